@@ -1,0 +1,104 @@
+"""Array types, and the project's own source of chance.
+
+NumPy's generators and Polars' hashes may change between versions. A split may not, so everything
+random in one comes from `mix`.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Floats = NDArray[np.float64]
+Hashes = NDArray[np.uint64]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+GOLDEN = 0x9E3779B97F4A7C15
+_ALL_BITS = 2**64 - 1
+_ROUNDS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB))
+_BLOCK = 1 << 15
+
+
+def blocks(length: int) -> Iterator[slice]:
+    """Slices short enough that several passes over one stay in the processor's cache."""
+    return (slice(start, start + _BLOCK) for start in range(0, length, _BLOCK))
+
+
+def mix(values: Hashes) -> Hashes:
+    """Scramble in place with SplitMix64's finaliser, a bijection that keeps 0 at 0."""
+    for block in blocks(len(values)):
+        bits = values[block]
+        for shift, factor in _ROUNDS:
+            bits ^= bits >> np.uint64(shift)
+            bits *= np.uint64(factor)
+        bits ^= bits >> np.uint64(31)
+    return values
+
+
+def random_stream(seed: int) -> Iterator[int]:
+    """SplitMix64, one number at a time."""
+    while True:
+        bits = seed = (seed + GOLDEN) & _ALL_BITS
+        for shift, factor in _ROUNDS:
+            bits = ((bits ^ bits >> shift) * factor) & _ALL_BITS
+        yield bits ^ bits >> 31
+
+
+def redraw(draws: Hashes, seed: int) -> Hashes:
+    """Fresh random numbers for the same rows, unrelated to the given ones."""
+    return mix(draws + np.uint64(next(random_stream(seed))))
+
+
+def draws_by_position(length: int, seed: int) -> Hashes:
+    draws = np.arange(length, dtype=np.uint64)
+    draws += np.uint64(next(random_stream(seed)))
+    return mix(draws)
+
+
+def dense_codes(values: Array) -> tuple[Ints, Ints]:
+    """Number the distinct values from 0 in sorted order; return the codes and their counts."""
+    if values.dtype.kind == "b":
+        values = values.view(np.uint8)
+    if values.dtype.kind in "iu" and len(values):
+        low, high = int(values.min()), int(values.max())
+        if high - low <= 4 * len(values) and high < 2**63:
+            offsets = values.astype(np.intp, copy=False)
+            offsets = offsets - low if low else offsets
+            counts = np.bincount(offsets)
+            if counts.all():
+                return offsets, counts
+            return (np.cumsum(counts > 0) - 1)[offsets], counts[counts > 0]
+    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return codes, counts
+
+
+def repeated(values: Hashes) -> Ints:
+    """Positions of the values that occur more than once."""
+    ordered = np.sort(values)
+    twice = ordered[1:][ordered[1:] == ordered[:-1]]
+    return np.flatnonzero(lookup(twice, values) >= 0) if len(twice) else np.empty(0, np.intp)
+
+
+def lookup(ordered: Hashes, wanted: Hashes) -> Ints:
+    """The first position of each wanted hash in a sorted array, or -1."""
+    found = np.full(len(wanted), -1)
+    if len(ordered):
+        # A table of leading bits rules most values out before the slow binary search.
+        seen = np.zeros(1 << 20, bool)
+        seen[ordered >> np.uint64(44)] = True
+        maybe = np.flatnonzero(seen[(wanted >> np.uint64(44)).view(np.int64)])
+        maybe = maybe[np.argsort(wanted[maybe])]
+        at = np.searchsorted(ordered, wanted[maybe]).clip(max=len(ordered) - 1)
+        found[maybe] = np.where(ordered[at] == wanted[maybe], at, -1)
+    return found
+
+
+def rank_in_runs(ordered: Array) -> Ints:
+    """0, 1, 2 ... along each run of equal values."""
+    positions = np.arange(len(ordered))
+    starts_run = np.ones(len(ordered), bool)
+    starts_run[1:] = ordered[1:] != ordered[:-1]
+    return positions - np.maximum.accumulate(np.where(starts_run, positions, 0))

@@ -1,0 +1,24 @@
+"""How the rows are divided, and the division itself."""
+
+from dataclasses import dataclass
+
+PARTS = ("train", "validation", "test", "unused")
+TRAIN, VALIDATION, TEST, UNUSED = range(4)
+UNPLACED = -1
+DEFAULT_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Design:
+    """`sizes` are the shares of training, validation and test; `spelled` is how they were given.
+
+    With `folds`, folds of the training rows choose the model; without, the validation part does.
+    """
+
+    sizes: tuple[float, float, float]
+    spelled: str
+    folds: int | None = None
+    seed: int = 0
+    gap: str | None = None
+    balance: str | None = None
+    infer: bool = True

@@ -1,0 +1,48 @@
+"""A score with its interval."""
+
+import math
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value, the interval that should hold the true value, and how that interval was made.
+
+    A number that is undefined is None, and `note` says why. `n` counts the rows scored.
+    """
+
+    value: float | None
+    low: float | None
+    high: float | None
+    level: float
+    method: str
+    n: int
+    note: str | None = None
+
+    def __float__(self) -> float:
+        return math.nan if self.value is None else self.value
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return f"undefined: {self.note}"
+        if self.low is None:
+            return f"{figure(self.value)} (no interval: {self.note})"
+        return f"{figure(self.value)} ({self.level:.0%} interval {self.interval})"
+
+    def __repr__(self) -> str:
+        return f"<Estimate {self}>"
+
+    @property
+    def interval(self) -> str:
+        return "" if self.low is None else f"{figure(self.low)} to {figure(self.high)}"
+
+
+def figure(value: float | None) -> str:
+    """A number to about three digits, for people."""
+    if value is None:
+        return "n/a"
+    size = abs(value)
+    if size >= 1e7 or 1e-12 < size < 1e-4:
+        return f"{value:.2e}"
+    decimals = 0 if size >= 1000 else 1 if size >= 100 else 2 if size >= 10 else 3
+    return f"{value:z,.{4 if 1e-12 < size < 0.001 else decimals}f}"

@@ -1,0 +1,47 @@
+"""Everything that a study knows, apart from its rows, its model and its ledger."""
+
+from dataclasses import dataclass, field
+
+from unseen.core.design import Design
+from unseen.core.finding import Finding
+from unseen.core.results import Evaluation, Selection
+from unseen.core.roles import Roles, Task
+from unseen.core.schema import Column, TableFormat
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Data:
+    """The input. Row keys were made from `key_columns`, by version `key_version` of the recipe."""
+
+    name: str
+    fingerprint: str
+    format: TableFormat
+    columns: tuple[Column, ...]
+    key_columns: tuple[str, ...]
+    key_version: int
+
+    def column(self, name: str) -> Column:
+        return next(column for column in self.columns if column.name == name)
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """`notes` say what was assumed; `files` holds a digest of each part file."""
+
+    unseen_format: int
+    data: Data
+    task: Task | None
+    roles: Roles
+    design: Design
+    parts: dict[str, int]
+    notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    files: dict[str, str] = field(default_factory=dict)
+    selection: Selection | None = None
+    evaluation: Evaluation | None = None
+
+    @property
+    def all_findings(self) -> tuple[Finding, ...]:
+        return self.findings + (self.evaluation.findings if self.evaluation else ())

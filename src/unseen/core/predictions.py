@@ -1,0 +1,52 @@
+"""What a model said about some rows, and what was true of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from unseen.core.arrays import Array, Floats, Ints
+
+
+class Rowwise:
+    """For a dataclass whose array fields all have one entry a row."""
+
+    def take(self, rows: Array) -> Self:
+        return type(self)(
+            **{
+                name: value[rows] if isinstance(value, np.ndarray) else value
+                for name, value in vars(self).items()
+            }
+        )
+
+
+@dataclass(frozen=True)
+class Predictions(Rowwise):
+    """Numbers, class codes, or a 0/1 column a label; for classes, perhaps a score for each.
+
+    Scores that are not probabilities (a margin, say) can only rank the rows.
+    """
+
+    values: Array
+    scores: Floats | None = None
+    are_probabilities: bool = True
+
+    @staticmethod
+    def joined(pieces: Sequence["Predictions"]) -> "Predictions":
+        scores = [piece.scores for piece in pieces if piece.scores is not None]
+        return Predictions(
+            np.concatenate([piece.values for piece in pieces]),
+            np.concatenate(scores) if len(scores) == len(pieces) else None,
+            pieces[0].are_probabilities,
+        )
+
+
+@dataclass(frozen=True)
+class Truth(Rowwise):
+    """The targets, coded as in Predictions, and the ways in which their rows are not alike."""
+
+    values: Array
+    weight: Floats | None = None
+    unit: Ints | None = None
+    time: Array | None = None

@@ -1,0 +1,1 @@
+"""Pure NumPy kernels that assign rows to parts and folds."""

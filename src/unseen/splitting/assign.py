@@ -1,0 +1,55 @@
+"""The one splitter: units into bins of given sizes, balancing strata. Parts and folds both call it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from unseen.core.arrays import Ints, dense_codes, random_stream
+from unseen.core.design import UNPLACED
+from unseen.splitting.deal import deal
+from unseen.splitting.quotas import quotas
+from unseen.splitting.rows import Rows
+
+
+def assign(
+    rows: Rows, weights: Sequence[int], priority: Sequence[int] = (), placed: Ints | None = None
+) -> Ints:
+    """Each row's bin. Rows already `placed` stay, and the others restore the shares.
+
+    A class too rare for every bin goes to the bins in the order of `priority`, or else anywhere.
+    """
+    if rows.unit is not None or (rows.strata is not None and rows.strata.ndim == 2):
+        from unseen.splitting.packing import pack
+
+        return pack(rows, weights, priority, placed)
+    bins = _assign_singly(rows, weights, priority, placed)
+    if rows.strata is not None and not all((bins == at).any() for at in priority):
+        # Strata so small that training took them all, or that a part's share came to nothing.
+        return _assign_singly(rows.unstratified(), weights, priority, placed)
+    return bins
+
+
+def _assign_singly(
+    rows: Rows, weights: Sequence[int], priority: Sequence[int], placed: Ints | None
+) -> Ints:
+    draw = rows.draw
+    stratum: Ints
+    counts: Ints
+    if rows.strata is None:
+        stratum, counts = np.zeros(len(rows), np.intp), np.array([len(rows)])
+    else:
+        stratum, counts = dense_codes(rows.strata)
+        priority = priority if rows.are_classes else ()
+    held = np.zeros((len(counts), len(weights)), np.int64)
+    if placed is not None:
+        new = placed == UNPLACED
+        np.add.at(held, (stratum[~new], placed[~new]), 1)
+        draw, stratum, counts = draw[new], stratum[new], counts - held.sum(axis=1)
+    chance = random_stream(int(draw.sum()))
+    table = quotas(counts.tolist(), weights, held.tolist(), priority, chance)
+    dealt = deal(draw, stratum, np.array(table))
+    if placed is None:
+        return dealt
+    bins = placed.copy()
+    bins[new] = dealt
+    return bins

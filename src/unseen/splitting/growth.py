@@ -1,0 +1,102 @@
+"""A later split of changed data: known rows stay in their parts, and new ones fit in round them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from unseen.core.arrays import Array, Ints, Mask
+from unseen.core.design import TEST, UNPLACED
+from unseen.core.errors import UnseenError
+from unseen.splitting.assign import assign
+from unseen.splitting.gap import Gap
+from unseen.splitting.parts import priority
+from unseen.splitting.reasons import GAP, LINKS_PARTS, OTHER_PERIOD
+from unseen.splitting.rows import Rows
+from unseen.splitting.sizes import Weights
+from unseen.splitting.units import UNLINKED, join
+
+# A set of parts is a bit mask; this is the part that each mask comes to.
+_PART_OF_SET = np.array([UNPLACED, 0, 1, LINKS_PARTS, 2, LINKS_PARTS, LINKS_PARTS, LINKS_PARTS])
+
+
+def grow(
+    rows: Rows,
+    known: Ints,
+    links: Sequence[Ints],
+    group_homes: Sequence[Ints],
+    weights: Weights,
+    gap: Gap,
+) -> Ints:
+    """Each row's part, or the reason that it has none.
+
+    `known` is the part that a row had before, and `group_homes` the part that each of its groups
+    had. `links` join rows into units: groups and copies.
+    """
+    parts = _follow(known, links, group_homes)
+    if rows.time is not None:
+        return _into_periods(rows, rows.time, parts, known >= 0, weights, gap)
+    if (parts == UNPLACED).any():
+        usable = np.flatnonzero(parts >= UNPLACED)
+        unit = join([np.where(parts == UNPLACED, link, UNLINKED)[usable] for link in links])
+        others = replace(rows.take(usable), unit=unit)
+        parts[usable] = assign(others, weights, priority(weights), parts[usable])
+    return parts
+
+
+def _as_set(parts: Ints) -> Ints:
+    return np.where(parts >= 0, 1 << parts.clip(min=0), 0)
+
+
+def _shared(sets: Ints, link: Ints) -> Ints:
+    """For each row, the union of the sets of the rows that it is linked to."""
+    union = np.zeros(int(link.max(initial=0)) + 2, np.intp)
+    np.bitwise_or.at(union, link, sets)
+    return np.where(link == UNLINKED, sets, union[link])
+
+
+def _follow(known: Ints, links: Sequence[Ints], group_homes: Sequence[Ints]) -> Ints:
+    """The part that its past ties each row to, if any; a row tied to two is in neither."""
+    ties = _as_set(known)
+    for home in group_homes:
+        ties |= _as_set(home)
+    settled = (known >= 0) & (_PART_OF_SET[ties] >= 0)
+    anchors = np.where(settled, ties, 0)
+    for link in links:
+        ties = np.where(settled, ties, ties | _shared(anchors, link))
+    # Rows that link two parts drop out first, so that they take no other new row with them.
+    loose = ~settled & (_PART_OF_SET[ties] != LINKS_PARTS)
+    unit = join([np.where(loose, link, UNLINKED) for link in links])
+    parts: Ints = _PART_OF_SET[ties if unit is None else _shared(ties, unit)]
+    return parts
+
+
+def _into_periods(
+    rows: Rows, times: Array, parts: Ints, is_known: Mask, weights: Weights, gap: Gap
+) -> Ints:
+    """The periods stay as they were, and the test period has no end."""
+    period = np.full(len(rows), TEST)
+    end = None
+    for part in sorted(priority(weights)):
+        own = times[is_known & (parts == part)]
+        if not len(own) or (end is not None and own.min() <= end):
+            raise UnseenError(
+                "time-order",
+                "the study's earlier rows are missing from this data, or no longer in time order. "
+                "Give the whole data, or --resplit to cut it afresh.",
+            )
+        if end is None:
+            period[:] = part
+        else:
+            if gap:
+                period[times > end] = GAP
+            period[times >= own.min()] = part
+        end = own.max()
+    if rows.unit is not None:
+        # A new unit goes to the period that holds most of its rows, the later of equals.
+        unit, sizes, _ = rows.units()
+        counts = np.zeros((len(sizes), 3), np.intp)
+        np.add.at(counts, (unit[period >= 0], period[period >= 0]), 1)
+        parts = np.where(parts == UNPLACED, TEST - counts[:, ::-1].argmax(axis=1)[unit], parts)
+    strayed = (parts >= 0) & (period >= 0) & (parts != period)
+    return np.where(strayed, OTHER_PERIOD, np.where(parts == LINKS_PARTS, parts, period))

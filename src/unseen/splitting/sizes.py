@@ -1,0 +1,95 @@
+"""The sizes of the parts, as people write them, in exact arithmetic."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from unseen.core.errors import UnseenError, counted
+
+Weights = tuple[int, int, int]
+SizesLike = str | Iterable[float | str]
+
+_NUMBER = re.compile(r"(\d{1,15}\.?\d{0,20}|\.\d{1,20})(e-\d\d?)?%?", re.ASCII)
+_EXAMPLES = "Write 80/10/10, 0.75/0.25, 8:1:1 or rest/500/500."
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """Two or three amounts; None is `rest`. `whole` is what they must add up to, if not the rows."""
+
+    spelled: str
+    amounts: tuple[Fraction | None, ...]
+    whole: Fraction | None
+
+    def weights(self, rows: int, growing: bool = False) -> Weights:
+        """Whole numbers in the proportion of train, validation and test."""
+        known = sum((amount for amount in self.amounts if amount is not None), Fraction(0))
+        whole = rows if self.whole is None else self.whole
+        if None in self.amounts and known >= whole:
+            raise UnseenError(
+                "bad-sizes",
+                f"the sizes {self.spelled} leave nothing for the rest, with "
+                f"{counted(rows, 'row')}. Give smaller sizes, or shares such as 80/10/10.",
+            )
+        if None not in self.amounts and known != whole and not growing:
+            raise _wrong_sum(self.spelled, [amount or Fraction(0) for amount in self.amounts], rows)
+        amounts = [whole - known if amount is None else amount for amount in self.amounts]
+        weights = _smallest_whole_numbers(amounts)
+        return (weights[0], weights[1] if len(weights) == 3 else 0, weights[-1])
+
+
+def parse_sizes(sizes: SizesLike) -> Sizes:
+    spelled = "/".join(map(str, sizes)) if not isinstance(sizes, str | float | int) else str(sizes)
+    spelled = spelled.strip().lower()
+    words = re.split(r"\s*[/:,]\s*|\s+", spelled.replace(" %", "%"))
+    readable = all(word == "rest" or _NUMBER.fullmatch(word) for word in words)
+    if not readable or len(words) not in (2, 3) or words.count("rest") > 1:
+        raise UnseenError("bad-sizes", f'cannot read the sizes "{spelled}". {_EXAMPLES}')
+    # The limit turns a float's 0.30000000000000004 and 0.3333333333333333 into 3/10 and 1/3.
+    amounts = tuple(
+        None if word == "rest" else Fraction(word.rstrip("%")).limit_denominator(10**7)
+        for word in words
+    )
+    if 0 in (amounts[0], amounts[-1]):
+        raise UnseenError(
+            "bad-sizes", f"the sizes {spelled} leave training or test empty. {_EXAMPLES}"
+        )
+    given = [amount for amount in amounts if amount is not None]
+    total, has_rest = sum(given, Fraction(0)), len(given) < len(amounts)
+    whole: Fraction | None
+    if "%" in spelled:
+        whole = Fraction(100)
+    elif ":" in spelled and not has_rest:
+        whole = total
+    elif max(given) < 1:
+        whole = Fraction(1)
+    elif any(amount.denominator > 1 for amount in given) or (total == 100 and not has_rest):
+        whole = Fraction(100)
+    else:
+        whole = None
+    if whole is not None and not has_rest and total != whole:
+        raise _wrong_sum(spelled, given, None)
+    return Sizes(spelled, amounts, whole)
+
+
+def _smallest_whole_numbers(amounts: Sequence[Fraction]) -> list[int]:
+    scale = math.lcm(*(amount.denominator for amount in amounts))
+    numbers = [int(amount * scale) for amount in amounts]
+    return [number // math.gcd(*numbers) for number in numbers]
+
+
+def _wrong_sum(spelled: str, amounts: Sequence[Fraction], rows: int | None) -> UnseenError:
+    total, whole = sum(amounts), 1 if max(amounts) < 1 else 100
+    ratio = ":".join(map(str, _smallest_whole_numbers(amounts)))
+    others = [f"{float(amount):.10g}" for amount in amounts[1:]]
+    fault = f"the sizes {spelled} add up to {float(total):.10g}"
+    if rows is not None and total > 150:
+        fault += f", but there are {rows:,} rows to split"
+        mended = f"{'/'.join(['rest', *others])}, or "
+    elif whole / 2 < total and sum(amounts[1:]) < whole:
+        mended = f"{'/'.join([f'{float(whole - sum(amounts[1:])):.10g}', *others])}, or "
+    else:
+        mended = ""
+    return UnseenError("bad-sizes", f"{fault}. Write {mended}{ratio} to keep their proportions.")

@@ -1,0 +1,103 @@
+"""What one cell means: a gap, a number, a label."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+GAPS = (
+    *("", "?", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "\\n"),
+    *("na", "n/a", "n.a.", "<na>", "nan", "nat", "none", "null", "(null)"),
+    *("#n/a", "#na", "#div/0!", "#value!", "#num!", "#ref!", "#null!"),
+)
+_SPACES = r" \u{a0}\u{202f}'\u{2019}"
+_DECORATION = r"^[$€£¥₹]\s*|\s*[$€£¥₹%]$"
+
+
+def notation(decimal: str) -> str:
+    """The pattern of a number with this decimal mark, perhaps with thousands marks."""
+    thousands = f"[{',' if decimal == '.' else '.'}{_SPACES}]"
+    whole = rf"(\d*|[1-9]\d{{0,2}}({thousands}\d{{2,3}})*{thousands}\d{{3}})"
+    return rf"^[+-]?{whole}([{decimal}]\d*)?([eE][+-]?\d+)?$"
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    return cells.cast(pl.String).str.strip_chars()
+
+
+def is_gap(text: pl.Series) -> pl.Series:
+    return text.str.to_lowercase().is_in(GAPS).fill_null(True)
+
+
+def without(cells: pl.Series, unwanted: pl.Series) -> pl.Series:
+    return pl.select(pl.when(~unwanted).then(cells)).to_series().alias(cells.name)
+
+
+def undecorated(text: pl.Series) -> pl.Series:
+    """Without a currency or per cent sign, and with a plain minus."""
+    text = text.str.replace(r"^\u{2212}", "-").str.replace(r"^-[$€£¥₹]", "-")
+    return text.str.replace(_DECORATION, "")
+
+
+def as_numbers(cells: pl.Series, decimal: str = ".") -> pl.Series:
+    """Floats, null where a cell is no finite number. `decimal` settles 1,234 and 1.234."""
+    if cells.dtype == pl.String:
+        numbers = cells.cast(pl.Float64, strict=False)
+        if decimal != ".":
+            numbers = _spelled_numbers(cells, decimal)
+        elif numbers.null_count() > cells.null_count():
+            rest = (numbers.is_null() & cells.is_not_null()).arg_true()
+            numbers = numbers.scatter(rest, _spelled_numbers(cells.gather(rest), decimal))
+    else:
+        numbers = cells.cast(pl.Float64)
+    finite = numbers.is_finite()
+    return numbers if finite.all() else without(numbers, ~finite)
+
+
+def _spelled_numbers(cells: pl.Series, decimal: str) -> pl.Series:
+    def read(mark: str) -> pl.Expr:
+        digits = pl.first().str.replace_all(rf"[^\deE+\-{mark}]", "").str.replace(",", ".")
+        matches = pl.first().str.contains(notation(mark))
+        return pl.when(matches).then(digits.cast(pl.Float64, strict=False))
+
+    other = "," if decimal == "." else "."
+    text = undecorated(as_text(cells))
+    return text.to_frame().select(pl.coalesce(read(decimal), read(other))).to_series()
+
+
+def as_labels(cells: pl.Series) -> pl.Series:
+    """Cells as names of things, null for a gap: 7.0 is 7, but 007 is not, and None is a name."""
+    if cells.dtype.is_integer():
+        return cells.cast(pl.String)
+    if cells.dtype.is_float():
+        cells = without(cells, cells.is_nan())
+    return per_distinct(cells, _labels)
+
+
+def _labels(cells: pl.Series) -> pl.Series:
+    text = as_text(cells).str.replace(r"^(-?\d+)\.0*$|^(-?\d+\.\d*[1-9])0+$", "${1}${2}")
+    gaps = is_gap(text)
+    others = text.filter(~gaps)
+    # Beside numbers, or yes and no, a word for a gap can mean nothing else.
+    answers = others.str.contains("(?i)^(yes|no|true|false)$").all()
+    if not answers and others.cast(pl.Float64, strict=False).null_count():
+        gaps &= ~(text.str.to_lowercase() == "none").fill_null(False)
+        if others.str.contains("^[A-Z]{2,4}$").all() and (others.str.len_chars() == 2).any():
+            # Among codes such as EU and AS, NA is one more code.
+            gaps &= ~(text == "NA").fill_null(False)
+        if (others == "+").any():
+            gaps &= ~(text == "-").fill_null(False)
+    return without(text, gaps)
+
+
+def per_distinct(cells: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Convert each distinct value once, where values repeat enough for that to pay."""
+    sample = spread_sample(cells)
+    if len(sample) == len(cells) or sample.n_unique() > len(sample) // 2:
+        return convert(cells)
+    distinct = cells.unique()
+    converted = convert(distinct)
+    return cells.replace_strict(distinct, converted, return_dtype=converted.dtype)
+
+
+def spread_sample(cells: pl.Series) -> pl.Series:
+    return cells.gather_every(max(1, len(cells) // 2000))

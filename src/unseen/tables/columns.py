@@ -1,0 +1,100 @@
+"""What a whole column holds, and its cells as values of that kind."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from unseen.core.schema import Column, DateOrder
+from unseen.tables.cells import (
+    as_labels,
+    as_numbers,
+    as_text,
+    is_gap,
+    notation,
+    per_distinct,
+    spread_sample,
+    undecorated,
+)
+from unseen.tables.dates import as_dates, evident_order, looks_like_dates
+
+# A measurement may hold a few words ("refused"). In a short scale, a word ("3+") is a level.
+_MOST_STRAY_SHARE = 0.05
+_FEWEST_MEASUREMENTS = 20
+
+
+def infer_columns(
+    cells: pl.DataFrame, separator: str | None = None, date_order: DateOrder | None = None
+) -> tuple[Column, ...]:
+    marks = {column.name: evident_decimal(column) for column in cells if column.dtype == pl.String}
+    shown = set(marks.values())
+    dots_shown = "." in shown or any(dtype.is_float() for dtype in cells.dtypes)
+    commas = "," in shown or (separator == ";" and "?" in shown)
+    usual = "," if commas and not dots_shown else "."
+    return tuple(
+        _infer(column, mark if (mark := marks.get(column.name)) in (".", ",") else usual, date_order)
+        for column in cells
+    )
+
+
+def evident_decimal(cells: pl.Series) -> str | None:
+    """The decimal mark that a column of numbers shows: "?" for 1,234, and None for no sign."""
+    if not _mostly_numbers(_present(spread_sample(cells.drop_nulls()))):
+        return None
+    text = undecorated(as_text(cells.filter(cells.str.contains("[.,]"))))
+    dot, comma = text.str.contains(notation(".")), text.str.contains(notation(","))
+    if (comma & ~dot).sum() > (dot & ~comma).sum():
+        return ","
+    if (dot & ~comma).any():
+        return "."
+    return "?" if (dot & text.str.contains(",")).any() else None
+
+
+def _infer(cells: pl.Series, decimal: str, date_order: DateOrder | None) -> Column:
+    name = cells.name
+    if cells.dtype.is_numeric():
+        return Column(name, "number")
+    if cells.dtype in (pl.Date, pl.Datetime):
+        return Column(name, "date")
+    if cells.dtype != pl.String:
+        return Column(name, "text")
+    sample = _present(spread_sample(cells.drop_nulls()))
+    if _mostly_numbers(sample):
+        numbers = as_numbers(cells, decimal)
+        stray = len(strays(cells, numbers))
+        few = stray <= _MOST_STRAY_SHARE * numbers.count()
+        if not stray or (few and numbers.n_unique() > _FEWEST_MEASUREMENTS):
+            return Column(name, "number", decimal)
+    elif looks_like_dates(sample):
+        order = evident_order(as_text(cells.unique())) or date_order
+        dates = as_dates(cells, order)
+        if len(strays(cells, dates)) <= _MOST_STRAY_SHARE * dates.count():
+            return Column(name, "date", date_order=order)
+    return Column(name, "text", decimal)
+
+
+def _present(cells: pl.Series) -> pl.Series:
+    text = as_text(cells)
+    return text.filter(~is_gap(text))
+
+
+def _mostly_numbers(text: pl.Series) -> bool:
+    return 2 * as_numbers(text).count() >= len(text)
+
+
+def strays(cells: pl.Series, values: pl.Series) -> pl.Series:
+    """The cells that are no gap, and yet gave no value."""
+    text = _present(cells.filter(values.is_null()))
+    return text.filter(text.cast(pl.Float64, strict=False).is_null())
+
+
+def values_of(cells: pl.Series, column: Column) -> pl.Series:
+    """Floats, moments, or text in lower case; null for a gap."""
+    if column.kind == "number":
+        return as_numbers(cells, column.decimal).alias(column.name)
+    if column.kind == "date":
+        return as_dates(cells, column.date_order).alias(column.name)
+    return per_distinct(cells, lambda text: as_labels(text).str.to_lowercase()).alias(column.name)
+
+
+def typed(cells: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:
+    return pl.DataFrame([values_of(cells[column.name], column) for column in columns])

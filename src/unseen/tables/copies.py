@@ -1,0 +1,62 @@
+"""Which equal rows are copies of one record, and which agree by chance.
+
+A copy stands apart: no other row differs from it in just one column. Where rows agree by chance, near
+misses are more common still. Equal free text is always a copy.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from unseen.core.arrays import Hashes, Ints, Mask, lookup, repeated
+from unseen.core.schema import Column
+from unseen.tables.keys import hash_cells, name_weight
+
+_FREE_TEXT = r"(\S+\s+){4}\S"
+
+
+def find_copies(
+    cells: pl.DataFrame, columns: Sequence[Column], sums: Hashes, most_rows: int
+) -> tuple[Ints | None, int]:
+    """A code for each set of copies and -1 for other rows; and the rows in sets too large to join.
+
+    `sums` are the rows' named sums over `columns`.
+    """
+    equal = repeated(sums)
+    equal = equal[sums[equal] != 0]
+    if not len(equal):
+        return None, 0
+    _, first, block, sizes = np.unique(sums[equal], True, True, True)
+    examples = equal[first]
+    isolated = np.full(len(examples), len(columns) > 1)
+    has_free_text = np.zeros(len(examples), bool)
+    for column in columns:
+        hashes = hash_cells(cells[column.name], column)
+        if isolated.any():
+            others = sums - hashes * name_weight(column.name)
+            isolated &= _count_in(others, others[examples]) == sizes
+        if column.kind == "text" and _is_free_text(cells[column.name], hashes):
+            has_free_text |= hashes[examples] != 0
+    is_copy, too_large = isolated | has_free_text, sizes > most_rows
+    unjoined = int(sizes[is_copy & too_large].sum())
+    joined: Mask = (is_copy & ~too_large)[block]
+    if not joined.any():
+        return None, unjoined
+    link = np.full(len(sums), -1)
+    link[equal[joined]] = block[joined]
+    return link, unjoined
+
+
+def _count_in(values: Hashes, wanted: Hashes) -> Ints:
+    ordered = np.unique(wanted)
+    found = lookup(ordered, values)
+    return np.bincount(found[found >= 0], minlength=len(ordered))[ordered.searchsorted(wanted)]
+
+
+def _is_free_text(cells: pl.Series, hashes: Hashes) -> bool:
+    """Mostly sentences, and too many different ones for the answers to a question."""
+    text = cells.cast(pl.String).drop_nulls()
+    if 2 * text.str.contains(_FREE_TEXT).sum() <= len(text):
+        return False
+    return len(np.unique(hashes)) > max(20, len(hashes) // 10)

@@ -1,0 +1,209 @@
+"""CSV and its relatives."""
+
+import codecs
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+
+import numpy as np
+import polars as pl
+
+from unseen.core.arrays import Ints
+from unseen.core.errors import UnseenError, counted
+from unseen.core.schema import TableFormat
+from unseen.tables.layout import first_row, is_header
+from unseen.tables.records import Records, find_records, parse, regularised
+from unseen.tables.table import Table, column_names
+
+SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+_HEAD_BYTES = 1 << 20
+_HEAD_ROWS = 200
+# Below this, reading every column as text costs nothing worth saving.
+_PARSE_NUMBERS_FROM_BYTES = 1 << 22
+
+
+@dataclass(frozen=True, kw_only=True)
+class DelimitedTable(Table):
+    """Its cells are text, but for a large file's plain numbers; `records` has them as written."""
+
+    records: Records = field(repr=False)
+    header_line: bytes
+
+    def verbatim(self, rows: Ints | None = None, names: Sequence[str] = ()) -> pl.DataFrame:
+        if all(self.cells[name].dtype == pl.String for name in names or self.cells.columns):
+            return super().verbatim(rows, names)
+        body = b"".join(self.records.pieces(np.arange(len(self)) if rows is None else rows))
+        schema = dict.fromkeys(self.cells.columns, pl.String)
+        return _parse(body, self._separator, schema, only=names)
+
+    def encoded(self, rows: Ints, without: Sequence[str] = ()) -> Iterator[bytes]:
+        if not without:
+            return self._in_own_encoding(chain([self.header_line], self.records.pieces(rows)))
+        kept = self.verbatim(rows).drop(pl.selectors.by_name(without))
+        buffer = io.BytesIO()
+        # A row whose only cell is empty must not look like an empty line.
+        empty = '""' if kept.width == 1 else ""
+        kept.write_csv(
+            buffer, separator=self._separator, include_header=self.format.header, null_value=empty
+        )
+        return self._in_own_encoding([buffer.getvalue()])
+
+    @property
+    def _separator(self) -> str:
+        return self.format.separator or ","
+
+    def _in_own_encoding(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        if self.format.encoding == "utf-8":
+            return iter(pieces)
+        return codecs.iterencode((piece.decode() for piece in pieces), self.format.encoding)
+
+
+def read_delimited(content: bytes, name: str, suffix: str) -> DelimitedTable:
+    """Read a file whose encoding, separator and header have to be found out."""
+    encoding = _encoding(content, name)
+    text, notes = _as_utf8(content, encoding), []
+    head = text[:_HEAD_BYTES].decode(errors="ignore")
+    if not head.strip("".join(SEPARATORS) + '"\r\n'):
+        raise UnseenError("empty-table", f"{name} is empty. Give a file with a row for each case.")
+    separator = _separator(head)
+    reader = parse(head, separator, skipinitialspace=True)
+    rows, lines = [], [0]
+    for row in islice(reader, _HEAD_ROWS):
+        rows.append(row)
+        lines.append(reader.line_num)
+    start = first_row(rows)
+    header = is_header(rows[start], rows[start + 1 :])
+    names = column_names(rows[start] if header else [""] * len(rows[start]))
+
+    if encoding not in ("utf-8", "utf-8-sig"):
+        notes.append(f"The text is read as {encoding}.")
+    if separator != ",":
+        notes.append(f"Cells are separated by {SEPARATORS[separator]}.")
+    if start:
+        text = text[len("".join(islice(io.StringIO(head, newline=""), lines[start])).encode()) :]
+        notes.append(f"Skipped {counted(lines[start], 'line')} above the table.")
+    if not header:
+        notes.append("The first row looks like data, so columns are named by position.")
+    form = TableFormat(suffix, separator, encoding, header)
+    return _table(text, name, form, names, notes, lines_above=lines[start])
+
+
+def read_known(content: bytes, name: str, form: TableFormat, names: list[str]) -> DelimitedTable:
+    """Read a part file, about which nothing is in doubt."""
+    return _table(_as_utf8(content, form.encoding), name, form, names, [], lines_above=0)
+
+
+def _encoding(content: bytes, name: str) -> str:
+    if content.isascii() and b"\0" not in content[:_HEAD_BYTES]:
+        return "utf-8"
+    import chardet
+
+    found = chardet.detect(content, max_bytes=len(content), prefer_superset=True)["encoding"]
+    if found is None:
+        raise UnseenError("unknown-format", f"{name} is not text. Save it as CSV or Parquet.")
+    return codecs.lookup(found).name
+
+
+def _as_utf8(content: bytes, encoding: str) -> bytes:
+    text = content if encoding == "utf-8" else content.decode(encoding).encode()
+    return text if text.endswith(b"\n") else text + b"\n"
+
+
+def _separator(head: str) -> str:
+    from clevercsv import Detector
+
+    lines = [line for line in islice(io.StringIO(head, newline=None), 60) if line.strip()]
+    # The later lines, because a title above the table follows no dialect.
+    sample = "".join(lines[len(lines) // 4 :] if len(lines) > 12 else lines)[:50_000]
+    marks = [mark for mark in SEPARATORS if mark in sample]
+    dialect = Detector().detect(sample, delimiters=marks) if marks else None
+    return str(dialect.delimiter) if dialect and dialect.delimiter else ","
+
+
+def _table(
+    text: bytes, name: str, form: TableFormat, names: list[str], notes: list[str], lines_above: int
+) -> DelimitedTable:
+    separator = form.separator or ","
+    read = _read_regular(text, separator, names, form.header)
+    if read is None:
+        text = regularised(text.decode(), separator, len(names), name, lines_above)
+        read = _read_regular(text, separator, names, form.header)
+    if read is None:
+        raise UnseenError("unreadable", f"{name} cannot be read as a table. Save it again as CSV.")
+    records, cells = read
+    header_line = text[: records.ends[0]] if form.header else b""
+    first = int(form.header)
+    records = Records(text, records.starts[first:], records.ends[first:])
+    empty = _empty_rows(cells)
+    if empty.any():
+        notes.append(f"Skipped {counted(int(empty.sum()), 'empty row')}.")
+        cells, records = cells.filter(~empty), records.take(np.flatnonzero(~empty.to_numpy()))
+    return DelimitedTable(name, cells, form, tuple(notes), records=records, header_line=header_line)
+
+
+def _read_regular(
+    text: bytes, separator: str, names: list[str], header: bool
+) -> tuple[Records, pl.DataFrame] | None:
+    records = find_records(text, separator, len(names))
+    if records is None:
+        return None
+    as_text = dict.fromkeys(names, pl.String)
+    try:
+        cells = None
+        if len(text) >= _PARSE_NUMBERS_FROM_BYTES:
+            head = _parse(text[: records.ends[:1000][-1]], separator, as_text, header)
+            cells = _parse_numbers(text, separator, head, header)
+        if cells is None:
+            cells = _parse(text, separator, as_text, header)
+    except pl.exceptions.ComputeError:
+        return None
+    return (records, cells) if cells.height == len(records.ends) - header else None
+
+
+def _parse_numbers(
+    text: bytes, separator: str, head: pl.DataFrame, header: bool
+) -> pl.DataFrame | None:
+    """Parse the columns that open with plain numbers as numbers; None if one goes on otherwise."""
+
+    def is_plain(cells: pl.Series) -> bool:
+        cells = cells.drop_nulls()
+        dotted = cells.filter(cells.str.contains(".", literal=True))
+        thousands = len(dotted) and dotted.str.contains(r"^-?[1-9]\d{0,2}\.\d{3}$").all()
+        numbers = cells.str.contains(r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]?\d+)?$").all()
+        return bool(len(cells) and numbers and not thousands)
+
+    schema = {cells.name: pl.Float64 if is_plain(cells) else pl.String for cells in head}
+    try:
+        return _parse(text, separator, schema, header)
+    except pl.exceptions.ComputeError:
+        return None
+
+
+def _parse(
+    text: bytes,
+    separator: str,
+    schema: "pl._typing.SchemaDict",
+    header: bool = False,
+    only: Sequence[str] = (),
+) -> pl.DataFrame:
+    # Columns go by position: Polars would match the schema against the header's untrimmed names.
+    scan = pl.scan_csv(
+        text,
+        separator=separator,
+        schema=schema,
+        has_header=False,
+        skip_rows=int(header),
+        raise_if_empty=False,
+    )
+    return (scan.select(pl.selectors.by_name(only)) if only else scan).collect()
+
+
+def _empty_rows(cells: pl.DataFrame) -> pl.Series:
+    empty = pl.repeat(True, cells.height, eager=True)
+    for column in sorted(cells, key=lambda column: column.dtype == pl.String):
+        if not empty.any():
+            break
+        is_text = column.dtype == pl.String
+        empty &= (column.str.strip_chars() == "").fill_null(True) if is_text else column.is_null()
+    return empty

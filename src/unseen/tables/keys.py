@@ -1,0 +1,104 @@
+"""A row's identity, the same in any order, format, machine and library version.
+
+docs/study-format.md gives the recipe. Any change to it is a new KEY_VERSION, with a migration.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+import xxhash
+
+from unseen.core.arrays import GOLDEN, Floats, Hashes, blocks, mix, rank_in_runs, repeated
+from unseen.core.schema import Column
+from unseen.tables.cells import as_numbers, as_text, is_gap, per_distinct
+from unseen.tables.dates import as_dates
+from unseen.tables.table import plain_name
+
+KEY_VERSION = 1
+_SEED = 42
+# Parsers disagree in a fraction's last bits. Whole numbers keep all of theirs.
+_HALF_OF_DROPPED, _KEPT_BITS = np.uint64(1 << 15), np.uint64(2**64 - 2**16)
+_NUMBER, _MOMENT = np.uint64(GOLDEN), np.uint64(0xD1B54A32D192ED03)
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Two sums of each row's cell hashes: `named` weighs a cell by its column's name."""
+
+    named: Hashes
+    nameless: Hashes
+
+
+def sum_cells(cells: pl.DataFrame, columns: Iterable[Column]) -> Sums:
+    named, nameless = np.zeros(cells.height, np.uint64), np.zeros(cells.height, np.uint64)
+    for column in columns:
+        hashes, weight = hash_cells(cells[column.name], column), name_weight(column.name)
+        for block in blocks(len(hashes)):
+            nameless[block] += hashes[block]
+            named[block] += hashes[block] * weight
+    return Sums(named, nameless)
+
+
+def name_weight(name: str) -> np.uint64:
+    return np.uint64(xxhash.xxh64_intdigest(plain_name(name).encode(), _SEED) | 1)
+
+
+def made_distinct(sums: Hashes, tie_break: Hashes | None = None) -> Hashes:
+    """Hashes in which the second and later of equal sums are told apart by their number."""
+    distinct = sums.copy()
+    equal = repeated(sums)
+    order = (sums[equal],) if tie_break is None else (tie_break[equal], sums[equal])
+    equal = equal[np.lexsort(order)]
+    distinct[equal] += rank_in_runs(sums[equal]).astype(np.uint64) * np.uint64(GOLDEN)
+    return mix(distinct)
+
+
+def hash_cells(cells: pl.Series, column: Column) -> Hashes:
+    """Numbers and moments by value, text whatever its case, and every kind of gap as 0."""
+    if cells.dtype.is_numeric():
+        return _hash_numbers(cells.cast(pl.Float64).to_numpy())
+    return per_distinct(cells, lambda some: pl.Series(_hash_written(some, column))).to_numpy()
+
+
+def hash_labels(labels: pl.Series) -> Hashes:
+    """Text exactly as it is, and null as 0."""
+
+    def digests(text: pl.Series) -> pl.Series:
+        present = text.drop_nulls().cast(pl.Binary).to_list()
+        hashes = np.zeros(len(text), np.uint64)
+        hashes[text.is_not_null().to_numpy()] = [xxhash.xxh64_intdigest(b, _SEED) for b in present]
+        return pl.Series(hashes)
+
+    return per_distinct(labels, digests).to_numpy()
+
+
+def _hash_written(cells: pl.Series, column: Column) -> Hashes:
+    if column.kind == "date":
+        moments = as_dates(cells, column.date_order).dt.epoch("us")
+        hashes = mix(moments.fill_null(0).to_numpy().view(np.uint64) ^ _MOMENT)
+        hashes[moments.is_null().to_numpy()] = 0
+    else:
+        hashes = _hash_numbers(as_numbers(cells.cast(pl.String), column.decimal).to_numpy())
+    rest = np.flatnonzero(hashes == 0)
+    text = as_text(cells.gather(rest))
+    words = (~is_gap(text) & text.cast(pl.Float64, strict=False).is_null()).to_numpy()
+    hashes[rest[words]] = hash_labels(text.filter(words).str.to_lowercase())
+    return hashes
+
+
+def _hash_numbers(numbers: Floats) -> Hashes:
+    hashes = np.empty(len(numbers), np.uint64)
+    for block in blocks(len(numbers)):
+        values, bits = numbers[block] + 0.0, hashes[block]  # Adding zero turns -0.0 into 0.0.
+        exact = values.view(np.uint64)
+        np.bitwise_and(exact + _HALF_OF_DROPPED, _KEPT_BITS, out=bits)
+        ordinary = -(2.0**37) < values.min() and values.max() < 2.0**37
+        if not ordinary:
+            np.copyto(bits, exact, where=np.floor(values) == values)
+        bits ^= _NUMBER
+        if not ordinary:
+            bits[~np.isfinite(values)] = 0
+        mix(bits)
+    return hashes

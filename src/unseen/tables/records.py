@@ -1,0 +1,103 @@
+"""The records of delimited text, found in its bytes so that parts can be copied unchanged."""
+
+import csv
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from unseen.core.arrays import Ints
+from unseen.core.errors import UnseenError, counted
+
+_NEWLINE, _QUOTE, _RETURN = b'\n"\r'
+_SCAN_BYTES = 1 << 18
+_ROWS_AT_ONCE = 1 << 16
+_LARGEST_CELL = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Records:
+    """Record i is `text[starts[i]:ends[i]]`, UTF-8 with its line end."""
+
+    text: bytes
+    starts: Ints
+    ends: Ints
+
+    def take(self, rows: Ints) -> "Records":
+        return Records(self.text, self.starts[rows], self.ends[rows])
+
+    def pieces(self, rows: Ints) -> Iterator[bytes]:
+        text = self.text
+        for first in range(0, len(rows), _ROWS_AT_ONCE):
+            some = rows[first : first + _ROWS_AT_ONCE]
+            starts, ends = self.starts[some], self.ends[some]
+            apart = starts[1:] != ends[:-1]
+            runs = zip(
+                starts[np.r_[True, apart]].tolist(), ends[np.r_[apart, True]].tolist(), strict=True
+            )
+            yield b"".join([text[start:end] for start, end in runs])
+
+
+def find_records(text: bytes, separator: str, width: int) -> Records | None:
+    """The records of regular CSV, or None if quotes stray or the separators do not add up."""
+    content, mark = np.frombuffer(text, np.uint8), ord(separator)
+    ends, separators, quotes_before = [], 0, 0
+    for start in range(0, len(content), _SCAN_BYTES):
+        block = content[start : start + _SCAN_BYTES]
+        newlines, marks = block == _NEWLINE, block == mark
+        if quotes_before % 2 or text.find(b'"', start, start + _SCAN_BYTES) >= 0:
+            is_quote = block == _QUOTE
+            quotes = np.flatnonzero(is_quote) + start
+            before_opening = content[quotes[quotes_before % 2 :: 2] - 1]
+            after_closing = content[quotes[1 - quotes_before % 2 :: 2] + 1]
+            neighbours = np.concatenate([before_opening, after_closing])
+            if not np.isin(neighbours, [mark, _NEWLINE, _QUOTE, _RETURN]).all():
+                return None
+            outside = np.logical_xor.accumulate(is_quote) == bool(quotes_before % 2)
+            newlines &= outside
+            marks &= outside
+            quotes_before += len(quotes)
+        ends.append(np.flatnonzero(newlines) + (start + 1))
+        separators += int(np.count_nonzero(marks))
+    bounds = np.concatenate([[0], *ends])
+    if quotes_before % 2 or separators != (len(bounds) - 1) * (width - 1):
+        return None
+    return Records(text, bounds[:-1], bounds[1:])
+
+
+def parse(text: str, separator: str, **dialect: Any) -> Any:
+    """A reader from the csv module, which takes what Polars refuses and counts lines."""
+    csv.field_size_limit(_LARGEST_CELL)
+    dialect.setdefault("skipinitialspace", separator == " ")
+    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, **dialect)
+
+
+def regularised(text: str, separator: str, width: int, name: str, lines_above: int) -> bytes:
+    """The same values as regular CSV, or an error that names the first line at fault."""
+    dialects: list[dict[str, Any]] = [{}, {"skipinitialspace": True}]
+    if separator == "\t":
+        dialects.append({"quoting": csv.QUOTE_NONE})
+    faults = []
+    for dialect in dialects:
+        reader, written = parse(text, separator, strict=True, **dialect), io.StringIO()
+        writer = csv.writer(written, delimiter=separator, lineterminator="\r\n")
+        line = 0
+        try:
+            for row in reader:
+                if any(row[width:]) or (len(row) < width and "".join(row).strip()):
+                    fault = f"has {counted(len(row), 'cell')} where the first row has {width}"
+                    break
+                writer.writerow((row + [""] * width)[:width])
+                line = reader.line_num
+            else:
+                return written.getvalue().encode()
+        except csv.Error:
+            fault = "has a quotation mark that is not closed, or text after a closing one"
+        faults.append((line + 1 + lines_above, fault))
+    line, fault = max(faults, key=lambda found: found[0])
+    raise UnseenError(
+        "ragged-file",
+        f"line {line:,} of {name} {fault}. Mend that line, or save the file again if it is cut off.",
+    )

@@ -1,0 +1,81 @@
+"""A table, whatever it was read from."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from unseen.core.arrays import Ints
+from unseen.core.errors import UnseenError, suggestion
+from unseen.core.schema import TableFormat
+
+
+@dataclass(frozen=True)
+class Table:
+    """`cells` has one row a record. `notes` say what the reader assumed."""
+
+    name: str
+    cells: pl.DataFrame
+    format: TableFormat = field(default_factory=TableFormat)
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return self.cells.height
+
+    def verbatim(self, rows: Ints | None = None, names: Sequence[str] = ()) -> pl.DataFrame:
+        """Rows with the values exactly as the input had them; by default, all of it."""
+        chosen = self.cells.select(pl.selectors.by_name(names)) if names else self.cells
+        return chosen if rows is None else chosen[rows]
+
+    def column_verbatim(self, name: str) -> pl.Series:
+        cells = self.cells[name]
+        return cells if cells.dtype == pl.String else self.verbatim(names=[name]).to_series()
+
+    def encoded(self, rows: Ints, without: Sequence[str] = ()) -> Iterator[bytes]:
+        """The content of a file that holds these rows, in the table's own format."""
+        buffer = io.BytesIO()
+        self.verbatim(rows).drop(pl.selectors.by_name(without)).write_parquet(buffer)
+        yield buffer.getvalue()
+
+    def find(self, wanted: object) -> str:
+        """The column that a user means: by name, in any case, or by 1-based position or `last`."""
+        names, word = self.cells.columns, str(wanted).strip()
+        found = match_name(word, names)
+        if found is not None:
+            return found
+        if word.lower() == "last":
+            return names[-1]
+        if word.isdecimal() and len(word) < 9 and 1 <= int(word) <= len(names):
+            return names[int(word) - 1]
+        next_step = (
+            suggestion(word, names)
+            if self.format.header
+            else f'It has no header: give a position from 1 to {len(names)}, or "last".'
+        )
+        raise UnseenError("no-column", f'no column "{word}" in {self.name}. {next_step}')
+
+
+def match_name(wanted: str, names: Sequence[str]) -> str | None:
+    if wanted in names:
+        return wanted
+    alike = [name for name in names if plain_name(name) == plain_name(wanted)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def plain_name(name: str) -> str:
+    return " ".join(name.replace("_", " ").lower().split())
+
+
+def column_names(header: Iterable[str]) -> list[str]:
+    """Trimmed and distinct: an empty name becomes column_N, and a repeated one gains a number."""
+    given = [name.strip() or f"column_{position}" for position, name in enumerate(header, 1)]
+    reserved = set(given)
+    names: dict[str, None] = {}
+    for name in given:
+        candidate, number = name, 1
+        while candidate in names or (number > 1 and candidate in reserved):
+            number += 1
+            candidate = f"{name}_{number}"
+        names[candidate] = None
+    return list(names)

@@ -1,0 +1,164 @@
+"""The target: which task it sets, and its values as numbers or class codes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from unseen.core.arrays import Array, Ints, Mask
+from unseen.core.errors import UnseenError, listed, one_of, suggestion
+from unseen.core.roles import TASKS, Task
+from unseen.core.schema import Column
+from unseen.tables.cells import as_labels, as_numbers, per_distinct, spread_sample
+from unseen.tables.columns import strays
+
+NO_LABEL, UNKNOWN_LABEL = -1, -2
+MOST_CLASSES = 10_000
+_YES = ("1", "true", "yes", "y", "t", "positive", "pos", "+")
+_NO = ("0", "-1", "false", "no", "n", "f", "negative", "neg", "-")
+
+
+def infer_task(
+    cells: pl.DataFrame, columns: Sequence[Column], kind: str | None, positive: object
+) -> tuple[Task, list[str]]:
+    """The task, and a note for each thing that was assumed."""
+    kind = kind and one_of("task", kind, TASKS)
+    if len(columns) > 1 or kind == "multilabel":
+        if kind == "regression" or len(columns) == 1:
+            raise UnseenError(
+                "bad-target",
+                "several targets make a multi-label task, and one does not. Give one --target, "
+                "or one for each yes/no label.",
+            )
+        return Task("multilabel", tuple(column.name for column in columns)), []
+    column, notes = columns[0], []
+    target = cells[column.name]
+    if column.kind == "date" and kind != "classification":
+        raise UnseenError(
+            "bad-target", f'the target "{column.name}" holds dates. Predict a number or a class.'
+        )
+    if kind is None and column.kind == "number":
+        numbers = as_numbers(target, column.decimal).drop_nulls()
+        kind = "classification" if _are_class_codes(numbers) else "regression"
+        if kind == "classification" and numbers.n_unique() > 2:
+            notes.append("The target's few values are taken as classes; undo: --task regression.")
+        elif kind == "regression" and _few_values(numbers, 20):
+            notes.append("The target's values are taken as a scale; undo: --task classification.")
+    if kind == "regression":
+        return with_positive(Task("regression"), positive), notes
+    classes, spellings = classes_of(target)
+    too_many = len(classes) > 20 and len(classes) > target.count() // 2 and kind is None
+    if too_many or len(classes) > MOST_CLASSES:
+        raise UnseenError(
+            "bad-target",
+            f'the target "{column.name}" has {len(classes):,} different values, such as '
+            f"{listed(classes[-2:])}: too many for classes, and not all numbers. Check --target.",
+        )
+    if spellings > len(classes):
+        notes.append("Labels that differ only in case are one class.")
+    return with_positive(Task("classification", classes), positive), notes
+
+
+def _few_values(numbers: pl.Series, most: int) -> bool:
+    return spread_sample(numbers).n_unique() <= most and numbers.n_unique() <= most
+
+
+def _are_class_codes(numbers: pl.Series) -> bool:
+    """Two values are classes. So are a few whole ones that repeat, unless they form a scale."""
+    if not _few_values(numbers, 10):
+        return False
+    values = numbers.unique().sort().to_numpy()
+    if len(values) <= 2:
+        return len(numbers) > 2 or set(values) <= {0, 1}
+    counts_from_start = values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1
+    repeats = len(numbers) >= 3 * len(values)
+    return bool(repeats and (values % 1 == 0).all() and (len(values) <= 5 or counts_from_start))
+
+
+def classes_of(cells: pl.Series) -> tuple[tuple[str, ...], int]:
+    """The classes in order, each in its commonest spelling, and the number of spellings."""
+    counts = cells.rename("cell").value_counts()
+    totals: dict[str, int] = {}
+    for label, count in zip(as_labels(counts["cell"]), counts["count"], strict=True):
+        if label is not None:
+            totals[label] = totals.get(label, 0) + count
+    spelled: dict[str, str] = {}
+    for label in sorted(totals, key=lambda label: (-totals[label], label)):
+        spelled.setdefault(label.lower(), label)
+    classes = pl.Series([spelled[name] for name in sorted(spelled)], dtype=pl.String)
+    numbers = classes.cast(pl.Float64, strict=False)
+    ordered = classes if numbers.null_count() else classes[np.argsort(numbers, kind="stable")]
+    return tuple(ordered), len(totals)
+
+
+def with_positive(task: Task, positive: object) -> Task:
+    """Of two classes: the one given, else the one that says yes or does not say no, else the last."""
+    if task.kind != "classification" or len(task.classes) != 2:
+        if positive is not None:
+            raise UnseenError(
+                "bad-option", "--positive needs a target with two classes. Leave it out."
+            )
+        return task
+    if positive is None:
+        first, second = (label.lower().strip("'") for label in task.classes)
+        code = 0 if (first in _YES and not second.isdecimal()) or second in _NO else 1
+    else:
+        code = int(class_codes(pl.Series([str(positive)]), task.classes)[0])
+        if code < 0:
+            hint = suggestion(str(positive), task.classes)
+            raise UnseenError("bad-option", f'the target has no class "{positive}". {hint}')
+    return Task(task.kind, task.classes, task.classes[code])
+
+
+def class_codes(cells: pl.Series, classes: Sequence[str]) -> Ints:
+    """Each cell's position among the classes, NO_LABEL for a gap, or else UNKNOWN_LABEL."""
+    positions = {label.lower(): code for code, label in enumerate(classes)}
+
+    def codes(some: pl.Series) -> pl.Series:
+        # The classes go along, because whether NA is a label depends on its company.
+        together = pl.concat([some.cast(pl.String), pl.Series(classes, dtype=pl.String)])
+        labels = as_labels(together).head(len(some)).str.to_lowercase()
+        found = labels.replace_strict(positions, default=UNKNOWN_LABEL, return_dtype=pl.Int32)
+        return found.set(labels.is_null(), NO_LABEL)
+
+    return per_distinct(cells, codes).to_numpy()
+
+
+def target_values(cells: pl.DataFrame, columns: Sequence[Column], task: Task) -> tuple[Array, Mask]:
+    """The target as floats, class codes or 0/1 columns, and which rows have one."""
+    if task.kind == "multilabel":
+        flags = np.column_stack([yes_or_no(cells[column.name]) for column in columns])
+        return flags, (flags >= 0).all(axis=1)
+    column = columns[0]
+    target = cells[column.name]
+    if task.kind == "classification":
+        codes = class_codes(target, task.classes)
+        return codes, codes >= 0
+    numbers = as_numbers(target, column.decimal)
+    if len(words := strays(target, numbers)):
+        raise UnseenError(
+            "bad-target",
+            f'"{column.name}" should hold numbers, but has {listed(words.unique().sort(), 3)}. '
+            "Correct or empty those cells, or give --task classification.",
+        )
+    return numbers.to_numpy(), numbers.is_not_null().to_numpy()
+
+
+def yes_or_no(cells: pl.Series) -> Ints:
+    codes = class_codes(cells, _NO[:-1] + _YES[:-1])
+    if (codes == UNKNOWN_LABEL).any():
+        raise UnseenError(
+            "bad-target",
+            f'"{cells.name}" holds {listed(cells.filter(codes == UNKNOWN_LABEL).head(1))}, but each '
+            "of several targets must be a yes/no label. Give one --target, or recode it to 0 and 1.",
+        )
+    return np.where(codes < 0, NO_LABEL, codes >= len(_NO) - 1).astype(np.int8)
+
+
+def class_values(classes: Sequence[str]) -> Array:
+    """The classes as a model should predict them: whole numbers or flags if they are, else text."""
+    if {label.lower() for label in classes} == {"true", "false"}:
+        return np.array([label.lower() == "true" for label in classes])
+    text = pl.Series(classes, dtype=pl.String)
+    whole = text.cast(pl.Int64, strict=False)
+    return whole.to_numpy() if text.equals(whole.cast(pl.String)) else np.array(classes, object)
