@@ -1,0 +1,77 @@
+"""Metrics for predicted classes. With more than two, each class counts equally (the macro mean)."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from unseen.core.arrays import Mask
+from unseen.scoring.measured import Case, Measure, Measured, Undefined, averaged, mean_of
+
+
+def accuracy(case: Case) -> Measured:
+    return mean_of(_right(case), case.share)
+
+
+def error_rate(case: Case) -> Measured:
+    return mean_of(~_right(case), case.share)
+
+
+def balanced_accuracy(case: Case) -> Measured:
+    if case.task.kind == "multilabel":
+        return averaged(map(balanced_accuracy, case.labels()))
+    return _hit_rate(case, 1, np.bincount(case.truth, case.share, len(case.task.classes)) > 0)
+
+
+def hit_rate(recall_weight: float, macro: bool = False) -> Measure:
+    """Precision for a weight of 0, recall for 1, and F1 for a half."""
+
+    def measure(case: Case) -> Measured:
+        if case.task.kind == "multilabel":
+            return averaged(_hit_rate(label, recall_weight, _only(label)) for label in case.labels())
+        if case.task.positive is None or macro:
+            met = np.zeros(len(case.task.classes), bool)
+            met[case.truth] = met[case.predicted.values] = True
+            return _hit_rate(case, recall_weight, met)
+        measured = _hit_rate(case, recall_weight, _only(case))
+        if measured.note:
+            verb = "is" if recall_weight else "is predicted to be"
+            raise Undefined(f'no row {verb} "{case.task.positive}"')
+        return measured
+
+    return measure
+
+
+def _right(case: Case) -> Mask:
+    right: Mask = case.truth == case.predicted.values
+    return right if right.ndim == 1 else np.asarray(right.all(axis=1))
+
+
+def _only(case: Case) -> Mask:
+    return np.asarray(np.arange(2) == case.task.positive_code)
+
+
+def _hit_rate(case: Case, recall_weight: float, counted: Mask) -> Measured:
+    """The mean over the counted classes of hits, divided by a blend of true and predicted rows."""
+    truth, said, share, size = case.truth, case.predicted.values, case.share, len(counted)
+    hits = share * (truth == said)
+    actual, claimed = np.bincount(truth, share, size), np.bincount(said, share, size)
+    base = recall_weight * actual + (1 - recall_weight) * claimed
+    scale = np.divide(counted / counted.sum(), base, out=np.zeros(size), where=base > 0)
+    class_hits = np.bincount(truth, hits, size)
+    pull = scale * np.divide(class_hits, base, out=np.zeros(size), where=base > 0)
+    influence = hits * scale[truth]
+    influence -= share * (recall_weight * pull[truth] + (1 - recall_weight) * pull[said])
+
+    # The rows that bear on a class: its true ones, its predicted ones, or for F1 either.
+    bearing = np.zeros((2, size))
+    for power in (1, 2):
+        if recall_weight > 0:
+            bearing[power - 1] += np.bincount(truth, share**power, size)
+        if recall_weight < 1:
+            bearing[power - 1] += np.bincount(said, (share - hits * (recall_weight > 0)) ** power, size)
+    total, squares = bearing[:, counted & (base > 0)]
+    trials = counted.sum() ** 2 / (squares / total**2).sum() if len(total) else 0
+    measured = Measured(float(scale @ class_hits), influence, float(trials))
+    if len(total) < counted.sum():
+        return replace(measured, note="a class with no row to divide by counts as 0")
+    return measured

@@ -1,0 +1,80 @@
+"""Metrics for scores and probabilities. With many classes, each is ranked against the rest."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from unseen.core.arrays import Floats, Ints, Mask
+from unseen.scoring.measured import Case, Measured, Undefined, averaged, effective_count, mean_of
+
+
+def auc(case: Case) -> Measured:
+    return _each_against_rest(case, _auc)
+
+
+def average_precision(case: Case) -> Measured:
+    return _each_against_rest(case, _average_precision)
+
+
+def log_loss(case: Case) -> Measured:
+    if case.task.kind == "multilabel":
+        return averaged(map(log_loss, case.labels()))
+    of_truth = case.probabilities()[np.arange(len(case.truth)), case.truth]
+    tiny = np.finfo(float).eps
+    return mean_of(-np.log(of_truth.clip(tiny, 1 - tiny)), case.share)
+
+
+def brier(case: Case) -> Measured:
+    if case.task.kind == "multilabel":
+        return averaged(map(brier, case.labels()))
+    errors = case.probabilities().copy()
+    errors[np.arange(len(case.truth)), case.truth] -= 1
+    # As in scikit-learn, two classes give the positive class's error alone.
+    return mean_of((errors**2).sum(axis=1) / (2 if errors.shape[1] == 2 else 1), case.share)
+
+
+def _each_against_rest(case: Case, measure: Callable[[Mask, Floats, Floats], Measured]) -> Measured:
+    scores, positive = case.scores(), case.task.positive_code
+    wanted = range(scores.shape[1]) if positive is None else [positive]
+    multilabel = case.task.kind == "multilabel"
+    weighed = case.share > 0
+
+    def members(at: int) -> Mask:
+        return np.asarray(case.truth[:, at] == 1 if multilabel else case.truth == at)
+
+    usable = [at for at in wanted if 0 < np.count_nonzero(members(at) & weighed) < weighed.sum()]
+    if not usable:
+        raise Undefined("the true values are all of one class")
+    note = "classes with no true row are left out" if len(usable) < len(wanted) else None
+    return averaged((measure(members(at), scores[:, at], case.share) for at in usable), note)
+
+
+def _by_score(positive: Mask, scores: Floats, share: Floats) -> tuple[Ints, Floats, Floats]:
+    """Each row's rank among the distinct scores, and the positive and negative weight at each."""
+    rank = np.unique(scores, return_inverse=True)[1]
+    return rank, np.bincount(rank, share * positive), np.bincount(rank, share * ~positive)  # type: ignore[return-value]
+
+
+def _auc(positive: Mask, scores: Floats, share: Floats) -> Measured:
+    rank, yes, no = _by_score(positive, scores, share)
+    beats = (no.cumsum() - no / 2) / no.sum()
+    beaten_by = 1 - (yes.cumsum() - yes / 2) / yes.sum()
+    area = min(float(yes @ beats / yes.sum()), 1.0)
+    influence = share * np.where(
+        positive, (beats[rank] - area) / yes.sum(), (beaten_by[rank] - area) / no.sum()
+    )
+    # Newcombe's form of Hanley and McNeil's variance, as a number of trials.
+    few, many = effective_count(share[positive]), effective_count(share[~positive])
+    overlap = (1 - area) / (2 - area) + area / (1 + area)
+    return Measured(area, influence, few * many / (1 + ((few + many) / 2 - 1) * overlap))
+
+
+def _average_precision(positive: Mask, scores: Floats, share: Floats) -> Measured:
+    rank, yes, no = _by_score(positive, -scores, share)
+    reached = (yes + no).cumsum().clip(min=np.finfo(float).tiny)
+    precision = yes.cumsum() / reached
+    mean = min(float(yes @ precision / yes.sum()), 1.0)
+    # A row also changes the precision at every positive row that is ranked no higher.
+    adds, dilutes = ((yes / reached * factor)[::-1].cumsum()[::-1] for factor in (1, precision))
+    influence = share * (positive * (precision + adds - mean)[rank] - dilutes[rank]) / yes.sum()
+    return Measured(mean, influence, effective_count(share[positive]))

@@ -1,0 +1,27 @@
+"""Metrics for predicted numbers."""
+
+import numpy as np
+
+from unseen.scoring.measured import Case, Measured, Undefined, mean_of
+
+
+def mse(case: Case) -> Measured:
+    return mean_of((case.truth - case.predicted.values) ** 2, case.share)
+
+
+def rmse(case: Case) -> Measured:
+    squared = mse(case)
+    root = squared.value**0.5
+    return Measured(root, squared.influence / (2 * root or 1))
+
+
+def mae(case: Case) -> Measured:
+    return mean_of(np.abs(case.truth - case.predicted.values), case.share)
+
+
+def r2(case: Case) -> Measured:
+    if np.ptp(case.truth[case.share > 0]) == 0:
+        raise Undefined("the true values are all the same")
+    error, spread = mse(case), mean_of((case.truth - case.share @ case.truth) ** 2, case.share)
+    ratio = error.value / spread.value
+    return Measured(1 - ratio, (ratio * spread.influence - error.influence) / spread.value)

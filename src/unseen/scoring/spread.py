@@ -1,0 +1,66 @@
+"""How much a score would vary on other rows, given how the rows depend on one another."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from unseen.core.arrays import Array, Floats, Ints, dense_codes
+from unseen.core.predictions import Truth
+from unseen.scoring.measured import effective_count
+
+_COSINES = 4
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A variance with its degrees of freedom. `over` names what was taken to be independent."""
+
+    variance: float
+    freedom: float
+    over: str = ""
+
+    def quantile(self, level: float) -> float:
+        return t_quantile(self.freedom, level)
+
+
+def t_quantile(freedom: float, level: float) -> float:
+    tail = (1 + level) / 2
+    return float(ndtri(tail) if freedom == np.inf else stdtrit(max(freedom, 1), tail))
+
+
+def spread_of(influence: Floats, share: Floats, truth: Truth, level: float) -> Spread | None:
+    """The widest spread that the design calls for; None where one row or group is all there is."""
+    spreads = []
+    grouped = truth.unit is not None and len(dense_codes(truth.unit)[1]) < len(share)
+    if truth.unit is not None and grouped:
+        spreads.append(_over_units(influence, share, truth.unit))
+    if truth.time is not None:
+        spreads.append(_over_time(influence, truth.time))
+    if not spreads:
+        rows = effective_count(share)
+        return Spread(influence @ influence * rows / (rows - 1), rows - 1) if rows > 1.01 else None
+    found = [spread for spread in spreads if spread is not None]
+    return max(found, key=lambda each: each.variance * each.quantile(level) ** 2, default=None)
+
+
+def _over_units(influence: Floats, share: Floats, unit: Ints) -> Spread | None:
+    """The jackknife that leaves out one unit at a time, to first order."""
+    unit = dense_codes(unit)[0]
+    shares = np.bincount(unit, share).astype(float)
+    count = np.count_nonzero(shares)
+    if count < 2:
+        return None
+    shifts = np.bincount(unit, influence) / (1 - shares)
+    return Spread(shifts @ shifts * (count - 1) / count, effective_count(shares) - 1, "groups")
+
+
+def _over_time(influence: Floats, time: Array) -> Spread | None:
+    """The variance at the slowest few frequencies, where dependence between neighbours shows."""
+    moment, sizes = dense_codes(time)
+    terms = min(_COSINES, len(sizes) - 1)
+    if not terms:
+        return Spread(influence @ influence, len(influence) - 1) if len(influence) > 1 else None
+    along = (sizes.cumsum() - sizes / 2) / len(moment)
+    waves = np.cos(np.pi * np.arange(1, terms + 1)[:, None] * along) @ np.bincount(moment, influence)
+    return Spread(2 * float(waves @ waves) / terms, terms, "time")

@@ -1,0 +1,1 @@
+"""Where a study is kept: its folder or memory, its ledger and its model."""

@@ -1,0 +1,54 @@
+"""What a study needs of the place where it is kept."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from unseen.core.manifest import Manifest
+
+MANIFEST = "manifest.json"
+LEDGER = "ledger.jsonl"
+ROWS = "rows.parquet"
+MEMORY = "memory.parquet"
+PREDICTIONS = "predictions.parquet"
+MODEL = "model.skops"
+ESTIMATOR = "estimator.skops"
+REPORT = "report.html"
+SELECTION_FILES = (PREDICTIONS, MODEL, ESTIMATOR)
+PART_STEMS = {
+    "train": "train",
+    "validation": "validation",
+    "test_inputs": "test_inputs",
+    "test": "sealed/test",
+    "unused": "unused",
+}
+
+# The pieces of each file's new content, or None to remove it.
+Changes = Mapping[str, Iterable[bytes] | None]
+
+
+class Store(ABC):
+    """Named files, changed together or not at all."""
+
+    path: Path | None = None
+
+    @abstractmethod
+    def locked(self, create: bool = False) -> AbstractContextManager[object]:
+        """Keep other processes out. Every change is made inside this."""
+
+    @abstractmethod
+    def manifest(self) -> Manifest | None:
+        """None until the first commit."""
+
+    @abstractmethod
+    def read(self, name: str) -> bytes | None:
+        """None for a file that is absent."""
+
+    @abstractmethod
+    def commit(self, manifest: Manifest, changes: Changes) -> None:
+        """Make all the changes and replace the manifest, as one step."""
+
+
+def part_file(part: str, manifest: Manifest) -> str:
+    return PART_STEMS[part] + manifest.data.format.suffix

@@ -1,0 +1,185 @@
+"""A study on disk.
+
+New files are first written under .staging. Renaming that folder to .committed is the moment of the
+change; whoever next holds the lock moves its files into place. So a kill or a full disk leaves the
+earlier state or the later one.
+"""
+
+import contextlib
+import json
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+import xxhash
+from filelock import FileLock
+
+from unseen.core.errors import UnseenError
+from unseen.core.manifest import FORMAT_VERSION, Manifest
+from unseen.store.base import MANIFEST, PART_STEMS, ROWS, Changes, Store, part_file
+
+_LOCK, _STAGING, _COMMITTED, _REMOVALS = ".lock", ".staging", ".committed", ".remove"
+_OWN_NAME = re.compile(r"(sealed/)?\w[\w.-]*")
+
+
+class FolderStore(Store):
+    path: Path
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._root = path.absolute()
+        self._lock = FileLock(self._root / _LOCK, is_singleton=True)
+
+    @contextlib.contextmanager
+    def locked(self, create: bool = False) -> Iterator[None]:
+        is_new = not self._root.exists()
+        try:
+            self._check_ours(create)
+            self._root.mkdir(parents=True, exist_ok=True)
+            with self._lock:
+                self._finish_commit()
+                yield
+        except OSError as error:
+            raise UnseenError(
+                "cannot-write",
+                f"cannot write to {self.path}: {error.strerror}. Free some space or choose another "
+                "folder; the study is as it was.",
+            ) from error
+        finally:
+            if is_new and self._root.is_dir() and not self._contents() - {_LOCK}:
+                shutil.rmtree(self._root, ignore_errors=True)
+
+    def manifest(self) -> Manifest | None:
+        if (self._root / _COMMITTED).exists():
+            with self._lock:
+                self._finish_commit()
+        content = self._bytes(MANIFEST)
+        if content is None:
+            return None
+        try:
+            fields = json.loads(content)
+            version = fields.get("unseen_format") if isinstance(fields, dict) else None
+            if version is None:
+                raise self._foreign()
+            if version > FORMAT_VERSION:
+                raise UnseenError(
+                    "newer-study", f"{self.path} was made by a newer unseen. Upgrade unseen."
+                )
+            return msgspec.convert(fields, Manifest)
+        except (ValueError, TypeError, msgspec.ValidationError) as error:
+            raise UnseenError(
+                "damaged-study",
+                f"{self.path / MANIFEST} is not a study's manifest ({error}). Restore it, or "
+                "choose another folder.",
+            ) from error
+
+    def read(self, name: str) -> bytes | None:
+        content, manifest = self._bytes(name), self.manifest()
+        digest = manifest.files.get(name) if manifest else None
+        if digest and (content is None or xxhash.xxh3_64_hexdigest(content) != digest):
+            next_step = (
+                "Restore it" if name == ROWS else "Split the data into this study again to restore it"
+            )
+            raise UnseenError(
+                "edited-study", f"{self.path / name} was edited or removed. {next_step}."
+            )
+        return content
+
+    def commit(self, manifest: Manifest, changes: Changes) -> None:
+        staging = self._root / _STAGING
+        shutil.rmtree(staging, ignore_errors=True)
+        new = {self._checked(name): pieces for name, pieces in changes.items() if pieces is not None}
+        removals = [self._checked(name) for name in changes if name not in new]
+        guarded = {ROWS, *(part_file(part, manifest) for part in PART_STEMS)}
+        try:
+            with ThreadPoolExecutor(2) as pool:
+                digests = pool.map(lambda name: _write(staging / name, new[name]), new)
+                files = manifest.files | dict(zip(new, digests, strict=True))
+            files = {name: files[name] for name in sorted(files.keys() & guarded - {*removals})}
+            encoded = msgspec.json.format(msgspec.json.encode(replace(manifest, files=files)))
+            _write(staging / MANIFEST, [encoded, b"\n"])
+            _write(staging / _REMOVALS, ["\n".join(removals).encode()])
+            staging.rename(self._root / _COMMITTED)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+        self._finish_commit()
+
+    def _finish_commit(self) -> None:
+        committed = self._root / _COMMITTED
+        if not committed.exists():
+            return
+        if (committed / _REMOVALS).exists():
+            for name in (committed / _REMOVALS).read_text().split():
+                self._inside(name).unlink(missing_ok=True)
+            (committed / _REMOVALS).unlink()
+        files = [path for path in committed.rglob("*") if path.is_file()]
+        for path in sorted(files, key=lambda path: path.name == MANIFEST):
+            target = self._inside(path.relative_to(committed).as_posix())
+            target.parent.mkdir(exist_ok=True)
+            path.replace(target)
+        shutil.rmtree(committed)
+
+    def _check_ours(self, create: bool) -> None:
+        if self._root.is_file():
+            raise self._foreign()
+        if self.manifest() is None:
+            if not create:
+                raise no_study(self.path)
+            if self._root.is_dir() and self._contents() - {_LOCK, _STAGING, _COMMITTED, ".DS_Store"}:
+                raise self._foreign()
+
+    def _contents(self) -> set[str]:
+        return {path.name for path in self._root.iterdir()}
+
+    def _foreign(self) -> UnseenError:
+        return UnseenError(
+            "not-a-study",
+            f"{self.path} holds something that is not a study. Choose another folder with --out.",
+        )
+
+    def _checked(self, name: str) -> str:
+        self._inside(name)
+        return name
+
+    def _inside(self, name: str) -> Path:
+        path = self._root / name
+        if not _OWN_NAME.fullmatch(name) or not path.resolve().is_relative_to(self._root.resolve()):
+            raise UnseenError(
+                "damaged-study", f'"{name}" leads outside {self.path}. Split into a new folder.'
+            )
+        return path
+
+    def _bytes(self, name: str) -> bytes | None:
+        try:
+            return self._inside(name).read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            raise UnseenError(
+                "unreadable", f"cannot read {self.path / name}: {error.strerror}. Check the file."
+            ) from error
+
+
+def no_study(path: Path) -> UnseenError:
+    beside = path.with_suffix(".study") if path.name else path
+    next_step = (
+        f'Did you mean "{beside}"?'
+        if (beside / MANIFEST).is_file()
+        else "Make one with unseen split or unseen run."
+    )
+    return UnseenError("no-study", f"no study at {path}. {next_step}")
+
+
+def _write(path: Path, pieces: Iterable[bytes]) -> str:
+    """Write a file, and return its digest."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    digest = xxhash.xxh3_64()
+    with path.open("wb") as file:
+        for piece in pieces:
+            file.write(piece)
+            digest.update(piece)
+    return digest.hexdigest()

@@ -1,0 +1,41 @@
+"""A study that lives in the process."""
+
+from contextlib import AbstractContextManager
+from threading import RLock
+
+from unseen.core.manifest import Manifest
+from unseen.store.base import LEDGER, Changes, Store
+
+# By the data's fingerprint, so that running a notebook cell again is no fresh start.
+_LOOKS: dict[str, dict[str, bytes]] = {}
+_LOCK = RLock()
+
+
+class MemoryStore(Store):
+    def __init__(self) -> None:
+        self._manifest: Manifest | None = None
+        self._files: dict[str, bytes] = {}
+
+    def locked(self, create: bool = False) -> AbstractContextManager[object]:
+        return _LOCK
+
+    def manifest(self) -> Manifest | None:
+        return self._manifest
+
+    def read(self, name: str) -> bytes | None:
+        return self._home(name).get(name)
+
+    def commit(self, manifest: Manifest, changes: Changes) -> None:
+        contents = {name: None if new is None else b"".join(new) for name, new in changes.items()}
+        self._manifest = manifest
+        for name, content in contents.items():
+            if content is None:
+                self._home(name).pop(name, None)
+            else:
+                self._home(name)[name] = content
+
+    def _home(self, name: str) -> dict[str, bytes]:
+        if self._manifest and (name == LEDGER or name.startswith("sealed/look")):
+            subject = repr((self._manifest.data.fingerprint, self._manifest.roles.target))
+            return _LOOKS.setdefault(subject, {})
+        return self._files

@@ -1,0 +1,56 @@
+"""Models as files, without pickle: loading one runs no code that the user has not trusted."""
+
+import io
+import sys
+import zipfile
+from typing import Any
+
+from unseen.core.errors import UnseenError, first_line, listed
+
+# What skops does not vouch for, but scikit-learn's own models are made of.
+_OWN_PACKAGES = ("sklearn.", "unseen.")
+
+
+def dump_model(model: Any) -> bytes:
+    from skops.io import dumps
+
+    try:
+        content: bytes = dumps(model, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+    except Exception as error:
+        raise UnseenError(
+            "cannot-store",
+            f"the winning model cannot be stored ({first_line(error)}). Use a study in memory, or "
+            "enter its predictions instead.",
+        ) from error
+    return content
+
+
+def load_model(content: bytes, trust: bool) -> Any:
+    from skops.io import get_untrusted_types, load
+
+    try:
+        types = get_untrusted_types(data=content)
+        strangers = [] if trust else [name for name in types if not _is_trusted(name)]
+        if not strangers:
+            return load(io.BytesIO(content), trusted=types)
+    except Exception as error:
+        raise UnseenError(
+            "cannot-load",
+            f"the stored model cannot be loaded ({first_line(error)}). Run select again.",
+        ) from error
+    raise UnseenError(
+        "untrusted-model",
+        f"loading the stored model would import {listed(strangers, 3)}. If you trust this study, "
+        "give --trust.",
+    )
+
+
+def _is_trusted(name: str) -> bool:
+    """Classes of scikit-learn and unseen, and estimators that the process has imported already."""
+    from sklearn.base import BaseEstimator
+
+    module, _, attribute = name.rpartition(".")
+    found = getattr(sys.modules.get(module), attribute, None)
+    if not isinstance(found, type):
+        return False
+    return found.__module__.startswith(_OWN_PACKAGES) or issubclass(found, BaseEstimator)

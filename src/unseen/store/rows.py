@@ -1,0 +1,47 @@
+"""The tables that a study keeps about its rows."""
+
+import io
+
+import numpy as np
+import polars as pl
+
+from unseen.core.arrays import Hashes, Ints
+from unseen.core.design import PARTS
+from unseen.core.errors import UnseenError, first_line
+from unseen.core.predictions import Predictions
+from unseen.core.roles import Task
+from unseen.store.base import Store
+
+
+def parquet_bytes(frame: pl.DataFrame) -> bytes:
+    buffer = io.BytesIO()
+    # Most of it is hashes, which nothing compresses.
+    frame.write_parquet(buffer, compression="lz4", statistics=False)
+    return buffer.getvalue()
+
+
+def read_frame(store: Store, name: str) -> pl.DataFrame | None:
+    content = store.read(name)
+    try:
+        return None if content is None else pl.read_parquet(content)
+    except pl.exceptions.PolarsError as error:
+        raise UnseenError(
+            "damaged-study", f"the study's {name} cannot be read ({first_line(error)}). Restore it."
+        ) from error
+
+
+def part_names(parts: Ints) -> pl.Series:
+    return pl.Series("part", PARTS).gather(parts)
+
+
+def part_codes(names: pl.Series) -> Ints:
+    return names.cast(pl.Enum(PARTS)).to_physical().to_numpy().astype(np.intp)
+
+
+def predictions_frame(keys: Hashes, predicted: Predictions, task: Task) -> pl.DataFrame:
+    """Predictions by row key. Classes are positions in the task's list; lists have one entry each."""
+    values = predicted.values.astype(float if task.kind == "regression" else np.int32)
+    columns = {"key": pl.Series(keys), "prediction": pl.Series(values)}
+    if predicted.scores is not None:
+        columns["probabilities" if predicted.are_probabilities else "scores"] = pl.Series(predicted.scores)
+    return pl.DataFrame(columns)
