@@ -58,6 +58,20 @@ def draws_by_position(length: int, seed: int) -> Hashes:
     return mix(draws)
 
 
+def shuffled_by_bin(bins: Ints, draws: Hashes, count: int) -> list[Ints]:
+    """The positions in each of up to four bins, shuffled by one sort of packed numbers."""
+    position_bits = np.uint64(len(bins).bit_length())
+    packed = np.arange(len(bins), dtype=np.uint64)
+    for block in blocks(len(bins)):
+        # The draws' high bits chose the bins, so the order comes from their low ones.
+        packed[block] |= (draws[block] << position_bits) & np.uint64(_ALL_BITS >> 2)
+        packed[block] |= bins[block].astype(np.uint64) << np.uint64(62)
+    packed.sort()
+    ends = packed.searchsorted(np.arange(1, count, dtype=np.uint64) << np.uint64(62))
+    packed &= (np.uint64(1) << position_bits) - np.uint64(1)
+    return list(np.split(packed.view(np.int64), ends))
+
+
 def dense_codes(values: Array) -> tuple[Ints, Ints]:
     """Number the distinct values from 0 in sorted order; return the codes and their counts."""
     if values.dtype.kind == "b":

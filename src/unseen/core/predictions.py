@@ -12,7 +12,7 @@ from unseen.core.arrays import Array, Floats, Ints
 class Rowwise:
     """For a dataclass whose array fields all have one entry a row."""
 
-    def take(self, rows: Array) -> Self:
+    def take(self, rows: Array | slice) -> Self:
         return type(self)(
             **{
                 name: value[rows] if isinstance(value, np.ndarray) else value

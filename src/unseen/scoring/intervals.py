@@ -41,7 +41,7 @@ def estimate_all(
 def estimate(
     metric: Metric, task: Task, truth: Truth, predicted: Predictions, looks: int = 1
 ) -> Estimate:
-    """After several `looks` at the same rows, the interval widens so that they all hold together."""
+    """After several `looks` at the same rows, the interval widens to hold for them all."""
     rows, level = len(truth.values), 1 - (1 - LEVEL) / looks
     try:
         case = _case(task, truth, predicted)

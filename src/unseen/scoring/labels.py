@@ -27,7 +27,9 @@ def hit_rate(recall_weight: float, macro: bool = False) -> Measure:
 
     def measure(case: Case) -> Measured:
         if case.task.kind == "multilabel":
-            return averaged(_hit_rate(label, recall_weight, _only(label)) for label in case.labels())
+            return averaged(
+                _hit_rate(label, recall_weight, _only(label)) for label in case.labels()
+            )
         if case.task.positive is None or macro:
             met = np.zeros(len(case.task.classes), bool)
             met[case.truth] = met[case.predicted.values] = True
@@ -68,7 +70,9 @@ def _hit_rate(case: Case, recall_weight: float, counted: Mask) -> Measured:
         if recall_weight > 0:
             bearing[power - 1] += np.bincount(truth, share**power, size)
         if recall_weight < 1:
-            bearing[power - 1] += np.bincount(said, (share - hits * (recall_weight > 0)) ** power, size)
+            bearing[power - 1] += np.bincount(
+                said, (share - hits * (recall_weight > 0)) ** power, size
+            )
     total, squares = bearing[:, counted & (base > 0)]
     trials = counted.sum() ** 2 / (squares / total**2).sum() if len(total) else 0
     measured = Measured(float(scale @ class_hits), influence, float(trials))

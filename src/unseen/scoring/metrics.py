@@ -137,4 +137,6 @@ def _from_function(function: MetricFunction, task: Task, truth: Array, classes: 
             "bad-metric", f"{error}. Give a function of (truth, predicted) that returns a number."
         ) from error
     needs: Literal["numbers", "labels"] = "numbers" if task.kind == "regression" else "labels"
-    return Metric(f"custom_{name}" if name in BY_NAME else name, measure, "unknown", higher_is_better, needs)
+    return Metric(
+        f"custom_{name}" if name in BY_NAME else name, measure, "unknown", higher_is_better, needs
+    )

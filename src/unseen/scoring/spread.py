@@ -38,10 +38,15 @@ def spread_of(influence: Floats, share: Floats, truth: Truth, level: float) -> S
     if truth.time is not None:
         spreads.append(_over_time(influence, truth.time))
     if not spreads:
-        rows = effective_count(share)
-        return Spread(influence @ influence * rows / (rows - 1), rows - 1) if rows > 1.01 else None
+        return _over_rows(influence, effective_count(share))
     found = [spread for spread in spreads if spread is not None]
     return max(found, key=lambda each: each.variance * each.quantile(level) ** 2, default=None)
+
+
+def _over_rows(influence: Floats, rows: float) -> Spread | None:
+    if rows < 1.01:
+        return None
+    return Spread(float(influence @ influence) * rows / (rows - 1), rows - 1)
 
 
 def _over_units(influence: Floats, share: Floats, unit: Ints) -> Spread | None:
@@ -52,7 +57,9 @@ def _over_units(influence: Floats, share: Floats, unit: Ints) -> Spread | None:
     if count < 2:
         return None
     shifts = np.bincount(unit, influence) / (1 - shares)
-    return Spread(shifts @ shifts * (count - 1) / count, effective_count(shares) - 1, "groups")
+    return Spread(
+        float(shifts @ shifts) * (count - 1) / count, effective_count(shares) - 1, "groups"
+    )
 
 
 def _over_time(influence: Floats, time: Array) -> Spread | None:
@@ -60,7 +67,9 @@ def _over_time(influence: Floats, time: Array) -> Spread | None:
     moment, sizes = dense_codes(time)
     terms = min(_COSINES, len(sizes) - 1)
     if not terms:
-        return Spread(influence @ influence, len(influence) - 1) if len(influence) > 1 else None
+        return _over_rows(influence, len(influence))
     along = (sizes.cumsum() - sizes / 2) / len(moment)
-    waves = np.cos(np.pi * np.arange(1, terms + 1)[:, None] * along) @ np.bincount(moment, influence)
+    waves = np.cos(np.pi * np.arange(1, terms + 1)[:, None] * along) @ np.bincount(
+        moment, influence
+    )
     return Spread(2 * float(waves @ waves) / terms, terms, "time")

@@ -1,4 +1,4 @@
-"""The one splitter: units into bins of given sizes, balancing strata. Parts and folds both call it."""
+"""The one splitter, for parts and folds: units into bins of given sizes, balancing strata."""
 
 from collections.abc import Sequence
 

@@ -6,7 +6,7 @@ from unseen.core.arrays import Hashes, Ints, Mask, dense_codes, rank_in_runs
 
 
 def oversampled(classes: Ints, draw: Hashes) -> Ints:
-    """Every position, and those of the smaller classes again in turn, until the classes are equal."""
+    """Every position, and those of the smaller classes again in turn, until all are equal."""
     codes, counts = dense_codes(classes)
     order = np.lexsort((draw, codes))
     size = counts[codes[order]]

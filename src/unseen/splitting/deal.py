@@ -22,7 +22,7 @@ def deal(draw: Hashes, stratum: Ints, quotas: Ints) -> Ints:
     starts = ends - counts
     first, last = cuts.searchsorted(starts, "right"), cuts.searchsorted(ends - 1, "right")
     is_cut = first < last
-    narrow = np.int8 if bins < 128 else np.int32
+    narrow = np.min_scalar_type(-bins)
     placed: Ints = np.where(is_cut, -1, first % bins).astype(narrow).take(bucket)
 
     undecided = np.flatnonzero(placed < 0)

@@ -32,6 +32,7 @@ def make_folds(
         )
     weights = [1] * count
     rows = stratified(rows, by, weights)
+    bins: Ints
     for repeat in range(repeats):
         if count == units:
             unit, _, draws = rows.units()

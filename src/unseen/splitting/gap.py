@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -29,11 +30,12 @@ class Gap:
     def __bool__(self) -> bool:
         return bool(self.rows or self.microseconds)
 
-    def covers(self, times: Array, start: object) -> Mask:
+    def covers(self, times: Array, start: Any) -> Mask:
         """Which of these rows lie in the gap before a part that starts at `start`."""
         before: Mask = times < start
         if self.microseconds:
-            return before & (times >= start - np.timedelta64(self.microseconds, "us"))  # type: ignore[operator]
+            recent: Mask = times >= start - np.timedelta64(self.microseconds, "us")
+            return before & recent
         earlier = times[before]
         if not self.rows or len(earlier) <= self.rows:
             return before & bool(self.rows)

@@ -1,4 +1,4 @@
-"""Whole units, or rows with several labels, into bins: a random deal, then swaps that even it out."""
+"""Whole units, or rows with several labels, into bins: a random deal, evened out by swaps."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -70,7 +70,9 @@ def _deal(draws: Hashes, stratum: Ints, sizes: Ints, cuts: Floats) -> Ints:
     """Lay each stratum's units round a circle, from a random start, and cut it by the shares."""
     stratum, members = dense_codes(stratum)
     order = np.argsort(draws)
-    order = order[np.argsort(stratum[order].astype(np.min_scalar_type(len(members))), kind="stable")]
+    order = order[
+        np.argsort(stratum[order].astype(np.min_scalar_type(len(members))), kind="stable")
+    ]
     totals = np.bincount(stratum, sizes)
     start = draws_by_position(len(members), int(draws.sum())) / 2.0**64
     middle = sizes[order].cumsum() - sizes[order] / 2

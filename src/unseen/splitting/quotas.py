@@ -26,7 +26,12 @@ def quotas(
     totals = [sum(column) for column in zip(*exact, strict=True)]
     lifted = [_lift(row, has, priority, scale) for row, has in zip(exact, held, strict=True)]
     if any(lifted):
-        _offset([row for row, moved in zip(exact, lifted, strict=True) if not moved], exact, totals, scale)
+        _offset(
+            [row for row, moved in zip(exact, lifted, strict=True) if not moved],
+            exact,
+            totals,
+            scale,
+        )
     # One more row makes every column's sum whole, as the cycles need.
     exact.append([-sum(column) % scale for column in zip(*exact, strict=True)])
     _round(exact, scale, chance)
@@ -36,7 +41,9 @@ def quotas(
 def shortfall(count: int, weights: Sequence[int], held: Sequence[int]) -> list[int]:
     """The bins' claims on `count` new rows, in rows times the sum of the weights."""
     scale, total = sum(weights), count + sum(held)
-    claims = [max(0, total * weight - has * scale) for weight, has in zip(weights, held, strict=True)]
+    claims = [
+        max(0, total * weight - has * scale) for weight, has in zip(weights, held, strict=True)
+    ]
     claimed = sum(claims)
     if claimed != count * scale:
         claims = [claim * count * scale // claimed for claim in claims]

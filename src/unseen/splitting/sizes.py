@@ -17,7 +17,7 @@ _EXAMPLES = "Write 80/10/10, 0.75/0.25, 8:1:1 or rest/500/500."
 
 @dataclass(frozen=True)
 class Sizes:
-    """Two or three amounts; None is `rest`. `whole` is what they must add up to, if not the rows."""
+    """Two or three amounts; None is `rest`. They add up to `whole`, or else to the rows."""
 
     spelled: str
     amounts: tuple[Fraction | None, ...]

@@ -1,7 +1,7 @@
 """Even out a packing by moving and swapping units between two bins at a time.
 
-The aim is first that no bin lacks a class, and then the least chi-squared distance between the bins'
-counts and their shares. Every matrix product is of whole numbers, so it is exact on any machine.
+The aim is first that no bin lacks a class, and then the least chi-squared distance between the
+bins' counts and their shares. Every matrix product is of whole numbers, so it is exact anywhere.
 """
 
 import math
@@ -61,7 +61,9 @@ class Packing:
         sees_all = len(self.free) <= _POOL
         idle = 0
         for sweep in range(_MOST_SWEEPS):
-            units = self.free.take(sweep * window + np.arange(min(window, len(self.free))), mode="wrap")
+            units: Ints = self.free.take(
+                sweep * window + np.arange(min(window, len(self.free))), mode="wrap"
+            )
             units = np.roll(units, -sweep * _POOL)
             if len(scarce := self._scarce()):
                 units = self._holders_first(scarce, units, sweep)
@@ -81,7 +83,7 @@ class Packing:
         wanted = np.zeros(len(self.need))
         wanted[np.roll(scarce, -sweep * 8)[:8]] = 1
         holders = self.free[(self.tally @ wanted)[self.free] > 0][:_POOL]
-        return np.r_[holders, units[~np.isin(units, holders)]]
+        return np.concatenate([holders, units[~np.isin(units, holders)]])
 
     def _pairs(self, sweep: int) -> list[tuple[int, int]]:
         if len(self.open) <= _ALL_PAIRS_UP_TO:

@@ -20,7 +20,19 @@ from filelock import FileLock
 
 from unseen.core.errors import UnseenError
 from unseen.core.manifest import FORMAT_VERSION, Manifest
-from unseen.store.base import MANIFEST, PART_STEMS, ROWS, Changes, Store, part_file
+from unseen.store.base import (
+    LEDGER,
+    MANIFEST,
+    MEMORY,
+    MODEL,
+    PART_STEMS,
+    REPORT,
+    ROWS,
+    SELECTION_FILES,
+    Changes,
+    Store,
+    part_file,
+)
 
 _LOCK, _STAGING, _COMMITTED, _REMOVALS = ".lock", ".staging", ".committed", ".remove"
 _OWN_NAME = re.compile(r"(sealed/)?\w[\w.-]*")
@@ -82,7 +94,9 @@ class FolderStore(Store):
         digest = manifest.files.get(name) if manifest else None
         if digest and (content is None or xxhash.xxh3_64_hexdigest(content) != digest):
             next_step = (
-                "Restore it" if name == ROWS else "Split the data into this study again to restore it"
+                "Restore it"
+                if name == ROWS
+                else "Split the data into this study again to restore it"
             )
             raise UnseenError(
                 "edited-study", f"{self.path / name} was edited or removed. {next_step}."
@@ -92,7 +106,9 @@ class FolderStore(Store):
     def commit(self, manifest: Manifest, changes: Changes) -> None:
         staging = self._root / _STAGING
         shutil.rmtree(staging, ignore_errors=True)
-        new = {self._checked(name): pieces for name, pieces in changes.items() if pieces is not None}
+        new = {
+            self._checked(name): pieces for name, pieces in changes.items() if pieces is not None
+        }
         removals = [self._checked(name) for name in changes if name not in new]
         guarded = {ROWS, *(part_file(part, manifest) for part in PART_STEMS)}
         try:
@@ -107,6 +123,16 @@ class FolderStore(Store):
         finally:
             shutil.rmtree(staging, ignore_errors=True)
         self._finish_commit()
+
+    def owns(self, path: Path) -> bool:
+        """Whether the study may write or remove this file."""
+        path, root = path.resolve(), self._root.resolve()
+        stems = {
+            *PART_STEMS,
+            *(Path(name).stem for name in (MANIFEST, LEDGER, ROWS, MEMORY, REPORT, MODEL)),
+        }
+        is_own = path.stem in stems or path.name in SELECTION_FILES
+        return path.parent == root / "sealed" or (path.parent == root and is_own)
 
     def _finish_commit(self) -> None:
         committed = self._root / _COMMITTED
@@ -129,7 +155,12 @@ class FolderStore(Store):
         if self.manifest() is None:
             if not create:
                 raise no_study(self.path)
-            if self._root.is_dir() and self._contents() - {_LOCK, _STAGING, _COMMITTED, ".DS_Store"}:
+            if self._root.is_dir() and self._contents() - {
+                _LOCK,
+                _STAGING,
+                _COMMITTED,
+                ".DS_Store",
+            }:
                 raise self._foreign()
 
     def _contents(self) -> set[str]:

@@ -6,8 +6,8 @@ import msgspec
 
 from unseen.core.errors import SealError, UnseenError
 from unseen.core.manifest import Manifest
-from unseen.core.results import Evaluation, Look
-from unseen.store.base import LEDGER, Changes, Store
+from unseen.core.results import Look
+from unseen.store.base import LEDGER, Store
 
 
 def looks(store: Store) -> list[Look]:
@@ -41,24 +41,4 @@ def admit(store: Store, model: str, digest: str, rows: int, again: str | None) -
 def record(store: Store, manifest: Manifest, look: Look, predictions: bytes) -> None:
     """Write the look down, with the predictions that it is for, before any score is computed."""
     ledger = [store.read(LEDGER) or b"", msgspec.json.encode(look), b"\n"]
-    store.commit(manifest, {LEDGER: ledger, predictions_file(look): [predictions]})
-
-
-def predictions_file(look: Look) -> str:
-    return f"sealed/look-{look.number}.parquet"
-
-
-def stored_result(store: Store, look: Look) -> Evaluation | None:
-    content = store.read(_result_file(look))
-    try:
-        return msgspec.json.decode(content or b"", type=Evaluation)
-    except msgspec.MsgspecError:
-        return None
-
-
-def result_change(look: Look, result: Evaluation) -> Changes:
-    return {_result_file(look): [msgspec.json.encode(result)]}
-
-
-def _result_file(look: Look) -> str:
-    return f"sealed/look-{look.number}.json"
+    store.commit(manifest, {LEDGER: ledger, f"sealed/look-{look.number}.parquet": [predictions]})

@@ -39,9 +39,11 @@ def part_codes(names: pl.Series) -> Ints:
 
 
 def predictions_frame(keys: Hashes, predicted: Predictions, task: Task) -> pl.DataFrame:
-    """Predictions by row key. Classes are positions in the task's list; lists have one entry each."""
+    """Predictions by row key. A class is its position in the task's list."""
     values = predicted.values.astype(float if task.kind == "regression" else np.int32)
     columns = {"key": pl.Series(keys), "prediction": pl.Series(values)}
     if predicted.scores is not None:
-        columns["probabilities" if predicted.are_probabilities else "scores"] = pl.Series(predicted.scores)
+        columns["probabilities" if predicted.are_probabilities else "scores"] = pl.Series(
+            predicted.scores
+        )
     return pl.DataFrame(columns)

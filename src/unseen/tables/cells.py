@@ -73,8 +73,18 @@ def as_labels(cells: pl.Series) -> pl.Series:
     return per_distinct(cells, _labels)
 
 
+def as_categories(cells: pl.Series) -> pl.Series:
+    """Like labels, but every word for a gap is null, so that no cell depends on its company."""
+    text = _without_idle_zeros(cells)
+    return without(text, is_gap(text))
+
+
+def _without_idle_zeros(cells: pl.Series) -> pl.Series:
+    return as_text(cells).str.replace(r"^(-?\d+)\.0*$|^(-?\d+\.\d*[1-9])0+$", "${1}${2}")
+
+
 def _labels(cells: pl.Series) -> pl.Series:
-    text = as_text(cells).str.replace(r"^(-?\d+)\.0*$|^(-?\d+\.\d*[1-9])0+$", "${1}${2}")
+    text = _without_idle_zeros(cells)
     gaps = is_gap(text)
     others = text.filter(~gaps)
     # Beside numbers, or yes and no, a word for a gap can mean nothing else.

@@ -1,12 +1,13 @@
 """What a whole column holds, and its cells as values of that kind."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from unseen.core.schema import Column, DateOrder
 from unseen.tables.cells import (
-    as_labels,
+    as_categories,
     as_numbers,
     as_text,
     is_gap,
@@ -14,6 +15,7 @@ from unseen.tables.cells import (
     per_distinct,
     spread_sample,
     undecorated,
+    without,
 )
 from unseen.tables.dates import as_dates, evident_order, looks_like_dates
 
@@ -31,7 +33,9 @@ def infer_columns(
     commas = "," in shown or (separator == ";" and "?" in shown)
     usual = "," if commas and not dots_shown else "."
     return tuple(
-        _infer(column, mark if (mark := marks.get(column.name)) in (".", ",") else usual, date_order)
+        _infer(
+            column, mark if (mark := marks.get(column.name)) in (".", ",") else usual, date_order
+        )
         for column in cells
     )
 
@@ -88,13 +92,33 @@ def strays(cells: pl.Series, values: pl.Series) -> pl.Series:
 
 
 def values_of(cells: pl.Series, column: Column) -> pl.Series:
-    """Floats, moments, or text in lower case; null for a gap."""
+    """Floats, moments or trimmed text; null for a gap."""
     if column.kind == "number":
         return as_numbers(cells, column.decimal).alias(column.name)
     if column.kind == "date":
         return as_dates(cells, column.date_order).alias(column.name)
-    return per_distinct(cells, lambda text: as_labels(text).str.to_lowercase()).alias(column.name)
+    return per_distinct(cells, as_categories).alias(column.name)
 
 
 def typed(cells: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:
     return pl.DataFrame([values_of(cells[column.name], column) for column in columns])
+
+
+def as_written_in(cells: pl.Series, column: Column) -> Column:
+    """A known column in another file, which may spell its numbers and dates in another way."""
+    if cells.dtype != pl.String or column.kind == "text":
+        return column
+    if column.kind == "date":
+        return replace(column, date_order=evident_order(as_text(cells)) or column.date_order)
+    mark = evident_decimal(cells)
+    return replace(column, decimal=mark) if mark in (".", ",") else column
+
+
+def readable(cells: pl.Series, column: Column) -> pl.Series:
+    """A text file's column in the type that a user expects, where that type loses nothing."""
+    text = as_text(cells)
+    if column.kind == "text" or text.str.contains(r"^(0\d+|\d{19,})$").any():
+        return without(text, text == "")
+    values = values_of(cells, column)
+    whole = text.cast(pl.Int64, strict=False)
+    return whole if column.kind == "number" and whole.count() == values.count() else values

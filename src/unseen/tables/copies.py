@@ -1,7 +1,7 @@
 """Which equal rows are copies of one record, and which agree by chance.
 
-A copy stands apart: no other row differs from it in just one column. Where rows agree by chance, near
-misses are more common still. Equal free text is always a copy.
+A copy stands apart: no other row differs from it in just one column. Where rows agree by chance,
+near misses are more common still. Equal free text is always a copy.
 """
 
 from collections.abc import Sequence

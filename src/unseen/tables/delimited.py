@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -14,7 +15,7 @@ from unseen.core.errors import UnseenError, counted
 from unseen.core.schema import TableFormat
 from unseen.tables.layout import first_row, is_header
 from unseen.tables.records import Records, find_records, parse, regularised
-from unseen.tables.table import Table, column_names
+from unseen.tables.table import Table, column_names, plain_name
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _HEAD_BYTES = 1 << 20
@@ -59,26 +60,28 @@ class DelimitedTable(Table):
         return codecs.iterencode((piece.decode() for piece in pieces), self.format.encoding)
 
 
-def read_delimited(content: bytes, name: str, suffix: str) -> DelimitedTable:
-    """Read a file whose encoding, separator and header have to be found out."""
+def read_delimited(content: bytes, name: str, suffix: str, hints: Iterable[str]) -> DelimitedTable:
+    """Read a file whose layout has to be found out. A row that holds one of `hints` is a header."""
+    expected = {plain_name(hint) for hint in hints if not hint.isdecimal()}
     encoding = _encoding(content, name)
     text, notes = _as_utf8(content, encoding), []
     head = text[:_HEAD_BYTES].decode(errors="ignore")
     if not head.strip("".join(SEPARATORS) + '"\r\n'):
         raise UnseenError("empty-table", f"{name} is empty. Give a file with a row for each case.")
-    separator = _separator(head)
+    separator = _separator(head, expected)
     reader = parse(head, separator, skipinitialspace=True)
     rows, lines = [], [0]
     for row in islice(reader, _HEAD_ROWS):
         rows.append(row)
         lines.append(reader.line_num)
     start = first_row(rows)
-    header = is_header(rows[start], rows[start + 1 :])
+    named = not expected.isdisjoint(map(plain_name, rows[start]))
+    header = named or is_header(rows[start], rows[start + 1 :])
     names = column_names(rows[start] if header else [""] * len(rows[start]))
 
     if encoding not in ("utf-8", "utf-8-sig"):
         notes.append(f"The text is read as {encoding}.")
-    if separator != ",":
+    if separator != "," and len(names) > 1:
         notes.append(f"Cells are separated by {SEPARATORS[separator]}.")
     if start:
         text = text[len("".join(islice(io.StringIO(head, newline=""), lines[start])).encode()) :]
@@ -110,13 +113,20 @@ def _as_utf8(content: bytes, encoding: str) -> bytes:
     return text if text.endswith(b"\n") else text + b"\n"
 
 
-def _separator(head: str) -> str:
+def _separator(head: str, expected: set[str]) -> str:
     from clevercsv import Detector
 
     lines = [line for line in islice(io.StringIO(head, newline=None), 60) if line.strip()]
     # The later lines, because a title above the table follows no dialect.
     sample = "".join(lines[len(lines) // 4 :] if len(lines) > 12 else lines)[:50_000]
     marks = [mark for mark in SEPARATORS if mark in sample]
+    if " " in marks and not all(" " in line.strip() for line in lines[:-1] or lines):
+        marks.remove(" ")
+    if plain_name(lines[0].strip('"\n')) in expected and expected.isdisjoint(
+        plain_name(cell) for cell in re.split("[,;\t|]", "".join(lines[1:4]).replace("\n", ","))
+    ):
+        # One named column: any mark in it is part of a value.
+        return next((mark for mark in SEPARATORS if mark not in head), ",")
     dialect = Detector().detect(sample, delimiters=marks) if marks else None
     return str(dialect.delimiter) if dialect and dialect.delimiter else ","
 

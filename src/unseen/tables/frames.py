@@ -1,6 +1,7 @@
 """pandas, Polars, Arrow and NumPy data in, and the same kinds back out."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import narwhals as nw
@@ -28,6 +29,22 @@ class FrameTable(Table):
         if dependencies.is_pandas_dataframe(self.native):
             return self.native.iloc[rows, kept]
         return nw.from_native(self.native, eager_only=True)[rows, kept].to_native()
+
+    def are_values(self, target: Any) -> bool:
+        """Whether a target is one value a row, as scikit-learn's y is, and not a name."""
+        if isinstance(target, list | tuple):
+            return len(target) == len(self) and not set(map(str, target)) <= {*self.cells.columns}
+        is_names = dependencies.is_pandas_index(target) or getattr(target, "ndim", 1) == 0
+        return hasattr(target, "shape") and not is_names
+
+    def in_order_of(self, given: Any, rows: Callable[[], Any]) -> Any:
+        """Predictions with a pandas index that holds just these rows' labels, in the rows' order."""
+        if not (hasattr(given, "iloc") and dependencies.is_pandas_dataframe(self.native)):
+            return given
+        wanted = rows().index
+        is_default = list(given.index) == list(range(len(given)))
+        same_labels = given.index.is_unique and set(given.index) == set(wanted)
+        return given.loc[wanted] if same_labels and not is_default else given
 
     def native_with(self, added: pl.DataFrame) -> Any:
         """The caller's table with more columns."""
@@ -66,6 +83,29 @@ def from_frame(data: Any, name: str = "the table") -> FrameTable:
     return FrameTable(name, cells, TableFormat(header=header), native=data)
 
 
+def with_target(table: FrameTable, target: Any) -> tuple[FrameTable, list[str]]:
+    """The table with the target's values as its last columns, and their names."""
+    if len(getattr(target, "shape", ())) == 2:
+        added = from_frame(target).cells
+        if not hasattr(target, "columns"):
+            added.columns = [f"target_{position}" for position in range(1, added.width + 1)]
+    else:
+        added = as_series(target).to_frame(str(getattr(target, "name", None) or "target"))
+    if added.height != len(table) or set(added.columns) & set(table.cells.columns):
+        raise UnseenError(
+            "bad-target",
+            "the target's values need one row for each of the table's, and a name that the table "
+            "does not have. If the table holds the target, give that column's name.",
+        )
+    if isinstance(table.native, np.ndarray):
+        values = added.to_numpy()
+        kind = None if values.dtype.kind in "biuf" else object
+        native = np.hstack([table.native, values], dtype=kind)
+    else:
+        native = table.native_with(added)
+    return replace(table, cells=table.cells.hstack(added), native=native), added.columns
+
+
 def as_series(values: Any) -> pl.Series:
     """One column, from any kind of sequence. pandas needs no PyArrow for it."""
     if isinstance(values, pl.Series):
@@ -83,7 +123,8 @@ def as_series(values: Any) -> pl.Series:
     if array.dtype.kind != "O":
         return supported(_checked(lambda: pl.Series(array), "the column"))
     items = [
-        None if isinstance(item, float) and item != item else _plain(item) for item in array.tolist()
+        None if isinstance(item, float) and item != item else _plain(item)
+        for item in array.tolist()
     ]
     kinds = {type(item) for item in items} - {type(None)}
     if len(kinds) > 1 and not kinds <= {int, float}:

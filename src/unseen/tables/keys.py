@@ -94,7 +94,7 @@ def _hash_numbers(numbers: Floats) -> Hashes:
         values, bits = numbers[block] + 0.0, hashes[block]  # Adding zero turns -0.0 into 0.0.
         exact = values.view(np.uint64)
         np.bitwise_and(exact + _HALF_OF_DROPPED, _KEPT_BITS, out=bits)
-        ordinary = -(2.0**37) < values.min() and values.max() < 2.0**37
+        ordinary = values.min() > -(2.0**37) and values.max() < 2.0**37
         if not ordinary:
             np.copyto(bits, exact, where=np.floor(values) == values)
         bits ^= _NUMBER

@@ -25,10 +25,10 @@ def first_row(rows: Sequence[Sequence[str]]) -> int:
 def is_header(first: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
     """A first row is data if each of its cells could stand in the column below it."""
     body = [row for row in body if len(row) == len(first)]
-    if not body or _counts_up(first):
-        return True
     top = as_text(pl.Series(first, dtype=pl.String))
     top_is_number, top_is_gap = as_numbers(top).is_not_null(), is_gap(top)
+    if not body or _counts_up(first):
+        return bool(body) or not top_is_number.any()
     like_data = unseen_words = 0
     for position, cells in enumerate(zip(*body, strict=True)):
         if top_is_gap[position]:

@@ -3,7 +3,7 @@
 import gzip
 import os
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeGuard
@@ -34,8 +34,8 @@ def is_path(data: object) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(data, str | os.PathLike)
 
 
-def read_table(data: Any) -> Table:
-    """Read a path, or take a table or array from Python."""
+def read_table(data: Any, hints: Iterable[str] = ()) -> Table:
+    """Read a path, or take a table or array from Python. `hints` are names that it may have."""
     if not is_path(data):
         from unseen.tables.frames import from_frame
 
@@ -47,7 +47,7 @@ def read_table(data: Any) -> Table:
     suffix = Path(name.removesuffix(".gz")).suffix.lower()
     if suffix in _OTHER_FORMATS:
         raise UnseenError("unknown-format", f"cannot read {name}. Save it as CSV or Parquet.")
-    return read_delimited(content, name, suffix if suffix[1:].isalnum() else ".csv")
+    return read_delimited(content, name, suffix if suffix[1:].isalnum() else ".csv", hints)
 
 
 def read_part(content: bytes, name: str, form: TableFormat, names: list[str]) -> Table:

@@ -99,5 +99,5 @@ def regularised(text: str, separator: str, width: int, name: str, lines_above: i
     line, fault = max(faults, key=lambda found: found[0])
     raise UnseenError(
         "ragged-file",
-        f"line {line:,} of {name} {fault}. Mend that line, or save the file again if it is cut off.",
+        f"line {line:,} of {name} {fault}. Mend that line, or save a cut-off file again.",
     )

@@ -92,7 +92,7 @@ def classes_of(cells: pl.Series) -> tuple[tuple[str, ...], int]:
 
 
 def with_positive(task: Task, positive: object) -> Task:
-    """Of two classes: the one given, else the one that says yes or does not say no, else the last."""
+    """Of two classes: the one given, else the one that says yes or not no, else the last."""
     if task.kind != "classification" or len(task.classes) != 2:
         if positive is not None:
             raise UnseenError(
@@ -128,7 +128,7 @@ def target_values(cells: pl.DataFrame, columns: Sequence[Column], task: Task) ->
     """The target as floats, class codes or 0/1 columns, and which rows have one."""
     if task.kind == "multilabel":
         flags = np.column_stack([yes_or_no(cells[column.name]) for column in columns])
-        return flags, (flags >= 0).all(axis=1)
+        return flags, flags.min(axis=1) >= 0
     column = columns[0]
     target = cells[column.name]
     if task.kind == "classification":
@@ -149,8 +149,8 @@ def yes_or_no(cells: pl.Series) -> Ints:
     if (codes == UNKNOWN_LABEL).any():
         raise UnseenError(
             "bad-target",
-            f'"{cells.name}" holds {listed(cells.filter(codes == UNKNOWN_LABEL).head(1))}, but each '
-            "of several targets must be a yes/no label. Give one --target, or recode it to 0 and 1.",
+            f'"{cells.name}" holds {listed(cells.filter(codes == UNKNOWN_LABEL).head(1))}, but '
+            "several targets must each be yes or no. Give one --target, or recode it to 0 and 1.",
         )
     return np.where(codes < 0, NO_LABEL, codes >= len(_NO) - 1).astype(np.int8)
 

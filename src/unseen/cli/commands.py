@@ -1,0 +1,241 @@
+"""The verbs. Each imports what it needs when it runs, so that --help is quick."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from unseen.cli import options
+from unseen.cli.output import print_json, print_screen, print_study
+from unseen.core.errors import SealError, counted
+
+
+class InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=InOrder, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="unseen")
+def unseen() -> None:
+    """Give a model a score that holds on new data.
+
+    \b
+    Example: unseen run houses.csv --target price
+    """
+
+
+def _results_only() -> contextlib.AbstractContextManager[object]:
+    """What a user's model prints must not end up among the results."""
+    return contextlib.redirect_stdout(sys.stderr)
+
+
+@unseen.command()
+@click.argument("data")
+@options.splitting
+@options.selecting
+@options.again
+@options.showing
+def run(
+    data: str,
+    target: tuple[str, ...],
+    out: str | None,
+    model: tuple[str, ...],
+    metric: str | None,
+    jobs: int | None,
+    again: str | None,
+    fail_on: str | None,
+    as_json: bool,
+    **design: Any,
+) -> int:
+    """Split, select, test once and report.
+
+    \b
+    Example: unseen run houses.csv --target price
+    """
+    from unseen.study.options import given_options
+    from unseen.study.verbs import selected
+
+    refusal = None
+    with _results_only():
+        study = selected(data, given_options(target, design), out, model or None, metric, jobs)
+        try:
+            study.evaluate(again=again)
+        except SealError as error:
+            refusal = error
+    return print_study(study, as_json, fail_on, refusal)
+
+
+@unseen.command()
+@click.argument("data")
+@options.splitting
+@options.showing
+def split(data: str, fail_on: str | None, as_json: bool, **design: Any) -> int:
+    """Make a study and its parts, or add new rows to one.
+
+    \b
+    Example: unseen split visits.csv --target outcome --group patient --sizes 70/15/15
+    """
+    from unseen.study.verbs import split
+
+    return print_study(split(data, **design), as_json, fail_on)
+
+
+@unseen.command()
+@click.argument("study")
+@options.selecting
+@click.option(
+    "--predictions", metavar="FILE", multiple=True, help="Enter a model trained elsewhere. Repeats."
+)
+@options.showing
+def select(
+    study: str,
+    model: tuple[str, ...],
+    metric: str | None,
+    jobs: int | None,
+    predictions: tuple[str, ...],
+    fail_on: str | None,
+    as_json: bool,
+) -> int:
+    """Compare and tune models, without the test set.
+
+    \b
+    Example: unseen select houses.study --model tree --model forest --metric mse
+    """
+    from unseen.study.study import load
+
+    with _results_only():
+        files = [Path(name) for name in predictions]
+        opened = load(study).select(model or None, metric=metric, predictions=files, jobs=jobs)
+    return print_study(opened, as_json, fail_on)
+
+
+@unseen.command()
+@click.argument("study")
+@click.option(
+    "--predictions", metavar="FILE", help="Score these predictions for test_inputs instead."
+)
+@options.again
+@options.trust
+@options.showing
+def evaluate(
+    study: str,
+    predictions: str | None,
+    again: str | None,
+    trust: bool,
+    fail_on: str | None,
+    as_json: bool,
+) -> int:
+    """Score the winner on the test set, once.
+
+    \b
+    Example: unseen evaluate houses.study
+    """
+    from unseen.study.study import load
+
+    opened = load(study, trust=trust)
+    with _results_only():
+        opened.evaluate(predictions, again=again)
+    return print_study(opened, as_json, fail_on, all_metrics=True)
+
+
+@unseen.command()
+@click.argument("file")
+@options.column("--truth", "The true values. Repeat for multi-label.", multiple=True, required=True)
+@options.column(
+    "--predicted",
+    "Numbers, labels, or the positive class's probability.",
+    multiple=True,
+    required=True,
+)
+@click.option("--metric", metavar="NAME", multiple=True, help="Only this metric. Repeats.")
+@options.together(options.group, options.time, options.weight, options.task, options.positive)
+@options.date_order
+@options.as_json
+def score(file: str, as_json: bool, **roles: Any) -> None:
+    """Metrics with intervals for any table of predictions.
+
+    \b
+    Example: unseen score predictions.csv --truth price --predicted prediction
+    """
+    from unseen.report import wording
+    from unseen.report.terminal import printable, score_table
+    from unseen.report.view import SCHEMA, plain
+    from unseen.study.score import score_file
+
+    task, metrics = score_file(file, **roles)
+    if as_json:
+        print_json(
+            plain(
+                {"schema": SCHEMA, "task": task.kind, "positive": task.positive, "metrics": metrics}
+            )
+        )
+    else:
+        print_screen(
+            printable(f"{counted(next(iter(metrics.values())).n, 'row')}: {wording.task(task)}")
+        )
+        print_screen(score_table(metrics))
+
+
+@unseen.command()
+@click.argument("study")
+@click.argument("data")
+@click.option(
+    "--out", metavar="FILE", required=True, help="Where to write: .csv, .tsv or .parquet."
+)
+@click.option("--refit", is_flag=True, help="Fit the winner on every row first, the test rows too.")
+@options.trust
+@options.as_json
+def predict(study: str, data: str, out: str, refit: bool, trust: bool, as_json: bool) -> None:
+    """Write new rows with the model's predictions.
+
+    \b
+    Example: unseen predict houses.study for_sale.csv --out priced.csv
+    """
+    from unseen.report.view import SCHEMA
+    from unseen.study.study import load
+
+    with _results_only():
+        rows = len(load(study, trust=trust).predict(data, refit=refit, out=out))
+    if as_json:
+        print_json({"schema": SCHEMA, "study": study, "out": out, "rows": rows, "refit": refit})
+    else:
+        print_screen(f"Wrote {counted(rows, 'row')} with predictions to {out}")
+
+
+@unseen.command()
+@click.argument("study")
+@click.option("--out", metavar="FILE", help="Where to write.  [default: report.html in the study]")
+@options.as_json
+def report(study: str, out: str | None, as_json: bool) -> None:
+    """Write the study's report.
+
+    \b
+    Example: unseen report houses.study
+    """
+    from unseen.study.study import load
+
+    opened = load(study)
+    path = str(opened.report(out))
+    if as_json:
+        print_json(opened.status() | {"report": path})
+    else:
+        print_screen(path)
+
+
+@unseen.command()
+@click.argument("study")
+@options.showing
+def status(study: str, fail_on: str | None, as_json: bool) -> int:
+    """Show where a study stands.
+
+    \b
+    Example: unseen status houses.study --json
+    """
+    from unseen.study.study import load
+
+    return print_study(load(study), as_json, fail_on, all_metrics=True)

@@ -1,0 +1,84 @@
+"""The options, each declared once. Their names are the Python keywords."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from click import Choice, option
+
+from unseen.core.roles import TASKS
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for each in reversed(options):
+            command = each(command)
+        return command
+
+    return decorate
+
+
+def column(name: str, help: str, **settings: Any) -> Callable[[Any], Any]:
+    return option(name, metavar="COL", help=help, **settings)
+
+
+group = column("--group", "Rows that share a value stay together. Repeats.", multiple=True)
+time = column("--time", "The order of the rows in time; @row is the file's order.")
+weight = column("--weight", "Each row's weight.")
+task = option("--task", type=Choice(TASKS), help="Instead of the task that the target suggests.")
+positive = option("--positive", metavar="LABEL", help="The positive class.")
+date_order = option("--date-order", type=Choice(["dmy", "mdy"]), help="How to read 01/02/2020.")
+as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+again = option("--again", metavar="REASON", help="Allow another look at the test set.")
+trust = option("--trust", is_flag=True, help="Let the stored model import code of its own.")
+
+splitting = together(
+    column(
+        "--target",
+        "What to predict; a position or 'last' also works. Repeat for multi-label.",
+        multiple=True,
+    ),
+    option("--sizes", metavar="SIZES", help="80/10/10, 0.75/0.25, 8:1:1 or rest/500/500."),
+    option("--folds", type=int, metavar="K", help="Choose by K folds of the training rows."),
+    group,
+    time,
+    option("--gap", metavar="GAP", help="Rows (24) or a duration (7d) left out between periods."),
+    column(
+        "--stratify", "Keep this column's shares, instead of the target's. Repeats.", multiple=True
+    ),
+    column("--id", "Names each row; no feature."),
+    weight,
+    column("--part", "Adopt the split that this column records."),
+    column("--feature", "Use only these features. Repeats.", multiple=True),
+    column("--drop", "Not a feature. Repeats.", multiple=True),
+    column("--keep", "A feature, although it has another role. Repeats.", multiple=True),
+    option("--no-infer", is_flag=True, help="Only the roles given; copies are not joined."),
+    option(
+        "--balance",
+        type=Choice(["train", "all"]),
+        help="Equal classes for fitting, or in every part.",
+    ),
+    task,
+    positive,
+    date_order,
+    option("--seed", type=int, metavar="N", help="The seed of all chance.  [default: 0]"),
+    option("--resplit", is_flag=True, help="Split an existing study afresh; its ledger is kept."),
+    option("--out", metavar="PATH", help="The study's folder.  [default: DATA's name + .study]"),
+)
+selecting = together(
+    option(
+        "--model",
+        metavar="NAME",
+        multiple=True,
+        help="linear, tree, forest, boosting, neighbors, mlp or module:attribute. Repeats.",
+    ),
+    option(
+        "--metric", metavar="NAME", help="What to rank by, such as r2, mse, accuracy, f1 or auc."
+    ),
+    option("--jobs", type=int, metavar="N", help="Fits at a time.  [default: all cores]"),
+)
+showing = together(
+    option("--fail-on", type=Choice(["error", "warning"]), help="Exit 1 on a finding this severe."),
+    as_json,
+)

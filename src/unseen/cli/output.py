@@ -1,0 +1,60 @@
+"""Results to standard output; messages to standard error."""
+
+import json
+import sys
+from typing import TYPE_CHECKING, Any
+
+from unseen.core.errors import UnseenError
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from unseen.study.study import Study
+
+
+def print_json(content: dict[str, Any]) -> None:
+    print(json.dumps(content, indent=2))
+
+
+def print_screen(screen: "RenderableType") -> None:
+    from rich.console import Console
+
+    # Into a pipe, a line is never wrapped, so that grep finds it whole.
+    console = Console(width=None if sys.stdout.isatty() else 1000, markup=False, highlight=False)
+    with console.capture() as captured:
+        console.print(screen)
+    text = "\n".join(line.rstrip() for line in captured.get().splitlines())
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def print_error(error: UnseenError, as_json: bool) -> None:
+    from unseen.report.terminal import printable
+
+    print(f"error: {printable(error.message)}", file=sys.stderr)
+    if as_json:
+        print_json(_as_json(error))
+
+
+def print_study(
+    study: "Study",
+    as_json: bool,
+    fail_on: str | None = None,
+    refusal: UnseenError | None = None,
+    all_metrics: bool = False,
+) -> int:
+    """Show the study, and return the exit status."""
+    from unseen.report.terminal import study_screen
+
+    if as_json:
+        print_json(study.status() | (_as_json(refusal) if refusal else {}))
+    else:
+        print_screen(study_screen(study.view(), all_metrics))
+    if refusal:
+        print_error(refusal, as_json=False)
+        return refusal.exit_status
+    return int(bool(fail_on) and any(each.fails_at(str(fail_on)) for each in study.findings))
+
+
+def _as_json(error: UnseenError) -> dict[str, Any]:
+    return {"error": {"code": error.code, "message": error.message}}

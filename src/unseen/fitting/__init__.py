@@ -1,0 +1,1 @@
+"""Candidates, the one fit loop, and the choice of a winner."""

@@ -1,0 +1,1 @@
+"""Views of stored results. Nothing here fits a model or reads a row."""

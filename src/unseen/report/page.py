@@ -1,0 +1,42 @@
+"""The report: one offline HTML file."""
+
+from collections.abc import Callable, Sequence
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from unseen.core.estimate import figure
+from unseen.core.finding import SEVERITIES
+from unseen.core.results import CandidateResult
+from unseen.report import wording
+from unseen.report.view import View
+
+
+def page(view: View) -> str:
+    templates = Environment(
+        loader=PackageLoader("unseen.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["figure"] = figure
+    manifest = view.manifest
+    ranked = manifest.selection.ranked() if manifest.selection else []
+    return templates.get_template("report.html").render(
+        view=view,
+        manifest=manifest,
+        selection=manifest.selection,
+        evaluation=manifest.evaluation,
+        findings=sorted(manifest.all_findings, key=lambda each: SEVERITIES.index(each.severity)),
+        ranked=ranked,
+        along=_axis(ranked),
+        wording=wording,
+    )
+
+
+def _axis(candidates: Sequence[CandidateResult]) -> Callable[[float], float]:
+    """Where a score lies among the candidates' validation scores, from 0 to 100."""
+    estimates = [each.validation for each in candidates if each.validation]
+    ends = [end for e in estimates for end in (e.low, e.value, e.high) if end is not None] or [0]
+    least, span = min(ends), (max(ends) - min(ends)) or 1
+    return lambda score: round(100 * (score - least) / span, 1)

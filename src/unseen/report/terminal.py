@@ -1,0 +1,156 @@
+"""A study on one screen."""
+
+import io
+import re
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from unseen.core.errors import counted
+from unseen.core.estimate import Estimate, figure
+from unseen.core.results import CandidateResult, Selection
+from unseen.report import wording
+from unseen.report.view import View
+
+_MOST_CANDIDATES = 12
+_CHIEF_METRICS = ("r2", "rmse", "mae", "mse", "accuracy", "precision", "recall", "f1")
+_STYLES = {"error": "red", "warning": "yellow", "note": ""}
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Users' text without the characters that a terminal would obey."""
+    return _CONTROLS.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def study_screen(view: View, all_metrics: bool = False) -> RenderableType:
+    return Group(*_study(view, all_metrics))
+
+
+def study_text(view: View) -> str:
+    written = io.StringIO()
+    Console(file=written, width=100, force_jupyter=False, color_system=None).print(
+        study_screen(view)
+    )
+    return "\n".join(line.rstrip() for line in written.getvalue().splitlines())
+
+
+def score_table(
+    scores: Mapping[str, Estimate], baseline: Mapping[str, Estimate] | None = None
+) -> RenderableType:
+    table = _table("metric", ">score", "95% interval", *([">baseline"] if baseline else []))
+    for position, (name, score) in enumerate(scores.items()):
+        cells = [name, figure(score.value), score.interval or score.note or ""]
+        cells += [figure(baseline[name].value)] if baseline else []
+        table.add_row(*map(_text, cells), style="bold" if baseline and not position else "")
+    return Padding.indent(table, 2)
+
+
+def _study(view: View, all_metrics: bool) -> Iterator[RenderableType]:
+    manifest = view.manifest
+    selection, evaluation = manifest.selection, manifest.evaluation
+    lines = [
+        ("Read", wording.data(manifest)),
+        ("Target", wording.target(manifest)),
+        ("Features", wording.features(manifest)),
+        *(("" if position else "Assumed", note) for position, note in enumerate(manifest.notes)),
+        ("Parts", f"{wording.parts(manifest)}; {wording.design(manifest)}"),
+        *((each.severity.title(), each.message) for each in manifest.findings),
+    ]
+    yield _lines(lines)
+    if selection:
+        better = "higher" if selection.higher_is_better else "lower"
+        heading = f"{selection.metric} on {wording.chosen_on(manifest)}; {better} is better"
+        yield from ("", _lines([("Models", heading)]), _candidates(selection))
+        yield _lines(list(_about_winner(selection)))
+    if evaluation:
+        rows = counted(manifest.parts["test"], "row")
+        heading = f"{evaluation.model} on {rows}: {wording.look(view, evaluation)}"
+        shown = {
+            name: score
+            for position, (name, score) in enumerate(evaluation.test.items())
+            if all_metrics or not position or name in _CHIEF_METRICS
+        }
+        yield from ("", _lines([("Test", heading)]), score_table(shown, evaluation.baseline))
+    yield from ("", _lines(list(_closing(view))))
+
+
+def _candidates(selection: Selection) -> RenderableType:
+    ranked = selection.ranked()
+    if len({each.name for each in ranked}) > 2:
+        # Each model once, at its best; the report and the JSON have every setting.
+        best = {(each.name, each.status): each.id for each in reversed(ranked)}
+        ranked = [each for each in ranked if each.id in best.values()]
+    table = _table("model", "settings", ">training", ">validation", "verdict")
+    for each in ranked[:_MOST_CANDIDATES]:
+        style = "bold" if each.id == selection.winner else ""
+        table.add_row(*map(_text, _candidate_cells(each)), style=style)
+    return Padding.indent(table, 2)
+
+
+def _candidate_cells(each: CandidateResult) -> list[str]:
+    if each.status == "failed" or each.validation is None:
+        return [each.id, wording.settings(each), "", "", "failed"]
+    scores = figure(each.train), figure(each.validation.value)
+    return [each.id, wording.settings(each), *scores, each.verdict or ""]
+
+
+def _about_winner(selection: Selection) -> Iterator[tuple[str, str]]:
+    reasons = {each.name: each for each in reversed(selection.candidates) if each.reason}
+    for each in reasons.values():
+        yield "Failed", f"{each.id}: {each.reason}"
+    best = selection.best
+    by_fold = f"; by fold {wording.fold_scores(best)}" if any(best.folds) else ""
+    yield "Winner", f"{best.id}{by_fold}"
+
+
+def _closing(view: View) -> Iterator[tuple[str, str]]:
+    manifest = view.manifest
+    evaluation, selection = manifest.evaluation, manifest.selection
+    for finding in evaluation.findings if evaluation else ():
+        yield finding.severity.title(), finding.message
+    if len(view.looks) > bool(evaluation):
+        for position, look in enumerate(wording.earlier_looks(view)):
+            yield "" if position else "Ledger", look
+    if view.path is None:
+        yield "Study", "in memory"
+        return
+    yield "Study", str(view.path)
+    if view.report:
+        yield "Report", str(view.report)
+    study = shlex.quote(str(view.path))
+    if selection and selection.best.source == "predictions":
+        if not evaluation:
+            yield "Next", f"unseen evaluate {study} --predictions FILE"
+    elif selection and evaluation:
+        yield "Next", f"unseen predict {study} NEW_ROWS --out predictions.csv"
+    elif manifest.task and not evaluation:
+        yield "Next", f"unseen {'evaluate' if selection else 'select'} {study}"
+
+
+def _lines(lines: Sequence[tuple[str, str]]) -> RenderableType:
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column(width=9, no_wrap=True)
+    grid.add_column(overflow="fold")
+    for label, text in lines:
+        grid.add_row(Text(label, style=f"bold {_STYLES.get(label.lower(), '')}"), _text(text))
+    return grid
+
+
+def _table(*headers: str) -> Table:
+    """A header that starts with > is aligned right."""
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for header in headers:
+        right = header.startswith(">")
+        table.add_column(
+            header.lstrip(">"), justify="right" if right else "left", no_wrap=right, overflow="fold"
+        )
+    return table
+
+
+def _text(text: str) -> Text:
+    return Text(printable(text))

@@ -1,0 +1,116 @@
+"""The sentences that the terminal and the report share."""
+
+from collections import Counter
+
+from unseen.core.errors import counted, listed
+from unseen.core.estimate import figure
+from unseen.core.manifest import Manifest
+from unseen.core.results import CandidateResult, Evaluation
+from unseen.core.roles import ROW_ORDER, Task
+from unseen.report.view import View
+
+VERDICTS = {
+    "underfits": "It scores poorly even on its training rows: try a richer model or more features.",
+    "overfits": "It scores much better on its training rows than on others: believe the others.",
+    "fits": "It scores about as well on other rows as on its training rows.",
+}
+
+
+def data(manifest: Manifest) -> str:
+    rows, columns = sum(manifest.parts.values()), len(manifest.data.columns)
+    return f"{manifest.data.name}: {counted(rows, 'row')}, {counted(columns, 'column')}"
+
+
+def task(task: Task) -> str:
+    if task.kind == "regression":
+        return "regression"
+    if task.kind == "multilabel":
+        return f"multi-label classification, {counted(len(task.classes), 'label')}"
+    if task.positive is not None:
+        return f"classification of {listed(task.classes)}; {listed([task.positive])} is positive"
+    return f"classification of {listed(task.classes, 4)}"
+
+
+def target(manifest: Manifest) -> str:
+    if manifest.task is None:
+        return "none"
+    return f"{', '.join(manifest.roles.target)}: {task(manifest.task)}"
+
+
+def features(manifest: Manifest) -> str:
+    roles = manifest.roles
+    used = set(roles.features)
+    kinds = Counter[str](column.kind for column in manifest.data.columns if column.name in used)
+    names = {"number": "numeric", "text": "category or text", "date": "date"}
+    described = ", ".join(f"{kinds[kind]:,} {name}" for kind, name in names.items() if kinds[kind])
+    if len(used) <= 3:
+        described = ", ".join(roles.features) or "none"
+    return described + (f"; not {listed(roles.dropped, 3)}" if roles.dropped else "")
+
+
+def parts(manifest: Manifest) -> str:
+    return ", ".join(f"{part} {count:,}" for part, count in manifest.parts.items() if count)
+
+
+def design(manifest: Manifest) -> str:
+    roles, design = manifest.roles, manifest.design
+    if roles.part:
+        words = [f'as recorded in "{roles.part}"']
+    elif roles.time:
+        words = [
+            "in the file's order" if roles.time == ROW_ORDER else f'in order of "{roles.time}"'
+        ]
+    else:
+        words = ["shuffled"]
+    if design.gap:
+        words.append(f"with a gap of {design.gap}")
+    if roles.group:
+        words.append(f"keeping each {listed(roles.group)} together")
+    if roles.stratify:
+        words.append(f"stratified by {listed(roles.stratify, 2)}")
+    if design.balance == "train":
+        words.append("classes made equal for fitting")
+    if roles.weight:
+        words.append(f'weighted by "{roles.weight}"')
+    return ", ".join([*words, f"seed {design.seed}"])
+
+
+def new_means(manifest: Manifest) -> str:
+    roles = manifest.roles
+    rows = f"rows of a new {listed(roles.group)}" if roles.group else "new rows"
+    if roles.time:
+        return (
+            f"later {rows.removeprefix('new ')}, in the test period; it is no forecast beyond that"
+        )
+    return f"{rows} from the same source"
+
+
+def chosen_on(manifest: Manifest) -> str:
+    assert manifest.selection is not None
+    if folds := len(manifest.selection.best.folds):
+        return f"{folds} {'walk-forward ' if manifest.roles.time else ''}folds of the training rows"
+    return f"the {counted(manifest.parts['validation'], 'validation row')}"
+
+
+def settings(candidate: CandidateResult) -> str:
+    return ", ".join(f"{name}={value}" for name, value in candidate.params.items())
+
+
+def fold_scores(candidate: CandidateResult, most: int = 10) -> str:
+    shown = ", ".join(figure(score) for score in candidate.folds[:most])
+    return shown + (", ..." if len(candidate.folds) > most else "")
+
+
+def look(view: View, evaluation: Evaluation) -> str:
+    count = len(view.looks)
+    if count == 1:
+        return "the first and only look"
+    return f"look {evaluation.look} of {count}; the intervals are widened to hold for them all"
+
+
+def earlier_looks(view: View) -> list[str]:
+    return [
+        f"Look {each.number}: {each.model}, {each.at[:10]}"
+        + (f", because: {each.reason}" if each.reason else "")
+        for each in view.looks
+    ]

@@ -1,0 +1,1 @@
+"""The public verbs. They put the stages in order, and hold no algorithm."""

@@ -1,0 +1,96 @@
+"""The last stage: one look at the test set."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from unseen.core.errors import UnseenError
+from unseen.core.estimate import Estimate
+from unseen.core.finding import Finding
+from unseen.core.manifest import Manifest
+from unseen.core.predictions import Predictions
+from unseen.core.results import Evaluation
+from unseen.scoring.baseline import baseline_predictions
+from unseen.scoring.intervals import estimate_all
+from unseen.scoring.metrics import BY_NAME, Metric, default_metric
+from unseen.store import ledger
+from unseen.store.base import Store
+from unseen.store.rows import parquet_bytes, predictions_frame
+from unseen.study.digest import digest_of
+from unseen.study.outside import matched, prediction_table, read_predictions
+from unseen.study.parts import FOR_FITTING, Loaded, load_parts
+from unseen.tables.reading import is_path
+
+
+def evaluate(
+    store: Store,
+    manifest: Manifest,
+    model: Callable[[], Any],
+    given: Any,
+    again: str | None,
+    own_metric: Metric | None,
+) -> Evaluation:
+    """Score the winner, or the `given` predictions. The look is recorded before any score."""
+    task, selection = manifest.task, manifest.selection
+    if task is None:
+        raise UnseenError(
+            "no-target", "the study has no target. Split the data with --target COLUMN."
+        )
+    test = load_parts(store, manifest, ["test"])
+    name, said = _predictions(test, model, given)
+    known = load_parts(store, manifest, FOR_FITTING)
+    baseline = baseline_predictions(
+        task, known.truth.take(known.balanced(np.arange(len(known.keys)))), len(test.keys)
+    )
+
+    digest = digest_of(test.keys, said, digest_of(test.keys, Predictions(test.truth.values)))
+    look, is_new = ledger.admit(store, name, digest, len(test.keys), again)
+    if is_new:
+        ledger.record(
+            store, manifest, look, parquet_bytes(predictions_frame(test.keys, said, task))
+        )
+
+    metric = own_metric or BY_NAME.get(selection.metric if selection else "")
+    if metric is None or not metric.can_score(said):
+        metric = default_metric(task, said.scores is not None)
+    scores = estimate_all(task, test.truth, said, metric, look.number)
+    baselines = estimate_all(task, test.truth, baseline, metric, look.number)
+    findings = tuple(_findings(metric, scores[metric.name], baselines[metric.name]))
+    result = Evaluation(look.number, name, scores, baselines, findings)
+    store.commit(replace(manifest, evaluation=result), {})
+    return result
+
+
+def _predictions(test: Loaded, model: Callable[[], Any], given: Any) -> tuple[str, Predictions]:
+    manifest = test.manifest
+    if given is None:
+        from unseen.study.winner import predictions_of, selection_of
+
+        return selection_of(manifest).winner, predictions_of(
+            model(), test.dataset.features, manifest
+        )
+    assert manifest.task is not None
+    table = prediction_table(given, manifest.roles.target)
+    cells = matched(table, test.ids, len(test.keys), "test_inputs")
+    name = Path(given).stem if is_path(given) else "elsewhere"
+    return name, read_predictions(cells, manifest.task, manifest.roles.target)
+
+
+def _findings(metric: Metric, score: Estimate, baseline: Estimate) -> Iterator[Finding]:
+    if score.value is None or baseline.value is None:
+        return
+    sign = 1 if metric.higher_is_better else -1
+    worst = score.low if metric.higher_is_better else score.high
+    if sign * score.value <= sign * baseline.value:
+        message = (
+            "The model does no better than the baseline. It needs other features or more rows."
+        )
+        yield Finding("no-better-than-baseline", "failed", "warning", message)
+    elif worst is None or sign * worst <= sign * baseline.value:
+        message = (
+            "The interval reaches the baseline's score. A larger test set would tell them apart."
+        )
+        yield Finding("close-to-baseline", "failed", "note", message, rows=score.n)

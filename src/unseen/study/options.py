@@ -1,0 +1,208 @@
+"""What a user may ask of a split, and how that meets an existing study."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, TypedDict
+
+from unseen.core.design import DEFAULT_FOLDS, Design
+from unseen.core.errors import UnseenError, one_of, suggestion, whole_number
+from unseen.core.manifest import Manifest
+from unseen.core.roles import ROW_ORDER, Roles
+from unseen.splitting.gap import spell_gap
+from unseen.splitting.sizes import SizesLike, parse_sizes
+from unseen.tables.table import Table, match_name
+
+Name = str | int
+Names = Name | Iterable[Name]
+
+THREE_PARTS, TWO_PARTS = "80/10/10", "80/20"
+# With fewer rows than this, a tenth of them is too noisy to choose by, and folds are cheap.
+SMALL_DATA = 20_000
+NOT_CHOSEN, DROPPED = "not among the chosen features", "dropped on request"
+_SEVERAL, _SINGLE = ("target", "group", "stratify"), ("time", "id", "weight", "part")
+
+
+class SplitOptions(TypedDict, total=False):
+    """The keywords of `split` and `run`; docs/reference.md describes each."""
+
+    task: str | None
+    sizes: SizesLike | None
+    folds: int | None
+    group: Names | None
+    time: Name | None
+    gap: Any
+    stratify: Names | None
+    id: Name | None
+    weight: Name | None
+    part: Name | None
+    feature: Names | None
+    drop: Names | None
+    keep: Names | None
+    no_infer: bool
+    balance: str | None
+    positive: Any
+    date_order: str | None
+    seed: int | None
+    resplit: bool
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options that were given, and the study that they are given to, if it exists."""
+
+    given: dict[str, Any]
+    earlier: Manifest | None
+
+    @property
+    def resplit(self) -> bool:
+        return bool(self.given.get("resplit"))
+
+    @property
+    def binding(self) -> Manifest | None:
+        """The study whose split has to be kept."""
+        return None if self.resplit else self.earlier
+
+    def agree(self, option: str, asked: object, stored: object) -> None:
+        if self.binding and option in self.given and asked != stored:
+            shown = ", ".join(stored) if isinstance(stored, tuple) else stored
+            flag = f"--{option.replace('_', '-')}"
+            was = f"without {flag}" if shown in (None, "", False) else f"with {flag} {shown}"
+            raise UnseenError(
+                "design-conflict",
+                f"the study was split {was}. Leave {flag} out, or give --resplit to split afresh "
+                "(the ledger is kept).",
+            )
+
+
+def given_options(target: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+    known = list(SplitOptions.__annotations__)
+    for name in options.keys() - known:
+        raise UnseenError("bad-option", f'no option "{name}". {suggestion(name, known)}')
+    everything = {"target": target, **options}
+    return {
+        name: value
+        for name, value in everything.items()
+        if value is not None and not (isinstance(value, tuple | list) and not value)
+    }
+
+
+def as_list(names: Any) -> list[Any]:
+    if isinstance(names, Iterable) and not isinstance(names, str):
+        return list(names)
+    return [] if names is None or names is False else [names]
+
+
+def resolve_roles(request: Request, table: Table) -> Roles:
+    """The roles given, and for the rest those of the existing study."""
+    given, earlier = request.given, request.earlier
+    stored = (
+        earlier.roles if earlier and not (request.resplit and given.get("no_infer")) else Roles()
+    )
+    values: dict[str, Any] = {}
+    for role in _SEVERAL + _SINGLE:
+        if role in given:
+            names = _found(table, role, given[role])
+        else:
+            names = _carried_over(table, role, as_list(getattr(stored, role)), request.resplit)
+        if role in _SINGLE and len(names) > 1:
+            raise UnseenError("bad-option", f"--{role} takes one column. Give just one.")
+        values[role] = names if role in _SEVERAL else names[0] if names else None
+        was = getattr(stored, role)
+        # A weight moves no row, and neither does a target for a study that had none.
+        if role != "weight" and (role != "target" or was):
+            same = role != "target" and role in _SEVERAL and set(names) == set(was)
+            request.agree(role, was if same else values[role], was)
+    if "stratify" not in given and stored.stratify == stored.target:
+        values["stratify"] = values["target"]
+    if values["time"] or values["part"]:
+        if as_list(given.get("stratify")):
+            raise UnseenError(
+                "bad-option", "--time and --part leave no choice of rows. Leave --stratify out."
+            )
+        values["stratify"] = ()
+    return _with_features(Roles(**values), stored, given, table)
+
+
+def _found(table: Table, role: str, names: Any) -> tuple[str, ...]:
+    if role == "time" and isinstance(names, str) and names.lower() == ROW_ORDER:
+        return (ROW_ORDER,)
+    if not all(isinstance(name, str) or hasattr(name, "__index__") for name in as_list(names)):
+        raise UnseenError("bad-option", f"{role} takes the names of columns, not their values.")
+    return tuple(dict.fromkeys(table.find(name) for name in as_list(names)))
+
+
+def _carried_over(table: Table, role: str, names: list[str], resplit: bool) -> tuple[str, ...]:
+    found = [name if name == ROW_ORDER else match_name(name, table.cells.columns) for name in names]
+    if None in found and not resplit:
+        raise UnseenError(
+            "design-conflict",
+            f'{table.name} lacks "{names[found.index(None)]}", the study\'s {role} column. Give '
+            "--out for a new study, or --resplit to split afresh.",
+        )
+    return tuple(name for name in found if name is not None)
+
+
+def _with_features(roles: Roles, stored: Roles, given: dict[str, Any], table: Table) -> Roles:
+    by_role = dict.fromkeys(roles.group, "the group")
+    by_role |= {
+        name: f"the {role}" for role in ("id", "weight", "part") if (name := getattr(roles, role))
+    }
+    for name in roles.target:
+        if name in by_role or name == roles.time:
+            role = by_role.get(name, "the time")
+            raise UnseenError("bad-option", f'"{name}" cannot be both the target and {role}.')
+    others = [name for name in table.cells.columns if name not in roles.target]
+    if given.keys() & {"feature", "drop", "keep"}:
+        chosen, drop, keep = (_found(table, o, given.get(o)) for o in ("feature", "drop", "keep"))
+    else:
+        chosen = stored.features if NOT_CHOSEN in stored.dropped.values() else ()
+        drop = tuple(name for name, why in stored.dropped.items() if why == DROPPED)
+        had_role = {*stored.group, stored.id, stored.weight, stored.part}
+        keep = tuple(name for name in stored.features if name in had_role)
+        chosen = tuple(name for name in chosen if name in keep or name not in by_role)
+    if "feature" in given or "keep" in given:
+        for name in {*chosen, *keep} & {*roles.target, *drop}:
+            other = "the target" if name in roles.target else "dropped"
+            raise UnseenError("bad-option", f'"{name}" cannot be both a feature and {other}.')
+    dropped = {}
+    for name in others:
+        if name in drop:
+            dropped[name] = DROPPED
+        elif name not in chosen and name not in keep and (chosen or name in by_role):
+            dropped[name] = by_role.get(name, NOT_CHOSEN)
+    return replace(roles, features=tuple(n for n in others if n not in dropped), dropped=dropped)
+
+
+def resolve_design(request: Request, rows: int, by_size: bool) -> Design:
+    """The design given, and for the rest the existing study's or the default."""
+    given = request.given
+    stored = request.earlier.design if request.earlier else None
+    asked: dict[str, Any] = {}
+    if "folds" in given:
+        asked["folds"] = whole_number("--folds", given["folds"], 2)
+    if "seed" in given:
+        asked["seed"] = whole_number("--seed", given["seed"], 0)
+    if "gap" in given:
+        asked["gap"] = spell_gap(given["gap"])
+    if "balance" in given:
+        asked["balance"] = one_of("balance", given["balance"], ("train", "all"))
+    for option, value in asked.items():
+        request.agree(option, value, getattr(stored, option, None))
+    if given.get("no_infer"):
+        asked["infer"] = False
+        request.agree("no_infer", True, stored and not stored.infer)
+
+    two_parts = "folds" in given or (by_size and rows < SMALL_DATA)
+    spelled = given.get(
+        "sizes", stored.spelled if stored else TWO_PARTS if two_parts else THREE_PARTS
+    )
+    sizes = parse_sizes(spelled)
+    weights = sizes.weights(rows, growing=bool(request.binding))
+    if stored and request.binding:
+        same = weights == parse_sizes(stored.spelled).weights(rows, growing=True)
+        request.agree("sizes", stored.spelled if same else sizes.spelled, stored.spelled)
+    train, validation, test = (weight / sum(weights) for weight in weights)
+    if "folds" not in given and not request.binding and (not stored or "sizes" in given):
+        asked["folds"] = None if validation else DEFAULT_FOLDS
+    design = stored or Design((train, validation, test), sizes.spelled)
+    return replace(design, sizes=(train, validation, test), spelled=sizes.spelled, **asked)

@@ -1,0 +1,184 @@
+"""Predictions that were made elsewhere: read, matched to rows, and checked."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from unseen.core.arrays import Array, Floats, Ints
+from unseen.core.errors import UnseenError, counted, listed
+from unseen.core.predictions import Predictions
+from unseen.core.roles import Task
+from unseen.tables.cells import as_labels, as_numbers
+from unseen.tables.columns import evident_decimal
+from unseen.tables.frames import as_series
+from unseen.tables.reading import is_path, read_table
+from unseen.tables.table import Table, match_name
+from unseen.tables.target import class_codes, yes_or_no
+
+PREDICTION = "prediction"
+
+
+def probability_column(label: str) -> str:
+    return f"probability_{label}"
+
+
+def prediction_table(given: Any, hints: Sequence[str] = ()) -> Table:
+    """A file, a table, a matrix or one value a row."""
+    if is_path(given) or hasattr(given, "columns") or isinstance(given, dict):
+        return read_table(given, [PREDICTION, *hints])
+    array = (
+        given if hasattr(given, "ndim") or isinstance(given, pl.Series) else np.array(given, object)
+    )
+    if getattr(array, "ndim", 1) == 2 and array.shape[1] > 1:
+        return read_table(np.asarray(array))
+    return Table("the predictions", as_series(array).to_frame(PREDICTION))
+
+
+def matched(table: Table, ids: pl.Series | None, rows: int, part: str) -> pl.DataFrame:
+    """The predictions in the order of the part's rows: by id if they have one, else by position."""
+    name = match_name(ids.name, table.cells.columns) if ids is not None else None
+    if ids is None or name is None:
+        if len(table) != rows:
+            raise UnseenError(
+                "bad-predictions",
+                f"{table.name} has {counted(len(table), 'row')}, but {part} has {rows:,}. Give one "
+                "prediction for each of its rows, in its order.",
+            )
+        return table.cells
+    given, wanted = as_labels(table.column_verbatim(name)).fill_null(""), as_labels(ids)
+    faults = {
+        "repeats": given.filter(given.is_duplicated()).unique(maintain_order=True),
+        "lacks": wanted.filter(~wanted.is_in(given.implode())),
+        "has the unknown": given.filter(~given.is_in(wanted.implode())),
+    }
+    for fault, examples in faults.items():
+        if len(examples):
+            raise UnseenError(
+                "bad-predictions",
+                f"{table.name} {fault} {ids.name} {listed(examples, 3)}. Give one prediction for "
+                f"each row of {part}.",
+            )
+    return table.cells.drop(name)[wanted.replace_strict(given, np.arange(len(given)))]
+
+
+def read_predictions(
+    cells: pl.DataFrame, task: Task, target: Sequence[str], column: str | None = None
+) -> Predictions:
+    """From the columns that `predict` writes, one named like the target, or the only ones."""
+    names = cells.columns
+    odds = [match_name(probability_column(label), names) for label in task.classes]
+    if task.kind == "multilabel":
+        return _labels(cells, task, odds)
+    column = column or match_name(PREDICTION, names)
+    if column is None and not any(odds):
+        odds = [match_name(label, names) for label in task.classes] if len(names) > 1 else odds
+        if len(names) == len(task.classes) > 1 and not all(odds) and _are_odds(cells):
+            odds = list(names)
+        elif not (odds and all(odds)):
+            odds = [None] * len(odds)
+            column = names[0] if len(names) == 1 else match_name(target[0], names)
+    if column is None and not any(odds):
+        raise _unreadable(names, f'a column "{PREDICTION}"')
+    if task.kind == "regression":
+        return Predictions(_numbers(cells[str(column)]))
+    scores = _probabilities(cells, odds, task) if any(odds) else None
+    if column is not None:
+        codes = class_codes(cells[column], task.classes)
+        if (codes >= 0).all():
+            return Predictions(codes, scores)
+        if task.positive is None or not _are_odds(cells.select(pl.selectors.by_name(column))):
+            raise _strange_label(cells[column], codes, task)
+        scores = _probabilities(
+            cells, [column if c == task.positive else None for c in task.classes], task
+        )
+    assert scores is not None
+    return Predictions(scores.argmax(axis=1), scores)
+
+
+def _labels(cells: pl.DataFrame, task: Task, odds: list[str | None]) -> Predictions:
+    names = cells.columns
+    said = [match_name(f"{PREDICTION}_{c}", names) or match_name(c, names) for c in task.classes]
+    if not all(said) and not all(odds) and len(names) == len(task.classes):
+        said = list(names)
+    if (
+        all(said)
+        and not all(odds)
+        and any((as_numbers(cells[str(n)]) % 1 != 0).any() for n in said)
+    ):
+        said, odds = odds, said
+    scores = _odds_matrix(cells, odds) if all(odds) else None
+    if not all(said):
+        if scores is None:
+            raise _unreadable(names, f'a column "{PREDICTION}_LABEL" for each label')
+        return Predictions((scores > 0.5).astype(np.int8), scores)
+    values = np.column_stack([yes_or_no(cells[str(name)]) for name in said])
+    if (values < 0).any():
+        raise UnseenError(
+            "bad-predictions", "some predicted labels are empty. Give 0 or 1 for each."
+        )
+    return Predictions(values, scores)
+
+
+def _probabilities(cells: pl.DataFrame, odds: Sequence[str | None], task: Task) -> Floats:
+    scores = _odds_matrix(cells, [name for name in odds if name])
+    if len(odds) == 2 and None in odds:
+        return np.hstack([scores, 1 - scores] if odds[0] else [1 - scores, scores])
+    if None in odds:
+        raise _unreadable(
+            cells.columns, f'"{probability_column(task.classes[odds.index(None)])}" too'
+        )
+    if (abs(scores.sum(axis=1) - 1) > 0.005 * len(odds) + 1e-9).any():
+        raise UnseenError(
+            "bad-predictions",
+            "the probabilities of a row do not add up to 1. Give one for each class.",
+        )
+    return scores
+
+
+def _odds_matrix(cells: pl.DataFrame, names: Sequence[str | None]) -> Floats:
+    scores = np.column_stack([_numbers(cells[str(name)]) for name in names])
+    if scores.min() < 0 or scores.max() > 1:
+        raise UnseenError(
+            "bad-predictions",
+            f"{listed(names)} should hold probabilities. Give numbers from 0 to 1.",
+        )
+    return scores
+
+
+def _are_odds(cells: pl.DataFrame) -> bool:
+    numbers = [_as_numbers(column) for column in cells]
+    return all(bool(((each >= 0) & (each <= 1)).all()) for each in numbers)
+
+
+def _as_numbers(cells: pl.Series) -> Array:
+    mark = evident_decimal(cells) if cells.dtype == pl.String else None
+    return as_numbers(cells, "," if mark == "," else ".").to_numpy()
+
+
+def _numbers(cells: pl.Series) -> Floats:
+    numbers = _as_numbers(cells)
+    if len(unread := np.flatnonzero(np.isnan(numbers))):
+        raise UnseenError(
+            "bad-predictions",
+            f'"{cells.name}" has no number in {counted(len(unread), "row")}, first in row '
+            f"{unread[0] + 1:,}. Give a prediction for every row.",
+        )
+    return numbers
+
+
+def _strange_label(cells: pl.Series, codes: Ints, task: Task) -> UnseenError:
+    row = int(np.argmax(codes < 0))
+    said = "nothing" if cells[row] is None else listed([cells[row]])
+    return UnseenError(
+        "bad-predictions",
+        f"row {row + 1:,} predicts {said}, which the target never is. Predict one of "
+        f"{listed(task.classes)}.",
+    )
+
+
+def _unreadable(names: Sequence[str], needed: str) -> UnseenError:
+    return UnseenError(
+        "bad-predictions", f"cannot tell the predictions among {listed(names)}. Give {needed}."
+    )

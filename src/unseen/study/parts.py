@@ -1,0 +1,151 @@
+"""A study's stored parts, read back as tables and as the rows that models are fitted on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from unseen.core.arrays import Array, Hashes, Ints, dense_codes
+from unseen.core.design import DEFAULT_FOLDS
+from unseen.core.manifest import Manifest
+from unseen.core.predictions import Truth
+from unseen.core.roles import ROW_ORDER
+from unseen.core.schema import Column
+from unseen.fitting.dataset import Dataset
+from unseen.splitting.balance import oversampled
+from unseen.splitting.folds import Fold, make_folds
+from unseen.splitting.gap import parse_gap
+from unseen.splitting.rows import Rows
+from unseen.store.base import ROWS, Store, part_file
+from unseen.store.rows import read_frame
+from unseen.study import role_values
+from unseen.tables.columns import readable, typed
+from unseen.tables.frames import FrameTable
+from unseen.tables.reading import read_part
+from unseen.tables.table import Table
+from unseen.tables.target import class_values, target_values
+
+FOR_FITTING = ("train", "validation")
+
+
+def stored_table(store: Store, manifest: Manifest, part: str) -> Table:
+    name, names = part_file(part, manifest), [column.name for column in manifest.data.columns]
+    if part == "test_inputs":
+        names = [name for name in names if name not in manifest.roles.target]
+    return read_part(store.read(name) or b"", name, manifest.data.format, names)
+
+
+def stored_rows(store: Store, parts: Sequence[str]) -> pl.DataFrame:
+    """The lines of rows.parquet for these parts, one part after the other."""
+    rows = read_frame(store, ROWS)
+    assert rows is not None
+    return pl.concat([rows.filter(pl.col("part") == part) for part in parts])
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """Some parts, one after the other, with their lines of rows.parquet."""
+
+    manifest: Manifest
+    cells: pl.DataFrame
+    rows: pl.DataFrame
+
+    @property
+    def keys(self) -> Hashes:
+        return self.rows["key"].to_numpy()
+
+    @property
+    def ids(self) -> pl.Series | None:
+        return self.cells[self.manifest.roles.id] if self.manifest.roles.id else None
+
+    def positions(self, part: str) -> Ints:
+        return np.flatnonzero((self.rows["part"] == part).to_numpy())
+
+    def columns(self, names: Sequence[str]) -> list[Column]:
+        by_name = {column.name: column for column in self.manifest.data.columns}
+        return [by_name[name] for name in names]
+
+    @cached_property
+    def truth(self) -> Truth:
+        roles, task = self.manifest.roles, self.manifest.task
+        values: Array = np.zeros(len(self.keys))
+        if task:
+            values = target_values(self.cells, self.columns(roles.target), task)[0]
+        weight = time = None
+        if roles.weight:
+            weight = role_values.weight_values(
+                self.cells[roles.weight], *self.columns([roles.weight])
+            )
+        if roles.time == ROW_ORDER:
+            time = self.rows["row"].to_numpy()
+        elif roles.time:
+            time = role_values.time_values(self.cells[roles.time], *self.columns([roles.time]))[0]
+        unit, sizes = dense_codes(self.rows["unit"].to_numpy())
+        return Truth(values, weight, unit if len(sizes) < len(unit) else None, time)
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        task = self.manifest.task
+        assert task is not None
+        features = typed(self.cells, self.columns(self.manifest.roles.features))
+        return Dataset(features, self.truth, self.keys, task, class_values(task.classes))
+
+    def folds(self) -> Iterator[Fold]:
+        """Folds over the training rows, which come first."""
+        design, roles, train = self.manifest.design, self.manifest.roles, self.positions("train")
+        truth = self.truth.take(train)
+        rows = Rows(self.rows["draw"].to_numpy()[train], unit=truth.unit, time=truth.time)
+        # With --part, the folds are still ours to stratify.
+        columns = self.columns(roles.stratify or (roles.target if roles.part else ()))
+        by = role_values.stratifiers(
+            self.cells[train], columns, roles.target, self.manifest.task, truth.values
+        )
+        count = design.folds or max(2, min(DEFAULT_FOLDS, rows.unit_count()))
+        for fitted_on, held_out in make_folds(rows, by, count, parse_gap(design.gap, truth.time)):
+            yield self.balanced(fitted_on), held_out
+
+    def balanced(self, rows: Ints) -> Ints:
+        if self.manifest.design.balance != "train":
+            return rows
+        return rows[oversampled(self.truth.values[rows], self.rows["draw"].to_numpy()[rows])]
+
+    def in_fitting_order(self, rows: Ints) -> Ints:
+        """An order that the file's order cannot change, so that neither can the fitted model."""
+        # The draws chose the parts and folds; their low bits are free of that.
+        order = [self.rows["draw"].to_numpy()[rows] << np.uint64(24)]
+        if self.truth.time is not None:
+            order.append(self.truth.time[rows])
+        return rows[np.lexsort(order)]
+
+    def for_final_fit(self) -> Dataset:
+        return self.dataset.take(self.in_fitting_order(self.balanced(np.arange(len(self.keys)))))
+
+
+def load_parts(store: Store, manifest: Manifest, parts: Sequence[str]) -> Loaded:
+    parts = [part for part in parts if manifest.parts[part]]
+    tables = [stored_table(store, manifest, part) for part in parts]
+    # A large part may have its numbers parsed where a small one has text.
+    alike = len({tuple(table.cells.dtypes) for table in tables}) == 1
+    cells = pl.concat([table.cells if alike else table.verbatim() for table in tables])
+    if manifest.roles.id:
+        cells = cells.with_columns(
+            pl.concat([t.column_verbatim(manifest.roles.id) for t in tables])
+        )
+    return Loaded(manifest, cells, stored_rows(store, parts))
+
+
+def callers_table(store: Store, manifest: Manifest, part: str, frame: FrameTable | None) -> Any:
+    """A part as the kind of table that the caller split, or else as Polars."""
+    held = "test" if part == "test_inputs" else part
+    if not manifest.parts[held]:
+        return None
+    if frame is not None:
+        rows = stored_rows(store, [held])["row"].to_numpy()
+        return frame.native_rows(rows, manifest.roles.target if held == "test" else ())
+    cells = stored_table(store, manifest, part).verbatim()
+    if manifest.data.format.separator is None:
+        return cells
+    return pl.DataFrame([readable(each, manifest.data.column(each.name)) for each in cells])

@@ -1,0 +1,60 @@
+"""Predictions for new rows."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from unseen.core.errors import UnseenError, listed
+from unseen.core.manifest import Manifest
+from unseen.core.predictions import Predictions
+from unseen.core.roles import Task
+from unseen.study.outside import PREDICTION, probability_column
+from unseen.study.winner import predictions_of
+from unseen.tables.columns import infer_columns, readable
+from unseen.tables.frames import FrameTable
+from unseen.tables.table import Table
+from unseen.tables.target import class_values
+from unseen.tables.writing import write_table
+
+
+def predict_table(table: Table, model: Any, manifest: Manifest, out: Path | None) -> Any:
+    """The rows with their predictions, as the caller's kind of table; of an array, those alone."""
+    if not len(table):
+        raise UnseenError("empty-table", f"{table.name} has no rows. Give the rows to predict.")
+    assert manifest.task is not None
+    said = predictions_of(model, model["read"].transform(table), manifest)
+    added = _columns(said, manifest.task)
+    if clashes := [name for name in added.columns if name in table.cells.columns]:
+        raise UnseenError(
+            "column-exists", f"{table.name} already has {listed(clashes)}. Rename or remove that."
+        )
+    if out is not None:
+        write_table(table.verbatim().hstack(added), out, table.format.separator)
+    if isinstance(table, FrameTable):
+        if isinstance(table.native, np.ndarray):
+            return said.values if said.values.ndim == 2 else added[PREDICTION].to_numpy()
+        return table.native_with(added)
+    if table.format.separator is None:
+        return table.verbatim().hstack(added)
+    cells = table.verbatim()
+    columns = infer_columns(cells, table.format.separator)
+    return pl.DataFrame([readable(cells[each.name], each) for each in columns]).hstack(added)
+
+
+def _columns(said: Predictions, task: Task) -> pl.DataFrame:
+    columns: dict[str, Any]
+    if task.kind == "multilabel":
+        columns = {
+            f"{PREDICTION}_{name}": said.values[:, at] for at, name in enumerate(task.classes)
+        }
+    elif task.kind == "classification":
+        columns = {PREDICTION: pl.Series(class_values(task.classes).tolist()).gather(said.values)}
+    else:
+        columns = {PREDICTION: said.values}
+    if said.scores is not None and said.are_probabilities:
+        columns |= {
+            probability_column(name): said.scores[:, at] for at, name in enumerate(task.classes)
+        }
+    return pl.DataFrame(columns)

@@ -1,0 +1,144 @@
+"""A table's records as the splitter needs them: identified, and with their roles read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from unseen.core.arrays import Array, Hashes, Ints, Mask, lookup, mix
+from unseen.core.design import UNPLACED
+from unseen.core.errors import UnseenError, counted, listed
+from unseen.core.manifest import Data
+from unseen.core.roles import ROW_ORDER, Roles, Task
+from unseen.core.schema import Column
+from unseen.splitting.reasons import NO_GROUP, NO_PART, NO_TARGET, NO_TIME
+from unseen.study import role_values
+from unseen.study.options import DROPPED
+from unseen.tables.keys import made_distinct, sum_cells
+from unseen.tables.table import Table, match_name
+from unseen.tables.target import target_values
+
+_MOST_WITHOUT_ROLE = 0.2
+
+
+@dataclass(frozen=True)
+class Identity:
+    """`key` knows a row again and `lot` decides its luck. Copies are equal in `compared`."""
+
+    key: Hashes
+    lot: Hashes
+    fingerprint: str
+    key_columns: tuple[str, ...]
+    compared: tuple[Column, ...]
+    compared_sums: Hashes
+
+
+@dataclass(frozen=True)
+class Records:
+    """`status` is UNPLACED for a row that a part may hold, else the reason that none may."""
+
+    status: Ints
+    truth: Array
+    groups: dict[str, Hashes]
+    time: Array | None
+    recorded: Ints | None
+
+
+def identify(
+    table: Table, columns: dict[str, Column], roles: Roles, earlier: Data | None
+) -> Identity:
+    """With `earlier`, the keys are made from the columns that they were made from then."""
+    aside = {*roles.target, roles.id, roles.weight, roles.part}
+    aside |= {name for name, why in roles.dropped.items() if why == DROPPED}
+    compared = tuple(column for name, column in columns.items() if name not in aside)
+    some = sum_cells(table.cells, compared)
+    others = sum_cells(table.cells, (column for name, column in columns.items() if name in aside))
+    named, nameless = others.named, others.nameless
+    named += some.named
+    nameless += some.nameless
+    fingerprint = f"{int(mix(named.copy()).sum()):016x}"
+    if roles.id:
+        key = role_values.id_hashes(table.column_verbatim(roles.id))
+        return Identity(key, key, fingerprint, (roles.id,), compared, some.named)
+    key_columns = tuple(columns) if earlier is None else _same_columns(table, earlier)
+    keyed = named
+    if len(key_columns) < len(columns):
+        keyed = sum_cells(table.cells, (columns[name] for name in key_columns)).named
+    lot = made_distinct(nameless, tie_break=named)
+    return Identity(made_distinct(keyed), lot, fingerprint, key_columns, compared, some.named)
+
+
+def _same_columns(table: Table, earlier: Data) -> tuple[str, ...]:
+    found = {name: match_name(name, table.cells.columns) for name in earlier.key_columns}
+    if missing := [name for name, match in found.items() if match is None]:
+        raise UnseenError(
+            "design-conflict",
+            f"{table.name} lacks {listed(missing)}, so the study cannot recognise its rows. Put "
+            "that back (--drop leaves it unused), or give --resplit or another --out.",
+        )
+    return tuple(map(str, found.values()))
+
+
+def read_records(
+    table: Table, columns: dict[str, Column], roles: Roles, task: Task | None
+) -> Records:
+    status = np.full(len(table), UNPLACED, np.int8)
+    truth: Array = status
+    if task:
+        truth, labelled = target_values(table.cells, [columns[name] for name in roles.target], task)
+        status = np.where(labelled, status, np.int8(NO_TARGET))
+        _check_target(truth[labelled], roles, task)
+    groups = {
+        name: role_values.group_hashes(table.column_verbatim(name), columns[name])
+        for name in roles.group
+    }
+    if groups:
+        has_all = np.all([hashes != 0 for hashes in groups.values()], axis=0)
+        set_aside(status, ~has_all, NO_GROUP, "group", roles.group)
+    time: Array | None = None
+    if roles.time == ROW_ORDER:
+        time = np.arange(len(table))
+    elif roles.time:
+        time, has_time = role_values.time_values(table.cells[roles.time], columns[roles.time])
+        set_aside(status, ~has_time, NO_TIME, "time", (roles.time,))
+    recorded = role_values.recorded_parts(table.cells[roles.part]) if roles.part else None
+    if recorded is not None:
+        status[(status == UNPLACED) & (recorded < 0)] = NO_PART
+    if roles.weight:
+        role_values.weight_values(
+            table.cells[roles.weight].filter(status == UNPLACED), columns[roles.weight]
+        )
+    return Records(status, truth, groups, time, recorded)
+
+
+def _check_target(truth: Array, roles: Roles, task: Task) -> None:
+    if not len(truth):
+        fault = "is empty in every row"
+    elif (truth == truth[0]).all():
+        value = task.classes[truth[0]] if task.kind == "classification" else truth[0]
+        fault = f"is {value} in every row that has one, so there is nothing to predict"
+    else:
+        return
+    raise UnseenError(
+        "constant-target", f"the target {listed(roles.target)} {fault}. Check --target."
+    )
+
+
+def set_aside(status: Ints, lacking: Mask, reason: int, role: str, names: tuple[str, ...]) -> None:
+    lacking = lacking & (status == UNPLACED)
+    count, usable = int(lacking.sum()), int((status == UNPLACED).sum())
+    if count > _MOST_WITHOUT_ROLE * usable:
+        choices = "Fill it in" + (
+            " (a new value for each unrelated row)" if role == "group" else ""
+        )
+        raise UnseenError(
+            f"missing-{role}",
+            f"{counted(count, 'row')} of {usable:,} have no {role} in {listed(names)}: too many to "
+            f"set aside. {choices}, remove those rows, or leave --{role} out.",
+        )
+    status[lacking] = reason
+
+
+def looked_up(keys: Hashes, values: Ints, wanted: Hashes) -> Ints:
+    """The value that goes with each wanted key, or UNPLACED. Of equal keys, the first counts."""
+    order = np.argsort(keys, kind="stable")
+    return np.append(values[order], UNPLACED)[lookup(keys[order], wanted)]

@@ -1,0 +1,117 @@
+"""The columns that have roles, as the arrays that the kernels take."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from unseen.core.arrays import Array, Floats, Hashes, Ints, Mask, dense_codes
+from unseen.core.design import TEST, TRAIN, VALIDATION
+from unseen.core.errors import UnseenError, counted, listed
+from unseen.core.roles import Task
+from unseen.core.schema import Column
+from unseen.splitting.reasons import NO_PART
+from unseen.splitting.strata import Stratifier, holds_classes
+from unseen.splitting.units import UNLINKED
+from unseen.tables.cells import as_labels, as_numbers, per_distinct
+from unseen.tables.columns import strays, values_of
+from unseen.tables.dates import ambiguous_date
+from unseen.tables.keys import hash_cells, hash_labels
+from unseen.tables.target import UNKNOWN_LABEL, class_codes, classes_of
+
+_PART_WORDS = {
+    **dict.fromkeys(("train", "training"), TRAIN),
+    **dict.fromkeys(("validation", "validate", "valid", "val", "dev"), VALIDATION),
+    **dict.fromkeys(("test", "testing", "holdout"), TEST),
+    "unused": NO_PART,
+}
+
+
+def group_hashes(cells: pl.Series, column: Column) -> Hashes:
+    """A hash of each row's group, and 0 for a row with none."""
+    if column.kind == "date":
+        return hash_cells(cells, column)
+    return per_distinct(
+        cells, lambda some: pl.Series(hash_labels(as_labels(some).str.to_lowercase()))
+    ).to_numpy()
+
+
+def link_of(hashes: Hashes) -> Ints:
+    return np.where(hashes == 0, UNLINKED, dense_codes(hashes)[0])
+
+
+def id_hashes(cells: pl.Series) -> Hashes:
+    labels = as_labels(cells)
+    if labels.null_count():
+        fault = f"is empty in {counted(labels.null_count(), 'row')}. Fill it in, or leave --id out"
+    elif labels.n_unique() < len(labels):
+        twice = listed(labels.filter(labels.is_duplicated()).head(1))
+        fault = f"has {twice} more than once. If those rows belong together, give it as --group"
+    else:
+        return hash_labels(labels)
+    raise UnseenError("bad-id", f'the id "{cells.name}" {fault}.')
+
+
+def time_values(cells: pl.Series, column: Column) -> tuple[Array, Mask]:
+    """Numbers or moments, and which rows have one."""
+    if column.kind == "text":
+        fitting = as_numbers(cells)
+        example = listed(strays(cells, fitting).head(1))
+        raise UnseenError(
+            "bad-time",
+            f'the time "{column.name}" holds neither dates nor numbers ({example}). Write its '
+            "dates as 2020-01-31, or give --time @row for the file's order.",
+        )
+    unsure = column.kind == "date" and column.date_order is None and cells.dtype == pl.String
+    if unsure and (written := ambiguous_date(cells.unique().sort())):
+        raise UnseenError(
+            "ambiguous-date",
+            f'the dates in "{column.name}", such as {written.strip()}, could have the day or the '
+            "month first. Give --date-order dmy or --date-order mdy.",
+        )
+    values = values_of(cells, column)
+    exact = cells if cells.dtype.is_integer() and not cells.null_count() else values
+    return exact.to_numpy(), values.is_not_null().to_numpy()
+
+
+def weight_values(cells: pl.Series, column: Column) -> Floats:
+    weights = as_numbers(cells, column.decimal).to_numpy()
+    if unfit := np.count_nonzero(~(weights >= 0)):
+        raise UnseenError(
+            "bad-weight",
+            f'the weight "{column.name}" is missing, negative or no number in '
+            f"{counted(int(unfit), 'row')}. Give every row a weight of 0 or more.",
+        )
+    return weights
+
+
+def recorded_parts(cells: pl.Series) -> Ints:
+    codes = class_codes(cells, list(_PART_WORDS))
+    if (codes == UNKNOWN_LABEL).any():
+        raise UnseenError(
+            "bad-part",
+            f'"{cells.name}" holds {listed(cells.filter(codes == UNKNOWN_LABEL).head(1))}, which '
+            "names no part. Write train, validation or test.",
+        )
+    return np.array([*_PART_WORDS.values(), NO_PART])[codes]
+
+
+def stratifier(cells: pl.Series, column: Column) -> Stratifier:
+    if column.kind == "text":
+        return Stratifier(class_codes(cells, classes_of(cells)[0]), True)
+    numbers = values_of(cells, column).to_physical().cast(pl.Float64).to_numpy()
+    return Stratifier(numbers, holds_classes(numbers))
+
+
+def stratifiers(
+    cells: pl.DataFrame,
+    columns: Sequence[Column],
+    target: Sequence[str],
+    task: Task | None,
+    truth: Array,
+) -> list[Stratifier]:
+    """A stratifier for each column; the target's follows the task."""
+    found = [stratifier(cells[each.name], each) for each in columns if each.name not in target]
+    if task and len(found) < len(columns):
+        found.insert(0, Stratifier(truth, task.kind != "regression"))
+    return found

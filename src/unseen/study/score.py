@@ -1,0 +1,184 @@
+"""Metrics with intervals for any predictions, outside a study."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, cast, overload
+
+import numpy as np
+import polars as pl
+
+from unseen.core.errors import UnseenError, counted, one_of
+from unseen.core.estimate import Estimate
+from unseen.core.predictions import Truth
+from unseen.core.roles import ROW_ORDER, Task
+from unseen.core.schema import Column, DateOrder
+from unseen.scoring.intervals import estimate, estimate_all
+from unseen.scoring.metrics import MetricFunction, find_metric, named_metric
+from unseen.study import role_values
+from unseen.study.array_roles import check_length, times_of, units_of
+from unseen.study.outside import PREDICTION, prediction_table, read_predictions
+from unseen.tables.cells import as_numbers
+from unseen.tables.columns import infer_columns
+from unseen.tables.frames import as_series
+from unseen.tables.reading import read_table
+from unseen.tables.target import class_values, classes_of, infer_task, target_values, with_positive
+
+log = logging.getLogger("unseen")
+
+
+@overload
+def score(y: Any, predicted: Any, metric: str | MetricFunction, **roles: Any) -> Estimate: ...
+@overload
+def score(y: Any, predicted: Any, metric: None = None, **roles: Any) -> dict[str, Estimate]: ...
+def score(  # type: ignore[misc]
+    y: Any,
+    predicted: Any,
+    metric: str | MetricFunction | None = None,
+    *,
+    groups: Any = None,
+    time: Any = None,
+    weight: Any = None,
+    positive: Any = None,
+    task: str | None = None,
+) -> Estimate | dict[str, Estimate]:
+    """A metric with its interval, or with no `metric` all that suit the task.
+
+    `predicted` holds numbers, labels, the positive class's probability, or a column a class.
+    `groups` and `time` say how rows depend on one another, which widens the interval.
+    """
+    truth, said = prediction_table(y).cells, prediction_table(predicted).cells
+    truth = truth.rename({PREDICTION: "y"}, strict=False)
+    check_length("predicted", said.height, truth.height)
+    weights = None
+    if weight is not None:
+        weights = role_values.weight_values(as_series(weight), Column("weight", "number"))
+        check_length("weight", len(weights), truth.height)
+    roles = Truth(
+        np.empty(truth.height),
+        weights,
+        units_of(groups, truth.height)[0],
+        times_of(time, truth.height),
+    )
+    metrics = [] if metric is None else [metric]
+    estimates = _scores(truth, said, None, roles, metrics, positive, task, None)[1]
+    return estimates if metric is None else next(iter(estimates.values()))
+
+
+def score_file(
+    path: str,
+    truth: Sequence[str],
+    predicted: Sequence[str],
+    metric: Sequence[str] = (),
+    group: Sequence[str] = (),
+    time: str | None = None,
+    weight: str | None = None,
+    positive: str | None = None,
+    task: str | None = None,
+    date_order: str | None = None,
+) -> tuple[Task, dict[str, Estimate]]:
+    table = read_table(path, [*truth, *predicted])
+    true, said = ([table.find(name) for name in names] for names in (truth, predicted))
+    order = cast(DateOrder | None, date_order and one_of("date order", date_order, ("dmy", "mdy")))
+    columns = {c.name: c for c in infer_columns(table.cells, table.format.separator, order)}
+    groups = [table.column_verbatim(table.find(name)) for name in group]
+    times = weights = None
+    if time == ROW_ORDER:
+        times = np.arange(len(table))
+    elif time:
+        times = times_of(table.cells[table.find(time)], len(table), columns[table.find(time)])
+    if weight:
+        weights = role_values.weight_values(
+            table.cells[table.find(weight)], columns[table.find(weight)]
+        )
+    units = units_of(pl.DataFrame(groups) if groups else None, len(table))[0]
+    roles = Truth(np.empty(len(table)), weights, units, times)
+    odds = [
+        name for name in table.cells.columns if name.startswith("probability_") and name not in said
+    ]
+    cells = table.cells.select(pl.selectors.by_name(*said, *odds))
+    if len(true) > 1 and len(said) == len(true):
+        cells = cells.rename(
+            {name: f"{PREDICTION}_{label}" for name, label in zip(said, true, strict=True)}
+        )
+    column = said[0] if len(said) == 1 else None
+    truths = table.cells.select(pl.selectors.by_name(true))
+    return _scores(
+        truths, cells, column, roles, metric, positive, task, [columns[name] for name in true]
+    )
+
+
+def _scores(
+    truth: pl.DataFrame,
+    said: pl.DataFrame,
+    column: str | None,
+    roles: Truth,
+    metrics: Sequence[str | MetricFunction],
+    positive: Any,
+    kind: str | None,
+    columns: Sequence[Column] | None,
+) -> tuple[Task, dict[str, Estimate]]:
+    if not truth.height:
+        raise UnseenError("empty-table", "there are no rows to score. Give at least one.")
+    columns = columns or infer_columns(truth)
+    column = column or (said.columns[0] if said.width == 1 else None)
+    task = _task(truth, columns, said, column, metrics, positive, kind)
+    values, labelled = target_values(truth, columns, task)
+    if not labelled.any():
+        raise UnseenError("empty-table", "the true values are all empty. Check the column.")
+    if not labelled.all():
+        log.warning(f"Left out {counted(int((~labelled).sum()), 'row')} with no true value.")
+    predictions = read_predictions(said.filter(labelled), task, truth.columns, column)
+    known = replace(roles, values=values).take(labelled)
+    if not metrics:
+        return task, estimate_all(task, known, predictions)
+    found = [find_metric(each, task, known.values, class_values(task.classes)) for each in metrics]
+    for metric in found:
+        if (
+            not metric.can_score(predictions)
+            and task.positive_code is not None
+            and metric.needs == "scores"
+        ):
+            # Labels are scores of 0 and 1, as they are to scikit-learn.
+            predictions = replace(
+                predictions, scores=np.eye(2)[predictions.values], are_probabilities=False
+            )
+    return task, {metric.name: estimate(metric, task, known, predictions) for metric in found}
+
+
+def _task(
+    truth: pl.DataFrame,
+    columns: Sequence[Column],
+    said: pl.DataFrame,
+    column: str | None,
+    metrics: Sequence[str | MetricFunction],
+    positive: Any,
+    kind: str | None,
+) -> Task:
+    """The metric tells the task; or else the truth and the predictions do together."""
+    needs = {metric.needs for metric in map(named_metric, metrics) if metric}
+    if kind is None and truth.width == 1:
+        if needs:
+            kind = "regression" if needs == {"numbers"} else "classification"
+        elif said.width > 1 or positive is not None:
+            kind = "classification"
+    task = infer_task(truth, columns, kind, None)[0]
+    if task.kind == "classification" and column is not None:
+        numbers = as_numbers(said[column])
+        are_fractions = numbers.count() and (numbers % 1 != 0).any()
+        own_labels = (
+            set(classes_of(said[column])[0]) <= set(task.classes)
+            if len(task.classes) < 1000
+            else False
+        )
+        if not are_fractions or own_labels:
+            # A class may be predicted that happens not to be true of any of these rows.
+            both = pl.concat([truth.to_series().cast(pl.String), said[column].cast(pl.String)])
+            task = Task(task.kind, classes_of(both)[0])
+        elif kind is None and columns[0].kind == "number":
+            are_odds = len(task.classes) <= 2 and numbers.is_between(0, 1).all()
+            task = task if are_odds else Task("regression")
+    for pair in (("0", "1"), ("false", "true"), ("no", "yes")):
+        if len(task.classes) == 1 and task.classes[0].lower() in pair:
+            task = Task(task.kind, pair)
+    return with_positive(task, positive)

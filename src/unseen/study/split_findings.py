@@ -1,0 +1,129 @@
+"""What the user should know about a split."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from unseen.core.arrays import Ints, dense_codes
+from unseen.core.design import PARTS, TEST, UNUSED, Design
+from unseen.core.errors import counted, listed
+from unseen.core.finding import Finding
+from unseen.core.roles import ROW_ORDER, Roles, Task
+from unseen.splitting.reasons import tally_of_reasons
+from unseen.study.dividing import Division
+from unseen.study.records import Records
+
+REUSED_ROWS = "reused-rows"
+
+
+def split_findings(
+    roles: Roles, task: Task | None, design: Design, records: Records, division: Division
+) -> Iterator[Finding]:
+    parts = division.parts
+    if unused := int((parts == UNUSED).sum()):
+        yield Finding(
+            "unused-rows", "fixed", "note", tally_of_reasons(division.outcome), rows=unused
+        )
+    yield from _copies(division, parts)
+    if task and task.kind != "regression":
+        yield from _rare_classes(roles, task, records, parts)
+    if design.balance == "all":
+        message = "Every part has equal classes, so the scores describe a balanced population."
+        yield Finding("balanced-population", "fixed", "note", message, roles.target)
+    if roles.part:
+        yield from _recorded_split(roles, records, parts)
+
+
+def _copies(division: Division, parts: Ints) -> Iterator[Finding]:
+    if division.copies is not None:
+        copied = division.copies >= 0
+        repeats = int(copied.sum()) - len(np.unique(division.copies[copied]))
+        if astray := _rows_across_parts(division.copies[copied], parts[copied]):
+            message = (
+                f"{counted(astray, 'row')} have a copy in another part, which flatters the scores. "
+                "Split afresh, without --part and with --resplit."
+            )
+            yield Finding("copied-rows", "failed", "error", message, rows=astray)
+        else:
+            message = (
+                f"Copies stay with their originals ({counted(repeats, 'row')}); undo: --no-infer."
+            )
+            yield Finding("copied-rows", "fixed", "warning", message, rows=repeats)
+    if count := division.unjoined_copies:
+        message = (
+            f"{counted(count, 'row')} are equal, more than the test part holds, so they are not "
+            "kept together. If they are copies of one record, remove them."
+        )
+        yield Finding("equal-rows", "failed", "warning", message, rows=count)
+
+
+def _rare_classes(roles: Roles, task: Task, records: Records, parts: Ints) -> Iterator[Finding]:
+    size = len(task.classes)
+    counts = np.zeros((UNUSED + 1, size))
+    for part in range(UNUSED):
+        truth = records.truth[parts == part]
+        if len(truth):
+            counts[part] = truth.sum(axis=0) if truth.ndim == 2 else np.bincount(truth, None, size)
+    lacking = (counts[counts.any(axis=1)] == 0).any(axis=0) & counts.any(axis=0)
+    if lacking.any():
+        names = [task.classes[code] for code in np.flatnonzero(lacking)]
+        cause = (
+            "this design"
+            if not roles.stratify
+            else "too few rows or groups; training had them first"
+        )
+        message = (
+            f"Not every part has {listed(names)} ({cause}). Gather more rows of a rare class, or "
+            "merge it with another."
+        )
+        yield Finding(
+            "rare-class", "failed", "warning", message, roles.target, int(counts[:, lacking].sum())
+        )
+
+
+def _recorded_split(roles: Roles, records: Records, parts: Ints) -> Iterator[Finding]:
+    remedy = "Leave --part out to have the data split safely."
+    for name, hashes in records.groups.items():
+        if astray := _rows_across_parts(dense_codes(hashes)[0], parts):
+            message = f'{counted(astray, "row")} share their "{name}" with another part. {remedy}'
+            yield Finding("group-overlap", "failed", "error", message, (name,), astray)
+    if records.time is not None:
+        for part in range(1, TEST + 1):
+            later, earlier = records.time[parts == part], records.time[parts < part]
+            if len(later) and (late := int((earlier >= later.min()).sum())):
+                message = (
+                    f"{counted(late, 'row')} should be before the {PARTS[part]} part. {remedy}"
+                )
+                columns = () if roles.time == ROW_ORDER else (str(roles.time),)
+                yield Finding("time-overlap", "failed", "error", message, columns, late)
+
+
+def _rows_across_parts(codes: Ints, parts: Ints) -> int:
+    codes, parts = codes[parts != UNUSED], parts[parts != UNUSED]
+    seen_in = np.zeros((int(codes.max(initial=0)) + 1, UNUSED), bool)
+    seen_in[codes, parts] = True
+    return int((seen_in.sum(axis=1) > 1)[codes].sum())
+
+
+def reused_rows(before: Ints, parts: Ints) -> Iterator[Finding]:
+    """After a fresh split of a study that has been worked on."""
+    fitted_on = int(((before >= 0) & (before < TEST) & (parts == TEST)).sum())
+    tested_on = int(((before == TEST) & (parts < TEST)).sum())
+    if fitted_on or tested_on:
+        message = (
+            f"{counted(fitted_on, 'test row')} served to choose a model before the new split, and "
+            f"{counted(tested_on, 'earlier test row')} now do. What you learned then may flatter "
+            "the new score."
+        )
+        yield Finding(REUSED_ROWS, "failed", "warning", message, rows=fitted_on)
+
+
+def growth_notes(roles: Roles, division: Division, earlier_rows: int) -> Iterator[str]:
+    placed = division.is_new & (division.homes >= 0)
+    if not placed.any() and earlier_rows == len(placed):
+        return
+    counts = np.bincount(division.parts[placed], minlength=UNUSED + 1)
+    where = ", ".join(f"{n:,} to {part}" for part, n in zip(PARTS, counts, strict=True) if n)
+    yield f"Known rows keep their parts. New rows: {where or 'none'}."
+    if roles.time and placed.any():
+        yield "New rows join the period that they fall in; --resplit moves the periods forward."

@@ -1,0 +1,249 @@
+"""A study: one dataset, split once, and everything learned from that split.
+
+The stages are imported where they are used, so that `status` and `split` need no scikit-learn.
+"""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from unseen.core.design import Design
+from unseen.core.errors import UnseenError
+from unseen.core.estimate import Estimate
+from unseen.core.finding import Finding
+from unseen.core.manifest import Manifest
+from unseen.core.results import CandidateResult
+from unseen.core.roles import Roles
+from unseen.report.view import View
+from unseen.store import ledger
+from unseen.store.base import REPORT, ROWS, Store
+from unseen.store.folder import FolderStore, no_study
+
+if TYPE_CHECKING:
+    from unseen.core.arrays import Ints
+    from unseen.study.select_stage import Chosen
+    from unseen.tables.frames import FrameTable
+
+PathLike = str | os.PathLike[str]
+
+
+class Study:
+    """Made by `unseen.run`, `unseen.split` and `unseen.load`."""
+
+    def __init__(
+        self, store: Store, frame: "FrameTable | None" = None, trust: bool = False
+    ) -> None:
+        self._store, self._trust = store, trust
+        self._frame, self._frame_rows = frame, self._manifest.files.get(ROWS)
+        self._chosen: Chosen | None = None
+
+    @property
+    def path(self) -> Path | None:
+        """The study's folder, or None if it lives in memory."""
+        return self._store.path
+
+    @property
+    def task(self) -> str | None:
+        return self._manifest.task.kind if self._manifest.task else None
+
+    @property
+    def roles(self) -> Roles:
+        return self._manifest.roles
+
+    @property
+    def design(self) -> Design:
+        return self._manifest.design
+
+    @property
+    def parts(self) -> dict[str, int]:
+        """The number of rows in each part."""
+        return dict(self._manifest.parts)
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self._manifest.all_findings
+
+    @property
+    def candidates(self) -> list[CandidateResult]:
+        """The candidates of the last selection, best first."""
+        selection = self._manifest.selection
+        return selection.ranked() if selection else []
+
+    @property
+    def winner(self) -> CandidateResult | None:
+        selection = self._manifest.selection
+        return selection.best if selection else None
+
+    @property
+    def test(self) -> dict[str, Estimate]:
+        """The test scores, which are empty until `evaluate`."""
+        evaluation = self._manifest.evaluation
+        return dict(evaluation.test) if evaluation else {}
+
+    @property
+    def baseline(self) -> dict[str, Estimate]:
+        """The baseline's test scores, which are empty until `evaluate`."""
+        evaluation = self._manifest.evaluation
+        return dict(evaluation.baseline) if evaluation else {}
+
+    @property
+    def looks(self) -> int:
+        return len(ledger.looks(self._store))
+
+    @property
+    def train(self) -> Any:
+        """The training rows, as the kind of table that was split; of a file, as Polars."""
+        return self._part("train")
+
+    @property
+    def validation(self) -> Any:
+        """The validation rows, or None where folds alone choose the model."""
+        return self._part("validation")
+
+    @property
+    def test_inputs(self) -> Any:
+        """The test rows without the target, for a model that is trained elsewhere."""
+        return self._part("test_inputs")
+
+    @property
+    def folds(self) -> "list[tuple[Ints, Ints]]":
+        """Positions in `train` to fit on and to score on, for scikit-learn's `cv=`."""
+        from unseen.study.parts import load_parts
+
+        return list(load_parts(self._store, self._manifest, ["train"]).folds())
+
+    @property
+    def model(self) -> Any:
+        """The winner, fitted on training and validation rows: a pipeline that takes raw tables."""
+        from unseen.study.select_stage import Chosen
+        from unseen.study.winner import load_winner, selection_of
+
+        manifest = self._manifest
+        digest = selection_of(manifest).digest
+        if self._chosen is None or self._chosen.digest != digest:
+            self._chosen = Chosen(digest, load_winner(self._store, manifest, self._trust), None)
+        return self._chosen.model
+
+    def select(
+        self,
+        model: Any = None,
+        *,
+        metric: str | Callable[..., float] | None = None,
+        predictions: Any = None,
+        jobs: int | None = None,
+    ) -> Self:
+        """Compare and tune candidates on validation data or folds, and fit the winner.
+
+        `model` is a name, an estimator, a pair of either with a grid of settings, or a list or
+        dict of those. `predictions` enters models that were trained elsewhere.
+        """
+        from unseen.study.select_stage import select
+
+        with self._store.locked():
+            self._chosen = select(self._store, self._manifest, model, metric, predictions, jobs)
+            self._refresh_report()
+        return self
+
+    def evaluate(self, predictions: Any = None, *, again: str | None = None) -> dict[str, Estimate]:
+        """Score the winner on the test set, or score `predictions` for the rows of `test_inputs`.
+
+        The look goes in the ledger. Other predictions are refused later, unless `again` says why.
+        """
+        from unseen.study.evaluate_stage import evaluate
+
+        with self._store.locked():
+            manifest, chosen = self._manifest, self._chosen
+            is_current = (
+                chosen and manifest.selection and chosen.digest == manifest.selection.digest
+            )
+            metric = chosen.metric if chosen and is_current else None
+            if self._frame is not None:
+                predictions = self._frame.in_order_of(predictions, lambda: self.test_inputs)
+            result = evaluate(self._store, manifest, lambda: self.model, predictions, again, metric)
+            self._refresh_report()
+        return dict(result.test)
+
+    def predict(self, data: Any, *, refit: bool = False, out: PathLike | None = None) -> Any:
+        """The rows of `data` with their predictions; for a NumPy array, the predictions alone.
+
+        With `refit`, the winner is first fitted on the test rows too. That model is never scored.
+        """
+        from unseen.study.predict_stage import predict_table
+        from unseen.study.winner import refitted_on_all, selection_of
+        from unseen.tables.reading import is_path, read_table
+
+        manifest = self._manifest
+        selection_of(manifest)
+        target = None if out is None else self._output(out, Path(data) if is_path(data) else None)
+        table = read_table(data, manifest.roles.features)
+        model = self.model
+        if refit:
+            model = refitted_on_all(model, self._store, manifest)
+        return predict_table(table, model, manifest, target)
+
+    def report(self, out: PathLike | None = None) -> Path:
+        """Write the report, by default into the study's folder, and return its path."""
+        from unseen.report.page import page
+        from unseen.tables.writing import write_whole
+
+        if out is None and self.path is None:
+            from tempfile import mkdtemp
+
+            out = Path(mkdtemp(prefix="unseen-")) / REPORT
+        if out is None or (self.path and Path(out).resolve() == (self.path / REPORT).resolve()):
+            with self._store.locked():
+                self._store.commit(self._manifest, {REPORT: [page(self.view()).encode()]})
+            return Path(str(self.path)) / REPORT
+        target = self._output(out, None)
+        if target.suffix.lower() not in (".html", ".htm"):
+            raise UnseenError("cannot-write", f"the report is a web page. End {out} in .html.")
+        write_whole(target, lambda draft: draft.write_bytes(page(self.view()).encode()))
+        return target
+
+    def status(self) -> dict[str, Any]:
+        """Where the study stands, as `--json` prints it."""
+        return self.view().as_json()
+
+    def view(self) -> View:
+        has_report = self.path is not None and self._store.read(REPORT) is not None
+        return View(self._manifest, tuple(ledger.looks(self._store)), self.path, has_report)
+
+    def __repr__(self) -> str:
+        from unseen.report.terminal import study_text
+
+        return study_text(self.view())
+
+    @property
+    def _manifest(self) -> Manifest:
+        manifest = self._store.manifest()
+        if manifest is None:
+            raise no_study(Path(str(self.path)))
+        return manifest
+
+    def _part(self, part: str) -> Any:
+        from unseen.study.parts import callers_table
+
+        manifest = self._manifest
+        # Another call may have split other data into the same folder since.
+        frame = self._frame if manifest.files.get(ROWS) == self._frame_rows else None
+        return callers_table(self._store, manifest, part, frame)
+
+    def _refresh_report(self) -> None:
+        if self.view().has_report:
+            self.report()
+
+    def _output(self, out: PathLike, source: Path | None) -> Path:
+        target = Path(out).expanduser()
+        if source and target.exists() and source.exists() and target.samefile(source):
+            raise UnseenError("cannot-write", f"{out} is the input. Choose another --out.")
+        if isinstance(self._store, FolderStore) and self._store.owns(target):
+            raise UnseenError(
+                "cannot-write", f"{out} is the study's own file. Choose another --out."
+            )
+        return target
+
+
+def load(path: PathLike, *, trust: bool = False) -> Study:
+    """Open a stored study. With `trust`, its model may import code from outside scikit-learn."""
+    return Study(FolderStore(Path(path).expanduser()), trust=trust)

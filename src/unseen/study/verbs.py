@@ -1,0 +1,92 @@
+"""The verbs that start from data."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Unpack
+
+from unseen.core.errors import UnseenError
+from unseen.store.base import Store
+from unseen.store.folder import FolderStore
+from unseen.store.memory import MemoryStore
+from unseen.study.options import SplitOptions, as_list, given_options
+from unseen.study.split_stage import RunCheck, split_table
+from unseen.study.study import PathLike, Study
+from unseen.tables.frames import FrameTable, with_target
+from unseen.tables.reading import is_path, read_table
+
+
+def split(
+    data: Any, target: Any = None, *, out: PathLike | None = None, **options: Unpack[SplitOptions]
+) -> Study:
+    """Make a study of a path or a table, and its parts; on an existing study, add the new rows.
+
+    `target` names a column, or several for multi-label data; or it holds the values themselves.
+    """
+    return make_study(data, given_options(target, options), out)
+
+
+def run(
+    data: Any,
+    target: Any = None,
+    *,
+    model: Any = None,
+    metric: str | Callable[..., float] | None = None,
+    again: str | None = None,
+    jobs: int | None = None,
+    out: PathLike | None = None,
+    **options: Unpack[SplitOptions],
+) -> Study:
+    """The main job: split, select on validation data, test once, and write the report."""
+    study = selected(data, given_options(target, options), out, model, metric, jobs)
+    study.evaluate(again=again)
+    return study
+
+
+def selected(
+    data: Any,
+    given: dict[str, Any],
+    out: PathLike | None,
+    model: Any,
+    metric: Any,
+    jobs: int | None,
+) -> Study:
+    """All of `run` up to the look at the test set."""
+    from unseen.study.select_stage import check_request
+
+    study = make_study(data, given, out, lambda task: check_request(task, model, metric, jobs))
+    study.select(model, metric=metric, jobs=jobs)
+    if study.path:
+        study.report()
+    return study
+
+
+def make_study(
+    data: Any, given: dict[str, Any], out: PathLike | None, for_run: RunCheck | None = None
+) -> Study:
+    store = _store(data, out)
+    roles = (given.get(role) for role in ("target", "group", "time", "id"))
+    table = read_table(
+        data, [name for role in roles for name in as_list(role)[:50] if isinstance(name, str)]
+    )
+    if isinstance(table, FrameTable) and table.are_values(given.get("target")):
+        table, names = with_target(table, given["target"])
+        given = given | {"target": names}
+    with store.locked(create=True):
+        split_table(table, given, store, for_run)
+        study = Study(store, table if isinstance(table, FrameTable) else None)
+        if study.view().has_report:
+            study.report()
+    return study
+
+
+def _store(data: Any, out: PathLike | None) -> Store:
+    if not is_path(data):
+        return MemoryStore() if out is None else FolderStore(Path(out).expanduser())
+    source = Path(data).expanduser()
+    default = f"{Path(source.name.removesuffix('.gz')).stem}.study"
+    store = FolderStore(Path(default if out is None else out).expanduser())
+    if store.owns(source):
+        raise UnseenError(
+            "cannot-write", f"{source} is a file of the study itself. Choose another --out."
+        )
+    return store

@@ -1,0 +1,80 @@
+"""The winning model: fitted, stored, loaded, and asked for predictions."""
+
+import logging
+from typing import Any
+
+import sklearn
+from sklearn.pipeline import Pipeline
+
+from unseen.core.errors import UnseenError, first_line
+from unseen.core.manifest import Manifest
+from unseen.core.predictions import Predictions
+from unseen.core.results import Selection
+from unseen.fitting.candidates import allow_local_imports, make_candidate
+from unseen.fitting.estimators import predict, quietly
+from unseen.fitting.final import fit_final, unfitted_steps
+from unseen.fitting.preparing import ReadColumns
+from unseen.store.base import ESTIMATOR, MODEL, Store
+from unseen.store.models import load_model
+from unseen.study.parts import FOR_FITTING, Loaded, load_parts
+from unseen.tables.target import class_values
+
+log = logging.getLogger("unseen")
+
+
+def fitted_on(steps: Pipeline, loaded: Loaded) -> Pipeline:
+    roles, names = loaded.manifest.roles, [column.name for column in loaded.manifest.data.columns]
+    layouts = [names, [name for name in names if name not in roles.target], list(roles.features)]
+    reader = ReadColumns(loaded.columns(roles.features), layouts)
+    return fit_final(steps, reader, loaded.for_final_fit())
+
+
+def selection_of(manifest: Manifest) -> Selection:
+    if manifest.selection is None:
+        raise UnseenError("no-model", "the study has no model yet. Run select on it first.")
+    if manifest.selection.best.source == "predictions":
+        raise UnseenError(
+            "no-model",
+            f'the winner, "{manifest.selection.winner}", was trained elsewhere. Test it with '
+            "evaluate --predictions FILE, and predict with it there.",
+        )
+    return manifest.selection
+
+
+def load_winner(store: Store, manifest: Manifest, trust: bool) -> Pipeline:
+    """The stored model; or, where this scikit-learn did not make it, the same fitted again."""
+    selection, content = selection_of(manifest), store.read(MODEL)
+    if trust:
+        allow_local_imports()
+    if content is not None and selection.versions.get("scikit-learn") == sklearn.__version__:
+        return load_model(content, trust)
+    log.info("Fitting the winner again from the stored parts.")
+    best, rows, seed = selection.best, manifest.parts["train"], manifest.design.seed
+    assert manifest.task is not None
+    if best.source == "built-in":
+        candidate = make_candidate(best.name, best.name, best.params, manifest.task, rows, seed)
+        steps = unfitted_steps(candidate)
+    else:
+        with quietly():
+            steps = load_model(store.read(ESTIMATOR) or b"", trust)
+    return fitted_on(steps, load_parts(store, manifest, FOR_FITTING))
+
+
+def refitted_on_all(model: Pipeline, store: Store, manifest: Manifest) -> Pipeline:
+    """For deployment. It has seen the test rows, so it is neither stored nor scored."""
+    return fitted_on(model[1:], load_parts(store, manifest, (*FOR_FITTING, "test")))
+
+
+def predictions_of(model: Pipeline, features: Any, manifest: Manifest) -> Predictions:
+    """`features` are typed already, so the pipeline's reading step is passed over."""
+    task = manifest.task
+    assert task is not None
+    by_odds = selection_of(manifest).best.source == "built-in"
+    try:
+        with quietly():
+            inputs = model["prepare"].transform(features)
+            return predict(model["model"], inputs, task, class_values(task.classes), by_odds)
+    except Exception as error:
+        raise UnseenError(
+            "predict-failed", f"the model failed on these rows ({first_line(error)}). Check them."
+        ) from error

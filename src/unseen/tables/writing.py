@@ -1,0 +1,44 @@
+"""A table out to a file that the user names."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import polars as pl
+
+from unseen.core.errors import UnseenError, first_line
+
+_SUFFIXES = ("", ".csv", ".tsv", ".txt", ".parquet")
+
+
+def write_table(frame: pl.DataFrame, path: Path, separator: str | None) -> None:
+    """Write Parquet, or UTF-8 text, as the path's suffix says."""
+    suffix = path.suffix.lower()
+    if suffix not in _SUFFIXES:
+        raise UnseenError(
+            "unknown-format", f"cannot write {path.name}. Use .csv, .tsv or .parquet."
+        )
+    if suffix == ".parquet":
+        write_whole(path, frame.write_parquet)
+    else:
+        mark = "\t" if suffix == ".tsv" else ";" if separator == ";" else ","
+        write_whole(path, lambda draft: frame.write_csv(draft, separator=mark))
+
+
+def write_whole(path: Path, write: Callable[[Path], object]) -> None:
+    """Replace a file only once its new content is complete."""
+    if path.is_dir():
+        raise UnseenError("cannot-write", f"{path} is a folder. Give a file's name to --out.")
+    is_stream = path.exists() and not path.is_file()
+    draft = path if is_stream else path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write(draft)
+        if not is_stream:
+            draft.replace(path.resolve())
+    except (OSError, pl.exceptions.PolarsError) as error:
+        if not is_stream and draft.exists():
+            draft.unlink()
+        raise UnseenError(
+            "cannot-write", f"cannot write {path} ({first_line(error)}). Choose another --out."
+        ) from error
