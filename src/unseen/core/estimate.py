@@ -42,7 +42,7 @@ def figure(value: float | None) -> str:
     if value is None:
         return "n/a"
     size = abs(value)
-    if size >= 1e7 or 1e-12 < size < 1e-4:
+    if size >= 1e7 or 1e-12 < value < 1e-3:
         return f"{value:.2e}"
     decimals = 0 if size >= 1000 else 1 if size >= 100 else 2 if size >= 10 else 3
-    return f"{value:z,.{4 if 1e-12 < size < 0.001 else decimals}f}"
+    return f"{value:z,.{decimals}f}"

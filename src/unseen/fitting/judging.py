@@ -74,9 +74,11 @@ def with_verdicts(
         train, validation = result.train, result.validation
         if result.id == BASELINE or result.status != "ok" or train is None or validation is None:
             return result
+        # A small validation part can open a moderate gap by chance alone.
         bound = validation.high if metric.higher_is_better else validation.low
-        beyond_chance = bound is None or skill(train) > skill(bound)
-        if skill(train) - skill(validation) > _WIDE_GAP and beyond_chance:
+        gap = skill(train) - skill(validation)
+        by_chance = not result.folds and bound is not None and skill(train) <= skill(bound)
+        if gap > _WIDE_GAP * (2 if by_chance else 1):
             return replace(result, verdict="overfits")
         attainable = skill(best.validation) if best and best.validation else 0
         weak = skill(train) < max(_LITTLE_SKILL, attainable - _CLEARLY_BEHIND)

@@ -59,7 +59,7 @@ def _study(view: View, all_metrics: bool) -> Iterator[RenderableType]:
         ("Features", wording.features(manifest)),
         *(("" if position else "Assumed", note) for position, note in enumerate(manifest.notes)),
         ("Parts", f"{wording.parts(manifest)}; {wording.design(manifest)}"),
-        *((each.severity.title(), each.message) for each in manifest.findings),
+        *((wording.label(each), each.message) for each in manifest.findings),
     ]
     yield _lines(lines)
     if selection:
@@ -112,7 +112,7 @@ def _closing(view: View) -> Iterator[tuple[str, str]]:
     manifest = view.manifest
     evaluation, selection = manifest.evaluation, manifest.selection
     for finding in evaluation.findings if evaluation else ():
-        yield finding.severity.title(), finding.message
+        yield wording.label(finding), finding.message
     if len(view.looks) > bool(evaluation):
         for position, look in enumerate(wording.earlier_looks(view)):
             yield "" if position else "Ledger", look

@@ -4,6 +4,7 @@ from collections import Counter
 
 from unseen.core.errors import counted, listed
 from unseen.core.estimate import figure
+from unseen.core.finding import Finding
 from unseen.core.manifest import Manifest
 from unseen.core.results import CandidateResult, Evaluation
 from unseen.core.roles import ROW_ORDER, Task
@@ -73,6 +74,10 @@ def design(manifest: Manifest) -> str:
     if roles.weight:
         words.append(f'weighted by "{roles.weight}"')
     return ", ".join([*words, f"seed {design.seed}"])
+
+
+def label(finding: Finding) -> str:
+    return "Handled" if finding.status == "fixed" else finding.severity.title()
 
 
 def new_means(manifest: Manifest) -> str:

@@ -60,8 +60,8 @@ def estimate(
         high = min(high, 2 if task.kind == "classification" and task.positive is None else 1)
     method += f" over {spread.over}" if spread.over else ""
     method += f", held jointly over {looks} looks" if looks > 1 else ""
-    value = measured.value
-    return Estimate(value, min(low, value), max(high, value), LEVEL, method, rows, measured.note)
+    low, high = float(min(low, measured.value)), float(max(high, measured.value))
+    return Estimate(measured.value, low, high, LEVEL, method, rows, measured.note)
 
 
 def over_folds(metric: Metric, scores: Sequence[float], scored: int, fitted: int) -> Estimate:

@@ -38,7 +38,7 @@ class FrameTable(Table):
         return hasattr(target, "shape") and not is_names
 
     def in_order_of(self, given: Any, rows: Callable[[], Any]) -> Any:
-        """Predictions with a pandas index that holds just these rows' labels, in the rows' order."""
+        """Put predictions in the rows' order, if their pandas index has the rows' labels."""
         if not (hasattr(given, "iloc") and dependencies.is_pandas_dataframe(self.native)):
             return given
         wanted = rows().index
