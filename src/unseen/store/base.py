@@ -1,9 +1,10 @@
 """What a study needs of the place where it is kept."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import IO
 
 from unseen.core.manifest import Manifest
 
@@ -24,8 +25,10 @@ PART_STEMS = {
     "unused": "unused",
 }
 
-# The pieces of each file's new content, or None to remove it.
-Changes = Mapping[str, Iterable[bytes] | None]
+# A file's content in pieces, or a function that writes it.
+Content = Iterable[bytes] | Callable[[IO[bytes]], None]
+# None removes the file.
+Changes = Mapping[str, Content | None]
 
 
 class Store(ABC):
@@ -48,6 +51,13 @@ class Store(ABC):
     @abstractmethod
     def commit(self, manifest: Manifest, changes: Changes) -> None:
         """Make all the changes and replace the manifest, as one step."""
+
+
+def write_content(content: Content, file: IO[bytes]) -> None:
+    if callable(content):
+        content(file)
+    else:
+        file.writelines(content)
 
 
 def part_file(part: str, manifest: Manifest) -> str:

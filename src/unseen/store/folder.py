@@ -9,7 +9,7 @@ import contextlib
 import json
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -30,8 +30,10 @@ from unseen.store.base import (
     ROWS,
     SELECTION_FILES,
     Changes,
+    Content,
     Store,
     part_file,
+    write_content,
 )
 
 _LOCK, _STAGING, _COMMITTED, _REMOVALS = ".lock", ".staging", ".committed", ".remove"
@@ -205,12 +207,13 @@ def no_study(path: Path) -> UnseenError:
     return UnseenError("no-study", f"no study at {path}. {next_step}")
 
 
-def _write(path: Path, pieces: Iterable[bytes]) -> str:
+def _write(path: Path, content: Content) -> str:
     """Write a file, and return its digest."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    digest = xxhash.xxh3_64()
     with path.open("wb") as file:
-        for piece in pieces:
-            file.write(piece)
+        write_content(content, file)
+    digest = xxhash.xxh3_64()
+    with path.open("rb") as file:
+        while piece := file.read(1 << 18):
             digest.update(piece)
     return digest.hexdigest()

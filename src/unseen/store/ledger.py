@@ -7,7 +7,7 @@ import msgspec
 from unseen.core.errors import SealError, UnseenError
 from unseen.core.manifest import Manifest
 from unseen.core.results import Look
-from unseen.store.base import LEDGER, Store
+from unseen.store.base import LEDGER, Content, Store
 
 
 def looks(store: Store) -> list[Look]:
@@ -38,7 +38,7 @@ def admit(store: Store, model: str, digest: str, rows: int, again: str | None) -
     return Look(len(earlier) + 1, now, model, digest, rows, reason), True
 
 
-def record(store: Store, manifest: Manifest, look: Look, predictions: bytes) -> None:
+def record(store: Store, manifest: Manifest, look: Look, predictions: Content) -> None:
     """Write the look down, with the predictions that it is for, before any score is computed."""
     ledger = [store.read(LEDGER) or b"", msgspec.json.encode(look), b"\n"]
-    store.commit(manifest, {LEDGER: ledger, f"sealed/look-{look.number}.parquet": [predictions]})
+    store.commit(manifest, {LEDGER: ledger, f"sealed/look-{look.number}.parquet": predictions})

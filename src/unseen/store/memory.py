@@ -1,10 +1,11 @@
 """A study that lives in the process."""
 
+import io
 from contextlib import AbstractContextManager
 from threading import RLock
 
 from unseen.core.manifest import Manifest
-from unseen.store.base import LEDGER, Changes, Store
+from unseen.store.base import LEDGER, Changes, Content, Store, write_content
 
 # By the data's fingerprint, so that running a notebook cell again is no fresh start.
 _LOOKS: dict[str, dict[str, bytes]] = {}
@@ -26,7 +27,7 @@ class MemoryStore(Store):
         return self._home(name).get(name)
 
     def commit(self, manifest: Manifest, changes: Changes) -> None:
-        contents = {name: None if new is None else b"".join(new) for name, new in changes.items()}
+        contents = {name: None if new is None else _as_bytes(new) for name, new in changes.items()}
         self._manifest = manifest
         for name, content in contents.items():
             if content is None:
@@ -39,3 +40,9 @@ class MemoryStore(Store):
             subject = repr((self._manifest.data.fingerprint, self._manifest.roles.target))
             return _LOOKS.setdefault(subject, {})
         return self._files
+
+
+def _as_bytes(content: Content) -> bytes:
+    buffer = io.BytesIO()
+    write_content(content, buffer)
+    return buffer.getvalue()

@@ -1,6 +1,6 @@
 """The tables that a study keeps about its rows."""
 
-import io
+from typing import IO
 
 import numpy as np
 import polars as pl
@@ -10,14 +10,19 @@ from unseen.core.design import PARTS
 from unseen.core.errors import UnseenError, first_line
 from unseen.core.predictions import Predictions
 from unseen.core.roles import Task
-from unseen.store.base import Store
+from unseen.store.base import Content, Store
 
 
-def parquet_bytes(frame: pl.DataFrame) -> bytes:
-    buffer = io.BytesIO()
-    # Most of it is hashes, which nothing compresses.
-    frame.write_parquet(buffer, compression="lz4", statistics=False)
-    return buffer.getvalue()
+def as_parquet(frame: pl.DataFrame | pl.LazyFrame) -> Content:
+    def write(file: IO[bytes]) -> None:
+        try:
+            # Most of it is hashes, which nothing compresses.
+            frame.lazy().sink_parquet(file, compression="lz4", statistics=False)
+        except pl.exceptions.ComputeError as error:
+            # This is how Polars reports a full disk.
+            raise OSError(None, first_line(error)) from error
+
+    return write
 
 
 def read_frame(store: Store, name: str) -> pl.DataFrame | None:

@@ -18,7 +18,7 @@ from unseen.scoring.intervals import estimate_all
 from unseen.scoring.metrics import BY_NAME, Metric, default_metric
 from unseen.store import ledger
 from unseen.store.base import Store
-from unseen.store.rows import parquet_bytes, predictions_frame
+from unseen.store.rows import as_parquet, predictions_frame
 from unseen.study.digest import digest_of
 from unseen.study.outside import matched, prediction_table, read_predictions
 from unseen.study.parts import FOR_FITTING, Loaded, load_parts
@@ -49,9 +49,7 @@ def evaluate(
     digest = digest_of(test.keys, said, digest_of(test.keys, Predictions(test.truth.values)))
     look, is_new = ledger.admit(store, name, digest, len(test.keys), again)
     if is_new:
-        ledger.record(
-            store, manifest, look, parquet_bytes(predictions_frame(test.keys, said, task))
-        )
+        ledger.record(store, manifest, look, as_parquet(predictions_frame(test.keys, said, task)))
 
     metric = own_metric or BY_NAME.get(selection.metric if selection else "")
     if metric is None or not metric.can_score(said):

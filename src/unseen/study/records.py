@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unseen.core.arrays import Array, Hashes, Ints, Mask, lookup, mix
+from unseen.core.arrays import Array, Hashes, Ints, Mask, lookup
 from unseen.core.design import UNPLACED
 from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.manifest import Data
@@ -13,7 +13,7 @@ from unseen.core.schema import Column
 from unseen.splitting.reasons import NO_GROUP, NO_PART, NO_TARGET, NO_TIME
 from unseen.study import role_values
 from unseen.study.options import DROPPED
-from unseen.tables.keys import made_distinct, sum_cells
+from unseen.tables.keys import make_distinct, sum_cells
 from unseen.tables.table import Table, match_name
 from unseen.tables.target import target_values
 
@@ -50,21 +50,16 @@ def identify(
     aside = {*roles.target, roles.id, roles.weight, roles.part}
     aside |= {name for name, why in roles.dropped.items() if why == DROPPED}
     compared = tuple(column for name, column in columns.items() if name not in aside)
-    some = sum_cells(table.cells, compared)
-    others = sum_cells(table.cells, (column for name, column in columns.items() if name in aside))
-    named, nameless = others.named, others.nameless
-    named += some.named
-    nameless += some.nameless
-    fingerprint = f"{int(mix(named.copy()).sum()):016x}"
+    sums = sum_cells(table.cells, list(columns.values()), columns.keys() - aside)
+    lot = None if roles.id else make_distinct(sums.nameless, tie_break=sums.named)
+    key = make_distinct(sums.named)
+    fingerprint, key_columns = f"{int(key.sum()):016x}", tuple(columns)
     if roles.id:
-        key = role_values.id_hashes(table.column_verbatim(roles.id))
-        return Identity(key, key, fingerprint, (roles.id,), compared, some.named)
-    key_columns = tuple(columns) if earlier is None else _same_columns(table, earlier)
-    keyed = named
-    if len(key_columns) < len(columns):
-        keyed = sum_cells(table.cells, (columns[name] for name in key_columns)).named
-    lot = made_distinct(nameless, tie_break=named)
-    return Identity(made_distinct(keyed), lot, fingerprint, key_columns, compared, some.named)
+        key, key_columns = role_values.id_hashes(table.column_verbatim(roles.id)), (roles.id,)
+    elif earlier and len(key_columns := _same_columns(table, earlier)) < len(columns):
+        key = make_distinct(sum_cells(table.cells, [columns[name] for name in key_columns]).named)
+    lot = key if lot is None else lot
+    return Identity(key, lot, fingerprint, key_columns, compared, sums.named_of_chosen)
 
 
 def _same_columns(table: Table, earlier: Data) -> tuple[str, ...]:

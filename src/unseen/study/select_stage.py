@@ -1,7 +1,7 @@
 """The second stage: compare the candidates and fit the winner, without reading a test row."""
 
 import platform
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -24,9 +24,9 @@ from unseen.fitting.loop import Outcome, fit_all
 from unseen.scoring.intervals import value_of
 from unseen.scoring.metrics import Metric, MetricFunction, default_metric, find_metric, named_metric
 from unseen.splitting.folds import Fold
-from unseen.store.base import ESTIMATOR, MODEL, PREDICTIONS, SELECTION_FILES, Store
+from unseen.store.base import ESTIMATOR, MODEL, PREDICTIONS, SELECTION_FILES, Content, Store
 from unseen.store.models import dump_model
-from unseen.store.rows import parquet_bytes, predictions_frame
+from unseen.store.rows import as_parquet, predictions_frame
 from unseen.study.digest import digest_of
 from unseen.study.outside import matched, prediction_table, read_predictions
 from unseen.study.parts import FOR_FITTING, Loaded, load_parts
@@ -89,8 +89,8 @@ def select(
     selection = Selection(
         ranking.name, ranking.higher_is_better, judged, best.id, digest, _versions()
     )
-    changes: dict[str, Iterable[bytes] | None] = dict.fromkeys(SELECTION_FILES)
-    changes[PREDICTIONS] = [parquet_bytes(_long_table(sound, data, folds))]
+    changes: dict[str, Content | None] = dict.fromkeys(SELECTION_FILES)
+    changes[PREDICTIONS] = as_parquet(_long_table(sound, data, folds))
     fitted = None
     if best.source != "predictions":
         steps = unfitted_steps(next(each for each in candidates if each.id == best.id))

@@ -24,8 +24,17 @@ from unseen.core.roles import Roles, Task
 from unseen.core.schema import Column, DateOrder
 from unseen.splitting.reasons import REASONS
 from unseen.store import ledger
-from unseen.store.base import MEMORY, PART_STEMS, REPORT, ROWS, SELECTION_FILES, Store, part_file
-from unseen.store.rows import parquet_bytes, part_names
+from unseen.store.base import (
+    MEMORY,
+    PART_STEMS,
+    REPORT,
+    ROWS,
+    SELECTION_FILES,
+    Content,
+    Store,
+    part_file,
+)
+from unseen.store.rows import as_parquet
 from unseen.study.dividing import Division, divide
 from unseen.study.history import read_history, remembered
 from unseen.study.options import Request, resolve_design, resolve_roles
@@ -88,7 +97,7 @@ def split_table(
         FORMAT_VERSION, data, task, roles, design, counts, tuple(notes), tuple(findings)
     )
     memory = remembered(history, identity.key, division.homes, parts, records.groups)
-    changes: dict[str, Iterable[bytes] | None] = {}
+    changes: dict[str, Content | None] = {}
     if earlier:
         changes |= dict.fromkeys(part_file(part, earlier) for part in PART_STEMS)
         if history and _question(earlier) == _question(manifest):
@@ -97,7 +106,7 @@ def split_table(
             changes |= dict.fromkeys((*SELECTION_FILES, REPORT))
     changes |= _part_files(table, manifest, parts)
     changes[ROWS] = _rows_file(identity, division, parts)
-    changes[MEMORY] = None if memory is None else [parquet_bytes(memory)]
+    changes[MEMORY] = None if memory is None else as_parquet(memory)
     store.commit(manifest, changes)
 
 
@@ -212,14 +221,20 @@ def _part_files(table: Table, manifest: Manifest, parts: Ints) -> dict[str, Iter
     return files
 
 
-def _rows_file(identity: Identity, division: Division, parts: Ints) -> Iterator[bytes]:
-    reasons = pl.Series([REASONS.get(-code) for code in range(1 - min(REASONS))], dtype=pl.String)
+def _rows_file(identity: Identity, division: Division, parts: Ints) -> Content:
     columns = {
-        "row": np.arange(len(parts)),
         "key": identity.key,
-        "part": part_names(parts),
+        "part": parts,
         "unit": division.unit,
-        "reason": reasons.gather((-division.outcome).clip(min=0)),
+        "reason": division.outcome,
         "draw": division.draw,
     }
-    yield parquet_bytes(pl.DataFrame(columns))
+    # Lazily, so that the words for parts and reasons never stand in memory for every row.
+    rows = pl.LazyFrame(columns).with_row_index("row")
+    return as_parquet(
+        rows.with_columns(
+            pl.col("row").cast(pl.Int64),
+            part=pl.col("part").replace_strict(dict(enumerate(PARTS)), return_dtype=pl.String),
+            reason=pl.col("reason").replace_strict(REASONS, default=None, return_dtype=pl.String),
+        )
+    )

@@ -104,9 +104,20 @@ def per_distinct(cells: pl.Series, convert: Callable[[pl.Series], pl.Series]) ->
     sample = spread_sample(cells)
     if len(sample) == len(cells) or sample.n_unique() > len(sample) // 2:
         return convert(cells)
-    distinct = cells.unique()
-    converted = convert(distinct)
-    return cells.replace_strict(distinct, converted, return_dtype=converted.dtype)
+    values = distinct(cells).sort(nulls_last=True)
+    if cells.dtype == pl.String:
+        positions = cells.cast(pl.Enum(values.drop_nulls())).to_physical()
+        positions = positions.cast(pl.UInt32).fill_null(len(values) - 1)
+    else:
+        positions = values.to_physical().search_sorted(cells.to_physical())
+    return convert(values).gather(positions)
+
+
+def distinct(cells: pl.Series) -> pl.Series:
+    """For values that repeat: a sample has nearly all, and checking is cheaper than collecting."""
+    usual = spread_sample(cells).unique()
+    others = cells.filter(~cells.is_in(usual.implode(), nulls_equal=True))
+    return pl.concat([usual, others.unique()])
 
 
 def spread_sample(cells: pl.Series) -> pl.Series:

@@ -14,7 +14,7 @@ from unseen.core.arrays import Ints
 from unseen.core.errors import UnseenError, counted
 from unseen.core.schema import TableFormat
 from unseen.tables.layout import first_row, is_header
-from unseen.tables.records import Records, find_records, parse, regularised
+from unseen.tables.records import Records, find_records, parse, regularised, without_fields
 from unseen.tables.table import Table, column_names, plain_name
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
@@ -39,25 +39,17 @@ class DelimitedTable(Table):
         return _parse(body, self._separator, schema, only=names)
 
     def encoded(self, rows: Ints, without: Sequence[str] = ()) -> Iterator[bytes]:
-        if not without:
-            return self._in_own_encoding(chain([self.header_line], self.records.pieces(rows)))
-        kept = self.verbatim(rows).drop(pl.selectors.by_name(without))
-        buffer = io.BytesIO()
-        # A row whose only cell is empty must not look like an empty line.
-        empty = '""' if kept.width == 1 else ""
-        kept.write_csv(
-            buffer, separator=self._separator, include_header=self.format.header, null_value=empty
-        )
-        return self._in_own_encoding([buffer.getvalue()])
+        pieces: Iterable[bytes] = chain([self.header_line], self.records.pieces(rows))
+        if without:
+            dropped = np.array([name in without for name in self.cells.columns])
+            pieces = (without_fields(piece, self._separator, dropped) for piece in pieces if piece)
+        if self.format.encoding == "utf-8":
+            return iter(pieces)
+        return codecs.iterencode((piece.decode() for piece in pieces), self.format.encoding)
 
     @property
     def _separator(self) -> str:
         return self.format.separator or ","
-
-    def _in_own_encoding(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
-        if self.format.encoding == "utf-8":
-            return iter(pieces)
-        return codecs.iterencode((piece.decode() for piece in pieces), self.format.encoding)
 
 
 def read_delimited(content: bytes, name: str, suffix: str, hints: Iterable[str]) -> DelimitedTable:
@@ -114,20 +106,21 @@ def _as_utf8(content: bytes, encoding: str) -> bytes:
 
 
 def _separator(head: str, expected: set[str]) -> str:
-    from clevercsv import Detector
-
     lines = [line for line in islice(io.StringIO(head, newline=None), 60) if line.strip()]
-    # The later lines, because a title above the table follows no dialect.
-    sample = "".join(lines[len(lines) // 4 :] if len(lines) > 12 else lines)[:50_000]
-    marks = [mark for mark in SEPARATORS if mark in sample]
-    if " " in marks and not all(" " in line.strip() for line in lines[:-1] or lines):
-        marks.remove(" ")
-    if plain_name(lines[0].strip('"\n')) in expected and expected.isdisjoint(
-        plain_name(cell) for cell in re.split("[,;\t|]", "".join(lines[1:4]).replace("\n", ","))
-    ):
+    top = [plain_name(cell) for line in lines[1:4] for cell in re.split("[,;\t|]", line)]
+    if plain_name(lines[0].strip('"\n')) in expected and expected.isdisjoint(top):
         # One named column: any mark in it is part of a value.
         return next((mark for mark in SEPARATORS if mark not in head), ",")
-    dialect = Detector().detect(sample, delimiters=marks) if marks else None
+    # The later lines, because a title above the table follows no dialect.
+    sample = lines[len(lines) // 4 :] if len(lines) > 12 else lines
+    marks = [mark for mark in SEPARATORS if any(mark in line for line in sample)]
+    if " " in marks and not all(" " in line.strip() for line in lines[:-1] or lines):
+        marks.remove(" ")
+    if marks in ([], [","]):
+        return ","
+    from clevercsv import Detector
+
+    dialect = Detector().detect("".join(sample)[:50_000], delimiters=marks)
     return str(dialect.delimiter) if dialect and dialect.delimiter else ","
 
 

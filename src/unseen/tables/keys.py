@@ -3,7 +3,8 @@
 docs/study-format.md gives the recipe. Any change to it is a new KEY_VERSION, with a migration.
 """
 
-from collections.abc import Iterable
+from collections.abc import Container, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,7 @@ from unseen.tables.table import plain_name
 
 KEY_VERSION = 1
 _SEED = 42
+_ROWS_AT_ONCE = 1 << 17
 # Parsers disagree in a fraction's last bits. Whole numbers keep all of theirs.
 _HALF_OF_DROPPED, _KEPT_BITS = np.uint64(1 << 15), np.uint64(2**64 - 2**16)
 _NUMBER, _MOMENT = np.uint64(GOLDEN), np.uint64(0xD1B54A32D192ED03)
@@ -25,34 +27,41 @@ _NUMBER, _MOMENT = np.uint64(GOLDEN), np.uint64(0xD1B54A32D192ED03)
 
 @dataclass(frozen=True)
 class Sums:
-    """Two sums of each row's cell hashes: `named` weighs a cell by its column's name."""
+    """Sums of each row's cell hashes. In the named ones a cell is weighed by its column's name."""
 
-    named: Hashes
     nameless: Hashes
+    named: Hashes
+    named_of_chosen: Hashes
 
 
-def sum_cells(cells: pl.DataFrame, columns: Iterable[Column]) -> Sums:
-    named, nameless = np.zeros(cells.height, np.uint64), np.zeros(cells.height, np.uint64)
-    for column in columns:
-        hashes, weight = hash_cells(cells[column.name], column), name_weight(column.name)
-        for block in blocks(len(hashes)):
-            nameless[block] += hashes[block]
-            named[block] += hashes[block] * weight
-    return Sums(named, nameless)
+def sum_cells(cells: pl.DataFrame, columns: Sequence[Column], chosen: Container[str] = ()) -> Sums:
+    sums = Sums(*(np.zeros(cells.height, np.uint64) for _ in range(3)))
+
+    def add(first: int) -> None:
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        for column in columns:
+            hashes = hash_cells(cells[column.name][rows], column)
+            sums.nameless[rows] += hashes
+            into = sums.named_of_chosen if column.name in chosen else sums.named
+            into[rows] += hashes * name_weight(column.name)
+        sums.named[rows] += sums.named_of_chosen[rows]
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(add, range(0, cells.height, _ROWS_AT_ONCE)))
+    return sums
 
 
 def name_weight(name: str) -> np.uint64:
     return np.uint64(xxhash.xxh64_intdigest(plain_name(name).encode(), _SEED) | 1)
 
 
-def made_distinct(sums: Hashes, tie_break: Hashes | None = None) -> Hashes:
-    """Hashes in which the second and later of equal sums are told apart by their number."""
-    distinct = sums.copy()
+def make_distinct(sums: Hashes, tie_break: Hashes | None = None) -> Hashes:
+    """Turn sums, in place, into hashes that tell the second and later of equal ones apart."""
     equal = repeated(sums)
     order = (sums[equal],) if tie_break is None else (tie_break[equal], sums[equal])
     equal = equal[np.lexsort(order)]
-    distinct[equal] += rank_in_runs(sums[equal]).astype(np.uint64) * np.uint64(GOLDEN)
-    return mix(distinct)
+    sums[equal] += rank_in_runs(sums[equal]).astype(np.uint64) * np.uint64(GOLDEN)
+    return mix(sums)
 
 
 def hash_cells(cells: pl.Series, column: Column) -> Hashes:

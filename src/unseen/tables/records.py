@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from unseen.core.arrays import Ints
+from unseen.core.arrays import Ints, Mask
 from unseen.core.errors import UnseenError, counted
 
 _NEWLINE, _QUOTE, _RETURN = b'\n"\r'
 _SCAN_BYTES = 1 << 18
-_ROWS_AT_ONCE = 1 << 16
+_PIECE_BYTES = 1 << 20
 _LARGEST_CELL = 2**31 - 1
 
 
@@ -29,15 +29,60 @@ class Records:
         return Records(self.text, self.starts[rows], self.ends[rows])
 
     def pieces(self, rows: Ints) -> Iterator[bytes]:
-        text = self.text
-        for first in range(0, len(rows), _ROWS_AT_ONCE):
-            some = rows[first : first + _ROWS_AT_ONCE]
+        """The text of these records, a little at a time."""
+        step = max(1, _PIECE_BYTES * len(self.starts) // len(self.text))
+        for first in range(0, len(rows), step):
+            some = rows[first : first + step]
             starts, ends = self.starts[some], self.ends[some]
-            apart = starts[1:] != ends[:-1]
-            runs = zip(
-                starts[np.r_[True, apart]].tolist(), ends[np.r_[apart, True]].tolist(), strict=True
-            )
-            yield b"".join([text[start:end] for start, end in runs])
+            apart = np.flatnonzero(starts[1:] != ends[:-1])
+            yield _joined(self.text, starts[np.append(0, apart + 1)], ends[np.append(apart, -1)])
+
+
+def _joined(text: bytes, starts: Ints, ends: Ints) -> bytes:
+    """Spans of the text, end to end, with no loop over them.
+
+    Any span is covered by its first and its last 2**k bytes for some k, and NumPy can copy many
+    items of one size at once.
+    """
+    lengths = ends - starts
+    targets = lengths.cumsum() - lengths
+    joined = np.empty(lengths.sum(), np.uint8)
+    powers = np.frexp(lengths)[1] - 1
+    for power in np.flatnonzero(np.bincount(powers)).tolist():
+        size, spans = 1 << power, np.flatnonzero(powers == power)
+        source, target = (
+            np.ndarray(len(buffer) - size + 1, f"V{size}", buffer, strides=(1,))
+            for buffer in (text, joined.data)
+        )
+        for shift in (0, lengths[spans] - size):
+            target[targets[spans] + shift] = source[starts[spans] + shift]
+    return joined.tobytes()
+
+
+def without_fields(text: bytes, separator: str, dropped: Mask) -> bytes:
+    """Regular CSV less the fields that are marked as dropped, and otherwise unchanged."""
+    content = np.frombuffer(text, np.uint8)
+    is_end = (content == _NEWLINE) | (content == ord(separator))
+    if b'"' in text:
+        is_end &= ~np.logical_xor.accumulate(content == _QUOTE)
+    ends = np.flatnonzero(is_end).reshape(-1, len(dropped))
+    line_starts = np.append(0, ends[:-1, -1] + 1)
+    ends[:, -1] -= content[ends[:, -1] - 1] == _RETURN
+    # A field goes with the separator before it; the leading ones go with the separator after.
+    leading = int(dropped.argmin())
+    others = leading + np.flatnonzero(dropped[leading:])
+    starts = np.column_stack(
+        [ends[:, leading - 1] + 1 if leading else line_starts, ends[:, others]]
+    )
+    stops = np.column_stack([ends[:, others - 1], np.append(line_starts[1:], len(text))])
+    lengths = stops - starts
+    kept = _joined(text, starts[lengths > 0], stops[lengths > 0])
+    # A row whose only cell is empty must not look like an empty line.
+    blank = ends[:, leading] == starts[:, 0]
+    if dropped.sum() < len(dropped) - 1 or not blank.any():
+        return kept
+    at = (lengths.sum(axis=1).cumsum() - lengths.sum(axis=1))[blank]
+    return np.insert(np.frombuffer(kept, np.uint8), at.repeat(2), _QUOTE).tobytes()
 
 
 def find_records(text: bytes, separator: str, width: int) -> Records | None:

@@ -9,7 +9,7 @@ from unseen.core.arrays import Array, Ints, Mask
 from unseen.core.errors import UnseenError, listed, one_of, suggestion
 from unseen.core.roles import TASKS, Task
 from unseen.core.schema import Column
-from unseen.tables.cells import as_labels, as_numbers, per_distinct, spread_sample
+from unseen.tables.cells import as_labels, as_numbers, distinct, per_distinct, spread_sample
 from unseen.tables.columns import strays
 
 NO_LABEL, UNKNOWN_LABEL = -1, -2
@@ -40,7 +40,7 @@ def infer_task(
     if kind is None and column.kind == "number":
         numbers = as_numbers(target, column.decimal).drop_nulls()
         kind = "classification" if _are_class_codes(numbers) else "regression"
-        if kind == "classification" and numbers.n_unique() > 2:
+        if kind == "classification" and not _few_values(numbers, 2):
             notes.append("The target's few values are taken as classes; undo: --task regression.")
         elif kind == "regression" and _few_values(numbers, 20):
             notes.append("The target's values are taken as a scale; undo: --task classification.")
@@ -60,14 +60,14 @@ def infer_task(
 
 
 def _few_values(numbers: pl.Series, most: int) -> bool:
-    return spread_sample(numbers).n_unique() <= most and numbers.n_unique() <= most
+    return spread_sample(numbers).n_unique() <= most and len(distinct(numbers)) <= most
 
 
 def _are_class_codes(numbers: pl.Series) -> bool:
     """Two values are classes. So are a few whole ones that repeat, unless they form a scale."""
     if not _few_values(numbers, 10):
         return False
-    values = numbers.unique().sort().to_numpy()
+    values = distinct(numbers).sort().to_numpy()
     if len(values) <= 2:
         return len(numbers) > 2 or set(values) <= {0, 1}
     counts_from_start = values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1
@@ -77,7 +77,7 @@ def _are_class_codes(numbers: pl.Series) -> bool:
 
 def classes_of(cells: pl.Series) -> tuple[tuple[str, ...], int]:
     """The classes in order, each in its commonest spelling, and the number of spellings."""
-    counts = cells.rename("cell").value_counts()
+    counts = cells.to_frame("cell").lazy().group_by("cell").len("count").collect(engine="streaming")
     totals: dict[str, int] = {}
     for label, count in zip(as_labels(counts["cell"]), counts["count"], strict=True):
         if label is not None:
