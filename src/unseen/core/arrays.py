@@ -19,7 +19,7 @@ Mask = NDArray[np.bool_]
 GOLDEN = 0x9E3779B97F4A7C15
 _ALL_BITS = 2**64 - 1
 _ROUNDS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB))
-_BLOCK = 1 << 15
+_BLOCK = 1 << 16
 
 
 def blocks(length: int) -> Iterator[slice]:

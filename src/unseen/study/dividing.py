@@ -1,6 +1,7 @@
 """Give every record its part: afresh, round the rows that a study knows, or as the data says."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Division:
     copies: Ints | None
     unjoined_copies: int
 
-    @property
+    @cached_property
     def parts(self) -> Ints:
         return np.where(self.outcome < 0, np.int8(UNUSED), self.outcome)
 

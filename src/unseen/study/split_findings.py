@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from unseen.core.arrays import Ints, dense_codes
+from unseen.core.arrays import Ints, blocks, dense_codes
 from unseen.core.design import PARTS, TEST, UNUSED, Design
 from unseen.core.errors import counted, listed
 from unseen.core.finding import Finding
@@ -59,11 +59,14 @@ def _copies(division: Division, parts: Ints) -> Iterator[Finding]:
 
 def _rare_classes(roles: Roles, task: Task, records: Records, parts: Ints) -> Iterator[Finding]:
     size = len(task.classes)
-    counts = np.zeros((UNUSED + 1, size))
-    for part in range(UNUSED):
-        truth = records.truth[parts == part]
-        if len(truth):
-            counts[part] = truth.sum(axis=0) if truth.ndim == 2 else np.bincount(truth, None, size)
+    counts = np.zeros((UNUSED + 1) * size, np.intp)
+    for block in blocks(len(parts)):
+        truth, part = records.truth[block], parts[block].astype(np.intp)
+        if truth.ndim == 2:
+            row, truth = np.nonzero(truth == 1)
+            part = part[row]
+        counts += np.bincount(part * size + truth.clip(min=0), minlength=len(counts))
+    counts = counts.reshape(-1, size)[:UNUSED]
     lacking = (counts[counts.any(axis=1)] == 0).any(axis=0) & counts.any(axis=0)
     if lacking.any():
         names = [task.classes[code] for code in np.flatnonzero(lacking)]

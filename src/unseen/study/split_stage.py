@@ -92,7 +92,7 @@ def split_table(
     data = Data(
         table.name, identity.fingerprint, table.format, schema, identity.key_columns, KEY_VERSION
     )
-    counts = dict(zip(PARTS, np.bincount(parts, minlength=len(PARTS)).tolist(), strict=True))
+    counts = {name: int(np.count_nonzero(parts == part)) for part, name in enumerate(PARTS)}
     manifest = Manifest(
         FORMAT_VERSION, data, task, roles, design, counts, tuple(notes), tuple(findings)
     )

@@ -3,7 +3,8 @@
 import codecs
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
@@ -18,6 +19,8 @@ from unseen.tables.records import Records, find_records, parse, regularised, wit
 from unseen.tables.table import Table, column_names, plain_name
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+Schema = Mapping[str, type[pl.DataType]]
+
 _HEAD_BYTES = 1 << 20
 _HEAD_ROWS = 200
 # Below this, reading every column as text costs nothing worth saving.
@@ -148,24 +151,22 @@ def _table(
 def _read_regular(
     text: bytes, separator: str, names: list[str], header: bool
 ) -> tuple[Records, pl.DataFrame] | None:
-    records = find_records(text, separator, len(names))
-    if records is None:
-        return None
     as_text = dict.fromkeys(names, pl.String)
-    try:
-        cells = None
-        if len(text) >= _PARSE_NUMBERS_FROM_BYTES:
-            head = _parse(text[: records.ends[:1000][-1]], separator, as_text, header)
-            cells = _parse_numbers(text, separator, head, header)
-        if cells is None:
-            cells = _parse(text, separator, as_text, header)
-    except pl.exceptions.ComputeError:
-        return None
-    return (records, cells) if cells.height == len(records.ends) - header else None
+    with ThreadPoolExecutor(1) as pool:
+        finding, cells = pool.submit(find_records, text, separator, len(names)), None
+        try:
+            if len(text) >= _PARSE_NUMBERS_FROM_BYTES:
+                cells = _parse_numbers(text, separator, as_text, header)
+            if cells is None:
+                cells = _parse(text, separator, as_text, header)
+        except pl.exceptions.PolarsError:
+            return None
+    records = finding.result()
+    return (records, cells) if records and cells.height == len(records.ends) - header else None
 
 
 def _parse_numbers(
-    text: bytes, separator: str, head: pl.DataFrame, header: bool
+    text: bytes, separator: str, as_text: Schema, header: bool
 ) -> pl.DataFrame | None:
     """Parse the columns that open with plain numbers as numbers; None if one goes on otherwise."""
 
@@ -176,8 +177,11 @@ def _parse_numbers(
         numbers = cells.str.contains(r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]?\d+)?$").all()
         return bool(len(cells) and numbers and not thousands)
 
-    schema = {cells.name: pl.Float64 if is_plain(cells) else pl.String for cells in head}
     try:
+        head = _parse(
+            text[: text.rfind(b"\n", 0, _HEAD_BYTES // 8) + 1], separator, as_text, header
+        )
+        schema = {cells.name: pl.Float64 if is_plain(cells) else pl.String for cells in head}
         return _parse(text, separator, schema, header)
     except pl.exceptions.ComputeError:
         return None
@@ -186,7 +190,7 @@ def _parse_numbers(
 def _parse(
     text: bytes,
     separator: str,
-    schema: "pl._typing.SchemaDict",
+    schema: Schema,
     header: bool = False,
     only: Sequence[str] = (),
 ) -> pl.DataFrame:

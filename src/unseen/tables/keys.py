@@ -19,7 +19,7 @@ from unseen.tables.table import plain_name
 
 KEY_VERSION = 1
 _SEED = 42
-_ROWS_AT_ONCE = 1 << 17
+_ROWS_AT_ONCE = 1 << 18
 # Parsers disagree in a fraction's last bits. Whole numbers keep all of theirs.
 _HALF_OF_DROPPED, _KEPT_BITS = np.uint64(1 << 15), np.uint64(2**64 - 2**16)
 _NUMBER, _MOMENT = np.uint64(GOLDEN), np.uint64(0xD1B54A32D192ED03)
