@@ -28,6 +28,8 @@ def rows():
     with tempfile.TemporaryDirectory() as folder:
         for row_count in (1_000, 300_000, 3_000_000):
             yield command("split", row_count, Path(folder))
+        for row_count in (500, 5_000, 50_000):
+            yield command("run", row_count, Path(folder), rounds=3)
 
 
 if __name__ == "__main__":

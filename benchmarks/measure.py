@@ -49,7 +49,9 @@ def race_processes(ours, theirs, folder, rounds=5):
         for command, measured in zip((ours, theirs), results, strict=True):
             folder.mkdir()
             start = time.perf_counter()
-            process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+            process = subprocess.Popen(
+                command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            )
             _, status, usage = os.wait4(process.pid, 0)
             measured.append((time.perf_counter() - start, usage.ru_maxrss / 1024))
             shutil.rmtree(folder)

@@ -40,8 +40,8 @@ class Packing:
         totals = self.counts.sum(axis=0)
         self.targets = np.outer(self.shares, totals)
         self.scale = np.ceil(16 * np.sqrt(totals[0] / totals))
-        # Quantiles are only a means, so among them it is the sizes that matter most.
-        self.scale[0] *= 1 if are_classes else 8
+        # Class shares come before sizes. Quantiles are only a means, and come after.
+        self.scale[0] *= 1 / 4 if are_classes else 8
         self.need = np.full(width, float(are_classes))
         self.need[0] = 2.0 ** (len(priority) + 1) * width
         self.claim = (self.shares > 0).astype(float)
