@@ -1,4 +1,4 @@
-"""What a user would write in place of `unseen run FILE --target y`: the same models and settings."""
+"""What a user would write in place of `unseen run FILE --target y`, with the same models."""
 
 import sys
 

@@ -7,7 +7,7 @@ import numpy as np
 from unseen.core.arrays import Ints, dense_codes, random_stream
 from unseen.core.design import UNPLACED
 from unseen.splitting.deal import deal
-from unseen.splitting.quotas import quotas
+from unseen.splitting.quotas import quotas, shortfall
 from unseen.splitting.rows import Rows
 
 
@@ -45,6 +45,10 @@ def _assign_singly(
         new = placed == UNPLACED
         np.add.at(held, (stratum[~new], placed[~new]), 1)
         draw, stratum, counts = draw[new], stratum[new], counts - held.sum(axis=1)
+        if rows.strata is not None and not rows.are_classes and len(draw):
+            # Quantiles shift as the data grows, so it is the sizes that the new rows restore.
+            weights = shortfall(len(draw), weights, held.sum(axis=0).tolist())
+            held[:] = 0
     chance = random_stream(int(draw.sum()))
     table = quotas(counts.tolist(), weights, held.tolist(), priority, chance)
     dealt = deal(draw, stratum, np.array(table))

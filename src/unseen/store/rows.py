@@ -5,8 +5,7 @@ from typing import IO
 import numpy as np
 import polars as pl
 
-from unseen.core.arrays import Hashes, Ints
-from unseen.core.design import PARTS
+from unseen.core.arrays import Hashes
 from unseen.core.errors import UnseenError, first_line
 from unseen.core.predictions import Predictions
 from unseen.core.roles import Task
@@ -33,14 +32,6 @@ def read_frame(store: Store, name: str) -> pl.DataFrame | None:
         raise UnseenError(
             "damaged-study", f"the study's {name} cannot be read ({first_line(error)}). Restore it."
         ) from error
-
-
-def part_names(parts: Ints) -> pl.Series:
-    return pl.Series("part", PARTS).gather(parts)
-
-
-def part_codes(names: pl.Series) -> Ints:
-    return names.cast(pl.Enum(PARTS)).to_physical().to_numpy().astype(np.intp)
 
 
 def predictions_frame(keys: Hashes, predicted: Predictions, task: Task) -> pl.DataFrame:

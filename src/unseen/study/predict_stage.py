@@ -31,7 +31,7 @@ def predict_table(table: Table, model: Any, manifest: Manifest, out: Path | None
             "column-exists", f"{table.name} already has {listed(clashes)}. Rename or remove that."
         )
     if out is not None:
-        write_table(table.verbatim().hstack(added), out, table.format.separator)
+        write_table(table.verbatim().hstack(added), out, table.format)
     if isinstance(table, FrameTable):
         if isinstance(table.native, np.ndarray):
             return said.values if said.values.ndim == 2 else added[PREDICTION].to_numpy()

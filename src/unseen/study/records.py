@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unseen.core.arrays import Array, Hashes, Ints, Mask, lookup
+from unseen.core.arrays import Array, Hashes, Ints, Mask
 from unseen.core.design import UNPLACED
 from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.manifest import Data
@@ -131,9 +131,3 @@ def set_aside(status: Ints, lacking: Mask, reason: int, role: str, names: tuple[
             f"set aside. {choices}, remove those rows, or leave --{role} out.",
         )
     status[lacking] = reason
-
-
-def looked_up(keys: Hashes, values: Ints, wanted: Hashes) -> Ints:
-    """The value that goes with each wanted key, or UNPLACED. Of equal keys, the first counts."""
-    order = np.argsort(keys, kind="stable")
-    return np.append(values[order], UNPLACED)[lookup(keys[order], wanted)]

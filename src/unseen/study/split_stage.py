@@ -96,7 +96,7 @@ def split_table(
     manifest = Manifest(
         FORMAT_VERSION, data, task, roles, design, counts, tuple(notes), tuple(findings)
     )
-    memory = remembered(history, identity.key, division.homes, parts, records.groups)
+    memory = remembered(history, identity.key, division.homes, division.outcome, records.groups)
     changes: dict[str, Content | None] = {}
     if earlier:
         changes |= dict.fromkeys(part_file(part, earlier) for part in PART_STEMS)

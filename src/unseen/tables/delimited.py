@@ -75,7 +75,7 @@ def read_delimited(content: bytes, name: str, suffix: str, hints: Iterable[str])
     names = column_names(rows[start] if header else [""] * len(rows[start]))
 
     if encoding not in ("utf-8", "utf-8-sig"):
-        notes.append(f"The text is read as {encoding}.")
+        notes.append(f"The text is read as {encoding}; if letters look wrong, save it as UTF-8.")
     if separator != "," and len(names) > 1:
         notes.append(f"Cells are separated by {SEPARATORS[separator]}.")
     if start:
@@ -97,7 +97,9 @@ def _encoding(content: bytes, name: str) -> str:
         return "utf-8"
     import chardet
 
-    found = chardet.detect(content, max_bytes=len(content), prefer_superset=True)["encoding"]
+    era = chardet.EncodingEra.MODERN_WEB
+    guess = chardet.detect(content, encoding_era=era, max_bytes=len(content), prefer_superset=True)
+    found = guess["encoding"]
     if found is None:
         raise UnseenError("unknown-format", f"{name} is not text. Save it as CSV or Parquet.")
     return codecs.lookup(found).name

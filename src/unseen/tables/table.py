@@ -70,6 +70,8 @@ def plain_name(name: str) -> str:
 def column_names(header: Iterable[str]) -> list[str]:
     """Trimmed and distinct: an empty name becomes column_N, and a repeated one gains a number."""
     given = [name.strip() or f"column_{position}" for position, name in enumerate(header, 1)]
+    # Polars would take ^name$ for a pattern.
+    given = [f"{name}_" if name[0] + name[-1] == "^$" else name for name in given]
     reserved = set(given)
     names: dict[str, None] = {}
     for name in given:

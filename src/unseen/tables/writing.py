@@ -7,12 +7,13 @@ from pathlib import Path
 import polars as pl
 
 from unseen.core.errors import UnseenError, first_line
+from unseen.core.schema import TableFormat
 
 _SUFFIXES = ("", ".csv", ".tsv", ".txt", ".parquet")
 
 
-def write_table(frame: pl.DataFrame, path: Path, separator: str | None) -> None:
-    """Write Parquet, or UTF-8 text, as the path's suffix says."""
+def write_table(frame: pl.DataFrame, path: Path, like: TableFormat) -> None:
+    """Write Parquet or text, as the path's suffix says. Text is written like the input."""
     suffix = path.suffix.lower()
     if suffix not in _SUFFIXES:
         raise UnseenError(
@@ -21,8 +22,11 @@ def write_table(frame: pl.DataFrame, path: Path, separator: str | None) -> None:
     if suffix == ".parquet":
         write_whole(path, frame.write_parquet)
     else:
-        mark = "\t" if suffix == ".tsv" else ";" if separator == ";" else ","
-        write_whole(path, lambda draft: frame.write_csv(draft, separator=mark))
+        mark = "\t" if suffix == ".tsv" else ";" if like.separator == ";" else ","
+        text = frame.write_csv(separator=mark)
+        # In the input's encoding its cells keep their bytes, even if that was misjudged.
+        content = text.encode(like.encoding, "backslashreplace")
+        write_whole(path, lambda draft: draft.write_bytes(content))
 
 
 def write_whole(path: Path, write: Callable[[Path], object]) -> None:

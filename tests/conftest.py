@@ -1,0 +1,97 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import settings
+
+from unseen.cli import exit_status
+from unseen.store import memory
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(autouse=True)
+def fresh_start(tmp_path, monkeypatch):
+    """Each test has its own working directory, and no looks from an earlier one."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(memory, "_LOOKS", {})
+
+
+@pytest.fixture
+def shared():
+    if not SHARED.is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("../shared/data is absent")
+    return SHARED
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command line, given as one string or as words, and check its exit status."""
+
+    def run(line, *words, status=0):
+        result = Result(exit_status([*line.split(), *map(str, words)]), *capsys.readouterr())
+        assert result.status == status, result.err
+        return result
+
+    return run
+
+
+@pytest.fixture
+def houses():
+    """A generated table with every kind of column, also saved as houses.csv."""
+    random, rows = np.random.default_rng(0), 200
+    area, town = random.uniform(30, 200, rows).round(1), random.integers(0, 3, rows)
+    days = random.permutation(700)[:rows]
+    price = (3 * area + 80 * town + random.normal(0, 20, rows)).round(2)
+    table = pl.DataFrame(
+        {
+            "id": [f"h{row:03}" for row in range(rows)],
+            "area": area,
+            "rooms": [None if row % 17 == 0 else int(a // 30) for row, a in enumerate(area)],
+            "town": np.array(["Ash", "Elm", "Oak"])[town],
+            "street": [f"s{street}" for street in random.integers(0, 40, rows)],
+            "sold": np.datetime64("2020-01-01") + days,
+            "price": price,
+        }
+    )
+    table.write_csv("houses.csv")
+    return table
+
+
+@pytest.fixture
+def sales(houses):
+    """The houses with a yes/no target in place of the price, also saved as sales.csv."""
+    noise = np.random.default_rng(1).normal(0, 60, houses.height)
+    dear = np.where(houses["price"].to_numpy() + noise > 520, "yes", "no")
+    table = houses.drop("price").with_columns(dear=dear)
+    table.write_csv("sales.csv")
+    return table
+
+
+@pytest.fixture
+def parts_by():
+    """The part of each value of a column, from a stored study and the table that it split."""
+
+    def read(study, table, column="id"):
+        parts = pl.read_parquet(Path(study) / "rows.parquet")["part"]
+        return dict(zip(table[column], parts, strict=True))
+
+    return read
