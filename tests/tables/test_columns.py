@@ -22,6 +22,7 @@ def values(cells, separator=",", **others):
         ["1.234,5", "-2,0", "?"],
         ["1 234,5", " -2 ", " "],
         ["$1,234.50", "-$2", "#N/A"],
+        ["\N{FULLWIDTH DIGIT ONE}234.5", "(2.0)", "-"],
         ["1.2345e3", "-2%", "inf"],
     ],
 )
@@ -106,6 +107,10 @@ def test_the_positive_class(cells, positive):
 
 def test_labels_in_another_case_are_one_class():
     assert task_of(["Yes", "Yes", " yes ", "No"]).classes == ("No", "Yes")
+
+
+def test_labels_with_accents_in_two_forms_are_one_class():
+    assert task_of(["\xe9", "\xe9", "e\u0301", "a"]).classes == ("a", "\xe9")
 
 
 def test_a_target_of_names_is_refused():

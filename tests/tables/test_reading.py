@@ -29,12 +29,13 @@ def read(content, name="t.csv", hints=()):
         *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")),
         gzip.compress(CLEAN.encode(), mtime=0),
         CLEAN.rstrip(),
+        CLEAN + "Total,450,\n",
         "Survey of 2020\n\n" + CLEAN,
         "Survey,,\n,,\n" + CLEAN,
         CLEAN.replace("name,size", " name , size"),
         CLEAN.replace("a\n", "a,\n"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_a_file_as_people_save_it_reads_like_the_clean_one(content):
     assert read(content).cells.equals(read(CLEAN).cells)

@@ -12,6 +12,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from unseen.core.arrays import Floats
 from unseen.core.schema import Column
+from unseen.tables.cells import folded, per_distinct
 from unseen.tables.matching import matched_values
 from unseen.tables.reading import read_table
 from unseen.tables.table import Table
@@ -108,7 +109,7 @@ class Encode(Step):
         numbers, texts = [], []
         for column in table:
             if column.dtype == pl.String:
-                texts.append(column.str.to_lowercase().fill_null(""))
+                texts.append(per_distinct(column, folded).fill_null(""))
             elif column.dtype.is_temporal():
                 numbers.append(column.dt.epoch("s") / 86_400)
                 cycles = [column.dt.month(), column.dt.weekday(), column.dt.hour()]

@@ -13,7 +13,7 @@ from unseen.core.schema import Column
 from unseen.splitting.reasons import NO_PART
 from unseen.splitting.strata import Stratifier, holds_classes
 from unseen.splitting.units import UNLINKED
-from unseen.tables.cells import as_labels, as_numbers, per_distinct
+from unseen.tables.cells import as_labels, as_numbers, folded, per_distinct
 from unseen.tables.columns import strays, values_of
 from unseen.tables.dates import ambiguous_date
 from unseen.tables.keys import hash_cells, hash_labels
@@ -32,7 +32,7 @@ def group_hashes(cells: pl.Series, column: Column) -> Hashes:
     if column.kind == "date":
         return hash_cells(cells, column)
     return per_distinct(
-        cells, lambda some: pl.Series(hash_labels(as_labels(some).str.to_lowercase()))
+        cells, lambda some: pl.Series(hash_labels(folded(as_labels(some))))
     ).to_numpy()
 
 

@@ -10,6 +10,8 @@ GAPS = (
     *("#n/a", "#na", "#div/0!", "#value!", "#num!", "#ref!", "#null!"),
 )
 _SPACES = r" \u{a0}\u{202f}'\u{2019}"
+_WIDE_DIGITS = {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,-"}
+_NEGATIVE = r"^\u{2212}(.+)$|^\((.*\d.*)\)$|^([^-]*\d)-$"
 _DECORATION = r"^[$€£¥₹]\s*|\s*[$€£¥₹%]$"
 
 
@@ -24,6 +26,11 @@ def as_text(cells: pl.Series) -> pl.Series:
     return cells.cast(pl.String).str.strip_chars()
 
 
+def folded(text: pl.Series) -> pl.Series:
+    """Text for comparing: one case, and one form of each accent, space and wide letter."""
+    return text.str.normalize("NFKC").str.to_lowercase()
+
+
 def is_gap(text: pl.Series) -> pl.Series:
     return text.str.to_lowercase().is_in(GAPS).fill_null(True)
 
@@ -33,9 +40,10 @@ def without(cells: pl.Series, unwanted: pl.Series) -> pl.Series:
 
 
 def undecorated(text: pl.Series) -> pl.Series:
-    """Without a currency or per cent sign, and with a plain minus."""
-    text = text.str.replace(r"^\u{2212}", "-").str.replace(r"^-[$€£¥₹]", "-")
-    return text.str.replace(_DECORATION, "")
+    """Without a currency or per cent sign, and with plain digits and a plain minus."""
+    signed = pl.first().str.replace_many(_WIDE_DIGITS).str.replace(_NEGATIVE, "-${1}${2}${3}")
+    plain = signed.str.replace(r"^-[$€£¥₹]", "-").str.replace(_DECORATION, "")
+    return text.to_frame().select(plain).to_series()
 
 
 def as_numbers(cells: pl.Series, decimal: str = ".") -> pl.Series:

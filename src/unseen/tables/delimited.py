@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 import numpy as np
@@ -14,7 +14,7 @@ import polars as pl
 from unseen.core.arrays import Ints
 from unseen.core.errors import UnseenError, counted
 from unseen.core.schema import TableFormat
-from unseen.tables.layout import first_row, is_header
+from unseen.tables.layout import ends_in_total, first_row, is_header
 from unseen.tables.records import Records, find_records, parse, regularised, without_fields
 from unseen.tables.table import Table, column_names, plain_name
 
@@ -84,7 +84,15 @@ def read_delimited(content: bytes, name: str, suffix: str, hints: Iterable[str])
     if not header:
         notes.append("The first row looks like data, so columns are named by position.")
     form = TableFormat(suffix, separator, encoding, header)
-    return _table(text, name, form, names, notes, lines_above=lines[start])
+    table = _table(text, name, form, names, notes, lines_above=lines[start])
+    if not ends_in_total(table.cells):
+        return table
+    return replace(
+        table,
+        cells=table.cells.head(-1),
+        records=table.records.take(np.arange(len(table) - 1)),
+        notes=(*table.notes, "Skipped the last row, which is the total of the others."),
+    )
 
 
 def read_known(content: bytes, name: str, form: TableFormat, names: list[str]) -> DelimitedTable:

@@ -13,7 +13,7 @@ import xxhash
 
 from unseen.core.arrays import GOLDEN, Floats, Hashes, blocks, mix, rank_in_runs, repeated
 from unseen.core.schema import Column
-from unseen.tables.cells import as_numbers, as_text, is_gap, per_distinct
+from unseen.tables.cells import as_numbers, as_text, folded, is_gap, per_distinct
 from unseen.tables.dates import as_dates
 from unseen.tables.table import plain_name
 
@@ -93,7 +93,7 @@ def _hash_written(cells: pl.Series, column: Column) -> Hashes:
     rest = np.flatnonzero(hashes == 0)
     text = as_text(cells.gather(rest))
     words = (~is_gap(text) & text.cast(pl.Float64, strict=False).is_null()).to_numpy()
-    hashes[rest[words]] = hash_labels(text.filter(words).str.to_lowercase())
+    hashes[rest[words]] = hash_labels(folded(text.filter(words)))
     return hashes
 
 

@@ -1,5 +1,7 @@
 """Where the table starts in a file, and whether its first row names the columns."""
 
+import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -7,6 +9,8 @@ import polars as pl
 
 from unseen.tables.cells import as_numbers, as_text, is_gap
 from unseen.tables.dates import looks_like_dates
+
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|合计|合計|итого):?", re.IGNORECASE)
 
 
 def first_row(rows: Sequence[Sequence[str]]) -> int:
@@ -56,3 +60,14 @@ def _counts_up(first: Sequence[str]) -> bool:
     if len(numbers) < max(3, len(first) - 2):
         return False
     return numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+
+
+def ends_in_total(cells: pl.DataFrame) -> bool:
+    """Whether the last row calls itself a total, and holds the sum of some column."""
+    words = (cell for cell in cells.row(-1) if isinstance(cell, str)) if cells.height > 2 else ()
+    if not any(_TOTAL.fullmatch(word.strip()) for word in words):
+        return False
+    columns = (as_numbers(column, mark) for column in cells for mark in ".,")
+    return any(
+        each[-1] and math.isclose(2 * each[-1], each.sum(), rel_tol=1e-3) for each in columns
+    )

@@ -1,6 +1,7 @@
 """A table, whatever it was read from."""
 
 import io
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -45,7 +46,8 @@ class Table:
         if found is not None:
             return found
         if word.lower() == "last":
-            return names[-1]
+            # A separator at the end of each line adds a column that holds nothing.
+            return next((name for name in reversed(names) if self.cells[name].count()), names[-1])
         if word.isdecimal() and len(word) < 9 and 1 <= int(word) <= len(names):
             return names[int(word) - 1]
         next_step = (
@@ -64,7 +66,7 @@ def match_name(wanted: str, names: Sequence[str]) -> str | None:
 
 
 def plain_name(name: str) -> str:
-    return " ".join(name.replace("_", " ").lower().split())
+    return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").lower().split())
 
 
 def column_names(header: Iterable[str]) -> list[str]:

@@ -9,7 +9,7 @@ from unseen.core.arrays import Array, Ints, Mask
 from unseen.core.errors import UnseenError, listed, one_of, suggestion
 from unseen.core.roles import TASKS, Task
 from unseen.core.schema import Column
-from unseen.tables.cells import as_labels, as_numbers, distinct, per_distinct, spread_sample
+from unseen.tables.cells import as_labels, as_numbers, distinct, folded, per_distinct, spread_sample
 from unseen.tables.columns import strays
 
 NO_LABEL, UNKNOWN_LABEL = -1, -2
@@ -83,8 +83,9 @@ def classes_of(cells: pl.Series) -> tuple[tuple[str, ...], int]:
         if label is not None:
             totals[label] = totals.get(label, 0) + count
     spelled: dict[str, str] = {}
-    for label in sorted(totals, key=lambda label: (-totals[label], label)):
-        spelled.setdefault(label.lower(), label)
+    commonest_first = pl.Series(sorted(totals, key=lambda k: (-totals[k], k)), dtype=pl.String)
+    for name, label in zip(folded(commonest_first), commonest_first, strict=True):
+        spelled.setdefault(name, label)
     classes = pl.Series([spelled[name] for name in sorted(spelled)], dtype=pl.String)
     numbers = classes.cast(pl.Float64, strict=False)
     ordered = classes if numbers.null_count() else classes[np.argsort(numbers, kind="stable")]
@@ -112,12 +113,14 @@ def with_positive(task: Task, positive: object) -> Task:
 
 def class_codes(cells: pl.Series, classes: Sequence[str]) -> Ints:
     """Each cell's position among the classes, NO_LABEL for a gap, or else UNKNOWN_LABEL."""
-    positions = {label.lower(): code for code, label in enumerate(classes)}
+    positions = {
+        label: code for code, label in enumerate(folded(pl.Series(classes, dtype=pl.String)))
+    }
 
     def codes(some: pl.Series) -> pl.Series:
         # The classes go along, because whether NA is a label depends on its company.
         together = pl.concat([some.cast(pl.String), pl.Series(classes, dtype=pl.String)])
-        labels = as_labels(together).head(len(some)).str.to_lowercase()
+        labels = folded(as_labels(together).head(len(some)))
         found = labels.replace_strict(positions, default=UNKNOWN_LABEL, return_dtype=pl.Int32)
         return found.set(labels.is_null(), NO_LABEL)
 
