@@ -200,3 +200,29 @@ def test_the_histogram_deals_as_a_sort_would(counts, seed):
     table = np.array(quotas(counts, [5, 0, 2], [[0] * 3] * len(counts), (), random_stream(seed)))
     in_order = deal(draw, stratum, table)[np.lexsort((draw, stratum))]
     assert np.array_equal(in_order, np.repeat(np.tile([0, 1, 2], len(counts)), table.ravel()))
+
+
+@given(st.integers(11, 30), st.integers(1, 6), seeds)
+def test_no_fold_of_many_is_empty(count, spare, seed):
+    sizes = np.random.default_rng(seed).choice([1, 100], count + spare)
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    assert all(len(rows) for _, rows in Folds(count, groups=groups, seed=seed).split(groups))
+
+
+@given(st.integers(2, 20), seeds)
+def test_every_fold_has_every_class_that_has_the_groups(count, seed):
+    groups = np.repeat(np.arange(3 * count), np.random.default_rng(seed).integers(1, 50, 3 * count))
+    for _, rows in Folds(count, stratify=groups % 3, groups=groups, seed=seed).split(groups):
+        assert set(groups[rows] % 3) == {0, 1, 2}
+
+
+def test_training_has_every_class_when_each_has_two_rows():
+    y = np.repeat(np.arange(50), 2)
+    train, validation, test = parts(100, stratify=y)
+    assert (len(set(y[train])), len(validation), len(test)) == (50, 10, 10)
+
+
+@given(seeds)
+def test_a_rare_value_of_a_second_column_is_in_every_part(seed):
+    columns = np.column_stack([np.arange(300) % 2, np.repeat([0, 5, 9], [150, 147, 3])])
+    assert all(9 in columns[rows, 1] for rows in parts(300, stratify=columns, seed=seed))

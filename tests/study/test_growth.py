@@ -134,3 +134,72 @@ def test_the_model_outlives_a_split_only_if_nothing_changed(houses):
     unseen.split(houses, "price", out="s").select("linear")
     assert unseen.split(houses.reverse(), out="s").winner is not None
     assert unseen.split(houses.head(199), out="s").winner is None
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("01/04/2020", ["03/25/2020"]), ("2020-01-04", ["pending"] * 20), ("1,100", ["1,5"])],
+)
+def test_new_rows_that_change_how_a_column_is_read_move_no_row(houses, split, old, new):
+    table = houses.with_columns(odd=pl.Series([old] * (200 - len(new)) + new))
+    before = split(table.head(-len(new)))
+    assert before.items() <= split(table).items()
+
+
+def test_rows_that_a_new_column_tells_apart_stay_apart(split):
+    random = np.random.default_rng(0)
+    table = pl.DataFrame(random.integers(0, 3, (300, 3)), schema=["a", "b", "price"])
+    unseen.split(table, "price", out="s")
+    table = table.with_columns(id=np.arange(300))
+    assert split(table) == split(table.reverse())
+
+
+def test_a_new_target_or_dropped_value_moves_no_row(houses, split):
+    before = split(houses, drop="rooms")
+    assert split(houses.with_columns(pl.col("price", "rooms") + 1)) == before
+
+
+def test_rows_that_return_under_new_ids_follow_their_originals(houses, split):
+    before = split(houses, id="id")
+    after = split(houses.with_columns(pl.col("id") + "x"))
+    assert list(after.values()) == list(before.values())
+
+
+def test_data_that_the_study_does_not_know_is_refused(houses, split):
+    split(houses.head(150))
+    for other in (houses.tail(50), houses.with_columns(pl.col("area") + 1)):
+        with pytest.raises(unseen.UnseenError, match="knows only 0"):
+            split(other)
+    assert unseen.load("s").parts["train"] == 120
+
+
+def test_cuts_in_time_stay_when_rows_leave_or_stray(split):
+    table = pl.DataFrame({"id": range(100), "t": range(0, 1000, 10), "price": np.arange(100.0)})
+    before = split(table, time="t", id="id")
+    late = pl.DataFrame({"id": [100], "t": [925], "price": [1.5]})
+    assert split(pl.concat([table.head(80), table.tail(5), late]))[100] == "test"
+    edited = table.with_columns(pl.col("t").replace(0, 999))
+    assert split(edited) == before | {0: "unused"}
+    assert split(table) == before
+
+
+def test_the_files_order_survives_deleting_and_appending(houses, split):
+    before = split(houses.head(150), time="@row")
+    after = split(houses.slice(30))
+    assert all(part == before.get(row, "test") for row, part in after.items())
+    with pytest.raises(unseen.UnseenError, match="time order"):
+        split(houses.reverse())
+
+
+def test_balanced_parts_stay_as_they_are(sales, parts_by):
+    seen = []
+    for table in (sales.head(120), sales, sales):
+        unseen.split(table, "dear", balance="all", out="s")
+        seen.append({pair for pair in parts_by("s", table).items() if pair[1] != "unused"})
+    assert seen[0] < seen[1] == seen[2]
+
+
+def test_a_fresh_start_sheds_gap_and_balance(sales):
+    unseen.split(sales, "dear", time="sold", gap=3, balance="train", out="s")
+    design = unseen.split(sales, "area", resplit=True, no_infer=True, out="s").design
+    assert (design.gap, design.balance) == (None, None)

@@ -40,7 +40,7 @@ def test_the_same_rows_give_the_same_parts_and_folds_in_any_form(houses, design)
 def test_golden_parts():
     table = pl.DataFrame({"id": range(20), "y": [0, 1] * 10, "g": [n // 3 for n in range(20)]})
     assert ids(unseen.split(table, "y"))[1:] == [[11, 14], [16, 17]]
-    assert ids(unseen.split(table, "y", group="g"))[1:] == [[18, 19], [0, 1, 2]]
+    assert ids(unseen.split(table, "y", group="g"))[1:] == [[6, 7, 8], [18, 19]]
 
 
 def test_another_seed_gives_other_parts(houses):
@@ -143,3 +143,20 @@ def test_feature_options(houses):
     assert features() == ("area", "rooms", "town", "sold")
     assert features(feature="AREA") == ("area",)
     assert features(drop=["sold", "rooms"], keep="street") == ("area", "town", "street")
+
+
+def test_default_folds_in_time_are_as_many_as_there_is_room_for(houses):
+    table = houses.with_columns(year=2010 + np.arange(200) % 5)
+    assert len(unseen.split(table, "price", time="year", sizes="80/20").folds) == 3
+    with pytest.raises(unseen.UnseenError, match="4 different times"):
+        unseen.split(table, "price", time="year", folds=5)
+
+
+def test_a_class_that_a_part_lacks_is_reported_and_cannot_be_balanced(sales):
+    table = sales.with_columns(odd=pl.Series(["rare"] + ["usual"] * 199))
+    for options in ({"target": "odd"}, {"target": "dear", "stratify": ["odd", "dear"]}):
+        assert [(f.code, f.columns) for f in unseen.split(table, **options).findings] == [
+            ("rare-class", ("odd",))
+        ]
+    with pytest.raises(unseen.UnseenError, match='has no "rare"'):
+        unseen.split(table, "odd", balance="all")

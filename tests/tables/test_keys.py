@@ -88,3 +88,15 @@ def test_equal_free_text_is_a_copy():
 def test_a_block_larger_than_the_test_part_is_counted_and_not_joined():
     rows = np.random.default_rng(0).normal(size=(50, 4))
     assert copies(np.vstack([rows, rows[[0] * 20]]), most_rows=10) == (None, 21)
+
+
+def test_single_precision_and_long_ids_hash_as_they_are_written():
+    assert keys({"a": pl.Series([0.1, 1.37], dtype=pl.Float32)}) == keys({"a": ["0.1", "1.37"]})
+    ids = [2**60, 2**60 + 1]
+    assert keys({"a": ids}) == keys({"a": [str(each) for each in ids[::-1]]})[::-1]
+
+
+def test_a_near_miss_does_not_hide_a_copy_of_measurements():
+    rows = np.random.default_rng(0).normal(size=(50, 3))
+    link, _ = copies(np.vstack([rows, rows[7], rows[7] * [1, 1, np.nan]]))
+    assert np.flatnonzero(link >= 0).tolist() == [7, 50]

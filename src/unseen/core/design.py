@@ -22,3 +22,12 @@ class Design:
     gap: str | None = None
     balance: str | None = None
     infer: bool = True
+
+
+@dataclass(frozen=True)
+class Period:
+    """The first and last time in a part at its first split; dates in microseconds since 1970."""
+
+    part: int
+    first: int | float
+    last: int | float

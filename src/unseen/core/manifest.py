@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from unseen.core.design import Design
+from unseen.core.design import Design, Period
 from unseen.core.finding import Finding
 from unseen.core.results import Evaluation, Selection
 from unseen.core.roles import Roles, Task
@@ -13,14 +13,14 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Data:
-    """The input. Row keys were made from `key_columns`, by version `key_version` of the recipe."""
+    """The input. `former_columns` are its earlier shapes, under which some rows are remembered."""
 
     name: str
     fingerprint: str
     format: TableFormat
     columns: tuple[Column, ...]
-    key_columns: tuple[str, ...]
     key_version: int
+    former_columns: tuple[tuple[Column, ...], ...] = ()
 
     def column(self, name: str) -> Column:
         return next(column for column in self.columns if column.name == name)
@@ -38,6 +38,7 @@ class Manifest:
     parts: dict[str, int]
     notes: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
+    periods: tuple[Period, ...] = ()
     files: dict[str, str] = field(default_factory=dict)
     selection: Selection | None = None
     evaluation: Evaluation | None = None

@@ -22,10 +22,11 @@ def assign(
         from unseen.splitting.packing import pack
 
         return pack(rows, weights, priority, placed)
-    bins = _assign_singly(rows, weights, priority, placed)
-    if rows.strata is not None and not all((bins == at).any() for at in priority):
-        # Strata so small that training took them all, or that a part's share came to nothing.
-        return _assign_singly(rows.unstratified(), weights, priority, placed)
+    # Strata can be so small that the first bins take them all. No bin may stay empty for that.
+    for strata, first in ((rows, priority), (rows, priority[:1]), (rows.unstratified(), priority)):
+        bins = _assign_singly(strata, weights, first, placed)
+        if all((bins == at).any() for at in priority):
+            break
     return bins
 
 

@@ -15,11 +15,11 @@ def oversampled(classes: Ints, draw: Hashes) -> Ints:
     return np.repeat(np.arange(len(codes)), copies)
 
 
-def surplus(classes: Ints, parts: Ints, draw: Hashes, is_new: Mask) -> Mask:
-    """The rows beyond the count of their part's smallest class. New rows give way first."""
+def surplus(classes: Ints, parts: Ints, draw: Hashes, gives_way: Mask) -> Mask:
+    """The rows beyond the count of their part's smallest class; `gives_way` go first."""
     extra = np.zeros(len(classes), bool)
     for part in np.unique(parts[parts >= 0]):
         rows = np.flatnonzero(parts == part)
-        rows = rows[np.lexsort((draw[rows], is_new[rows], classes[rows]))]
+        rows = rows[np.lexsort((draw[rows], gives_way[rows], classes[rows]))]
         extra[rows] = rank_in_runs(classes[rows]) >= dense_codes(classes[rows])[1].min()
     return extra

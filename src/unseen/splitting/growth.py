@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
-from unseen.core.arrays import Array, Ints, Mask
-from unseen.core.design import TEST, UNPLACED
+from unseen.core.arrays import Array, Ints
+from unseen.core.design import TEST, UNPLACED, UNUSED, Period
 from unseen.core.errors import UnseenError
 from unseen.splitting.assign import assign
 from unseen.splitting.gap import Gap
@@ -16,6 +17,7 @@ from unseen.splitting.rows import Rows
 from unseen.splitting.sizes import Weights
 from unseen.splitting.units import UNLINKED, join
 
+_MOST_OUT_OF_PERIOD = 0.2
 # A set of parts is a bit mask; this is the part that each mask comes to.
 _PART_OF_SET = np.array([UNPLACED, 0, 1, LINKS_PARTS, 2, LINKS_PARTS, LINKS_PARTS, LINKS_PARTS])
 
@@ -27,15 +29,16 @@ def grow(
     group_homes: Sequence[Ints],
     weights: Weights,
     gap: Gap,
+    periods: Sequence[Period],
 ) -> Ints:
     """Each row's part, or the reason that it has none.
 
-    `known` is the part that a row had before, and `group_homes` the part that each of its groups
-    had. `links` join rows into units: groups and copies.
+    `known` is the part that a row had before, and `group_homes` the parts that its groups and its
+    like had. `links` join rows into units: groups and copies.
     """
     parts = _follow(known, links, group_homes)
     if rows.time is not None:
-        return _into_periods(rows, rows.time, parts, known >= 0, weights, gap)
+        return _into_periods(rows, rows.time, parts, known, periods, gap)
     if (parts == UNPLACED).any():
         usable = np.flatnonzero(parts >= UNPLACED)
         unit = join([np.where(parts == UNPLACED, link, UNLINKED)[usable] for link in links])
@@ -71,27 +74,38 @@ def _follow(known: Ints, links: Sequence[Ints], group_homes: Sequence[Ints]) -> 
     return parts
 
 
+def periods_of(times: Array, parts: Ints) -> tuple[Period, ...]:
+    spans = ((part, _as_numbers(times)[parts == part]) for part in range(UNUSED))
+    return tuple(
+        Period(part, own.min().item(), own.max().item()) for part, own in spans if len(own)
+    )
+
+
+def periods_by_count(known: Ints) -> tuple[Period, ...]:
+    """Periods in the file's order, where positions shift: each part has as many known rows."""
+    positions = np.flatnonzero(known >= 0)
+    return periods_of(positions, np.sort(known[positions]))
+
+
+def _as_numbers(times: Array) -> Array:
+    return times.astype("M8[us]").view(np.int64) if times.dtype.kind == "M" else times
+
+
 def _into_periods(
-    rows: Rows, times: Array, parts: Ints, is_known: Mask, weights: Weights, gap: Gap
+    rows: Rows, times: Array, parts: Ints, known: Ints, periods: Sequence[Period], gap: Gap
 ) -> Ints:
-    """The periods stay as they were, and the test period has no end."""
-    period = np.full(len(rows), TEST)
-    end = None
-    for part in sorted(priority(weights)):
-        own = times[is_known & (parts == part)]
-        if not len(own) or (end is not None and own.min() <= end):
-            raise UnseenError(
-                "time-order",
-                "the study's earlier rows are missing from this data, or no longer in time order. "
-                "Give the whole data, or --resplit to cut it afresh.",
-            )
-        if end is None:
-            period[:] = part
-        else:
-            if gap:
-                period[times > end] = GAP
-            period[times >= own.min()] = part
-        end = own.max()
+    """The periods stay as they were; the first has no start, and the last no end."""
+    times, period = _as_numbers(times), np.full(len(rows), periods[0].part if periods else TEST)
+    for earlier, later in pairwise(periods):
+        if gap:
+            period[times > earlier.last] = GAP
+        period[times >= later.first] = later.part
+    if (known != period)[known >= 0].sum() > _MOST_OUT_OF_PERIOD * (known >= 0).sum():
+        raise UnseenError(
+            "time-order",
+            "the study's rows are no longer in the time order that they were split in. Restore "
+            "that order, or give --resplit to cut the data afresh.",
+        )
     if rows.unit is not None:
         # A new unit goes to the period that holds most of its rows, the later of equals.
         unit, sizes, _ = rows.units()

@@ -41,7 +41,8 @@ class Sizes:
 
 
 def parse_sizes(sizes: SizesLike) -> Sizes:
-    spelled = "/".join(map(str, sizes)) if not isinstance(sizes, str | float | int) else str(sizes)
+    several = isinstance(sizes, Iterable) and not isinstance(sizes, str)
+    spelled = "/".join(map(str, sizes)) if several else str(sizes)
     spelled = spelled.strip().lower()
     words = re.split(r"\s*[/:,]\s*|\s+", spelled.replace(" %", "%"))
     readable = all(word == "rest" or _NUMBER.fullmatch(word) for word in words)

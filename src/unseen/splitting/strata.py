@@ -26,12 +26,12 @@ def holds_classes(numbers: Array) -> bool:
     distinct = len(np.unique(sample))
     if distinct <= 2 or (distinct <= _FEW_VALUES and len(sample) >= 2 * distinct):
         return len(numbers) == len(sample) or _repeat(numbers)
-    return bool((sample[sample == sample] % 1 == 0).all()) and _repeat(numbers)
+    return bool((sample[np.isfinite(sample)] % 1 == 0).all()) and _repeat(numbers)
 
 
 def _repeat(numbers: Array) -> bool:
     counts = dense_codes(numbers)[1]
-    if len(counts) <= _FEW_VALUES or counts.min() >= 5:
+    if len(counts) <= _FEW_VALUES or counts[counts < 5].sum() <= len(numbers) // 200:
         return True
     consecutive = float(numbers.max()) - float(numbers.min()) == len(counts) - 1
     return consecutive and len(numbers) >= 2 * len(counts)
@@ -70,8 +70,9 @@ def _quantile_codes(numbers: Array, wanted: int) -> Ints:
 
 
 def _crossed(coarse: Ints, fine: Ints, enough: int) -> Ints:
-    """Every combination. Those too rare to share out are pooled, within their coarse stratum."""
-    fine, fine_counts = dense_codes(fine)
-    base = dense_codes(coarse)[0] * (len(fine_counts) + 1)
-    crossed, counts = dense_codes(base + fine + 1)
-    return dense_codes(np.where(counts[crossed] < enough, base, base + fine + 1))[0]
+    """Every combination. Those too rare to share out are pooled, by the rarer of their values."""
+    (coarse, coarse_counts), (fine, fine_counts) = dense_codes(coarse), dense_codes(fine)
+    crossed, counts = dense_codes(coarse * len(fine_counts) + fine)
+    by_fine = fine_counts[fine] < coarse_counts[coarse]
+    pools = len(counts) + np.where(by_fine, len(coarse_counts) + fine, coarse)
+    return dense_codes(np.where(counts[crossed] < enough, pools, crossed))[0]

@@ -32,6 +32,7 @@ class Packing:
         are_classes: bool,
     ) -> None:
         self.tally, self.bins, self.free = tally, bins, np.flatnonzero(free)
+        self.is_free, self.by_stratum = free, tally.tocsc()
         self.shares = np.array([weight / sum(weights) for weight in weights])
         self.open = [at for at, weight in enumerate(weights) if weight]
         width = tally.shape[1]
@@ -46,7 +47,7 @@ class Packing:
         self.need[0] = 2.0 ** (len(priority) + 1) * width
         self.claim = (self.shares > 0).astype(float)
         self.claim[list(priority)] = 2.0 ** np.arange(len(priority))[::-1]
-        self.holders = np.bincount(tally.indices, minlength=width)
+        self.holders = np.diff(self.by_stratum.indptr)
 
     def fault(self) -> tuple[float, float]:
         lacking = self.claim @ (self.counts == 0) @ self.need
@@ -61,14 +62,12 @@ class Packing:
         sees_all = len(self.free) <= _POOL
         idle = 0
         for sweep in range(_MOST_SWEEPS):
-            units: Ints = self.free.take(
+            units = self.free.take(
                 sweep * window + np.arange(min(window, len(self.free))), mode="wrap"
             )
             units = np.roll(units, -sweep * _POOL)
-            if len(scarce := self._scarce()):
-                units = self._holders_first(scarce, units, sweep)
-            pairs = self._pairs(sweep)
-            moves = sum(self._exchange(one, other, units) for one, other in pairs)
+            moves = self._supply_lacking(units)
+            moves += sum(self._exchange(one, other, units) for one, other in self._pairs(sweep))
             idle = 0 if moves else idle + 1
             tried_all = sees_all and len(self.open) <= _ALL_PAIRS_UP_TO
             if idle >= (1 if tried_all else _PATIENCE) or (not sees_all and self.is_even()):
@@ -79,11 +78,25 @@ class Packing:
         present = (self.counts > 0).sum(axis=0)
         return np.flatnonzero(self.need * (present < np.minimum(self.holders, len(self.open))))
 
-    def _holders_first(self, scarce: Ints, units: Ints, sweep: int) -> Ints:
-        wanted = np.zeros(len(self.need))
-        wanted[np.roll(scarce, -sweep * 8)[:8]] = 1
-        holders = self.free[(self.tally @ wanted)[self.free] > 0][:_POOL]
-        return np.concatenate([holders, units[~np.isin(units, holders)]])
+    def _supply_lacking(self, units: Ints) -> int:
+        """Pair each bin that lacks a stratum with the bin that can best spare a unit of it."""
+        moves = 0
+        for stratum in np.flatnonzero(self.need * (self.counts[self.open] == 0).any(axis=0)):
+            ends = self.by_stratum.indptr[stratum : stratum + 2]
+            holders = self.by_stratum.indices[ends[0] : ends[1]]
+            for at in sorted(self.open, key=lambda at: -self.claim[at]):
+                if self.counts[at, stratum]:
+                    continue
+                held = np.bincount(self.bins[holders], minlength=len(self.claim))
+                giver = int(np.lexsort((self.claim, -held))[0])
+                if held[giver] == 1 and self.claim[giver] >= self.claim[at]:
+                    break
+                offered = holders[(self.bins[holders] == giver) & self.is_free[holders]]
+                if len(offered):
+                    moves += self._exchange(
+                        giver, at, np.r_[offered, units[self.bins[units] == at]]
+                    )
+        return moves
 
     def _pairs(self, sweep: int) -> list[tuple[int, int]]:
         if len(self.open) <= _ALL_PAIRS_UP_TO:

@@ -1,5 +1,6 @@
 """Roles that are given as arrays, not as names of columns."""
 
+from collections.abc import Mapping, Set, Sized
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,13 @@ from unseen.tables.frames import as_series, from_frame
 
 
 def length_of(array: Any) -> int:
-    try:
-        return int(array.shape[0] if hasattr(array, "shape") else len(array))
-    except (TypeError, IndexError):
-        raise UnseenError(
-            "bad-shape", f"this {type(array).__name__} has no rows. Give an array or a table."
-        ) from None
+    if len(getattr(array, "shape", ())):
+        return int(array.shape[0])
+    if isinstance(array, Sized) and not isinstance(array, str | Mapping | Set | np.ndarray):
+        return len(array)
+    raise UnseenError(
+        "bad-shape", f"this {type(array).__name__} has no rows. Give an array or a table."
+    )
 
 
 def check_length(name: str, length: int, rows: int) -> None:
@@ -33,8 +35,12 @@ def check_length(name: str, length: int, rows: int) -> None:
 
 
 def _columns(name: str, values: Any, rows: int) -> list[pl.Series]:
-    if isinstance(values, str):
-        raise UnseenError("bad-option", f"{name} takes one value a row, not a column's name.")
+    if isinstance(values, str | bool):
+        raise UnseenError(
+            "bad-option", f"{name} cannot be {values!r}. Give one value for each row."
+        )
+    if hasattr(values, "levels"):
+        values = values.to_frame()
     check_length(name, length_of(values), rows)
     if hasattr(values, "toarray"):
         values = values.toarray()
@@ -51,7 +57,7 @@ def _described(cells: pl.Series) -> Column:
 
 def units_of(groups: Any, rows: int) -> tuple[Ints | None, Mask | None]:
     """Each row's unit, and which rows lack a group, if any do. Those are units of their own."""
-    if groups is None:
+    if groups is None or groups is False:
         return None, None
     if isinstance(groups, np.ndarray) and groups.ndim == 1 and groups.dtype.kind in "iu":
         check_length("groups", len(groups), rows)
@@ -85,7 +91,12 @@ def stratifiers_of(stratify: Any, rows: int) -> list[Stratifier]:
             return [Stratifier(stratify, holds_classes(stratify))]
         if stratify.ndim == 2 and stratify.shape[1] > 1 and _are_flags(stratify):
             return [Stratifier(stratify, True)]
-    found = [role_values.stratifier(c, _described(c)) for c in _columns("stratify", stratify, rows)]
+    found = [
+        role_values.stratifier(
+            cells, Column("", "text") if cells.dtype == pl.String else _described(cells)
+        )
+        for cells in _columns("stratify", stratify, rows)
+    ]
     matrix = np.column_stack([each.values for each in found])
     # Two yes/no columns are better served by their four combinations.
     return [Stratifier(matrix, True)] if len(found) > 2 and _are_flags(matrix) else found

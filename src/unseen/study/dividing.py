@@ -5,36 +5,58 @@ from functools import cached_property
 
 import numpy as np
 
-from unseen.core.arrays import Hashes, Ints, Mask, redraw
-from unseen.core.design import TEST, TRAIN, UNPLACED, UNUSED, Design
-from unseen.core.errors import UnseenError
-from unseen.core.roles import Roles, Task
+from unseen.core.arrays import Hashes, Ints, redraw
+from unseen.core.design import PARTS, TEST, TRAIN, UNPLACED, UNUSED, Design, Period
+from unseen.core.errors import UnseenError, listed
+from unseen.core.roles import ROW_ORDER, Roles, Task
 from unseen.core.schema import Column
 from unseen.splitting.balance import surplus
 from unseen.splitting.gap import parse_gap
-from unseen.splitting.growth import grow
+from unseen.splitting.growth import grow, periods_by_count, periods_of
 from unseen.splitting.parts import split_rows
 from unseen.splitting.reasons import SURPLUS
 from unseen.splitting.rows import Rows
 from unseen.splitting.sizes import parse_sizes
-from unseen.splitting.strata import stratified
+from unseen.splitting.strata import Stratifier, stratified
 from unseen.splitting.units import join
 from unseen.study.history import History
-from unseen.study.records import Identity, Records
+from unseen.study.identity import Identity
+from unseen.study.records import Records
 from unseen.study.role_values import link_of, stratifiers
 from unseen.tables.copies import find_copies
 from unseen.tables.table import Table
 
 
 @dataclass(frozen=True)
+class Plan:
+    """What is to be split, and how. `periods` are those of a time design that was split before."""
+
+    table: Table
+    columns: dict[str, Column]
+    roles: Roles
+    task: Task | None
+    design: Design
+    identity: Identity
+    records: Records
+    history: History | None
+    periods: tuple[Period, ...]
+
+    @cached_property
+    def stratifiers(self) -> list[Stratifier]:
+        columns, roles = [self.columns[name] for name in self.roles.stratify], self.roles
+        return stratifiers(self.table.cells, columns, roles.target, self.task, self.records.truth)
+
+
+@dataclass(frozen=True)
 class Division:
-    """`outcome` is each record's part or its reason for none; `homes` is that before balancing."""
+    """For each record: its part or reason for none, where it belongs, and where it was before."""
 
     outcome: Ints
     homes: Ints
+    before: Ints
     draw: Hashes
     unit: Hashes
-    is_new: Mask
+    periods: tuple[Period, ...]
     copies: Ints | None
     unjoined_copies: int
 
@@ -43,71 +65,98 @@ class Division:
         return np.where(self.outcome < 0, np.int8(UNUSED), self.outcome)
 
 
-def divide(
-    table: Table,
-    columns: dict[str, Column],
-    roles: Roles,
-    task: Task | None,
-    design: Design,
-    identity: Identity,
-    records: Records,
-    history: History | None,
-) -> Division:
-    homes = records.status.copy()
-    known = history.of_rows(identity.key) if history else np.full(len(table), UNPLACED, np.int8)
-    if records.recorded is None:
-        np.copyto(homes, known, where=(homes == UNPLACED) & (known < UNPLACED), casting="unsafe")
-    is_usable = homes == UNPLACED
-    usable = slice(None) if is_usable.all() else np.flatnonzero(is_usable)
-    count = int(is_usable.sum())
-    weights = parse_sizes(design.spelled).weights(
-        int((records.status == UNPLACED).sum()), bool(history)
-    )
+def divide(plan: Plan) -> Division:
+    design, identity, records, history = plan.design, plan.identity, plan.records, plan.history
+    count = int((records.status == UNPLACED).sum())
+    weights = parse_sizes(design.spelled).weights(count, growing=bool(history))
     gap = parse_gap(design.gap, records.time)
-
     copies, unjoined = None, 0
     if design.infer:
-        largest = max(2, count * weights[TEST] // sum(weights))
+        largest = max(2, min(count * weights[TEST] // sum(weights), count // 5))
         copies, unjoined = find_copies(
-            table.cells, identity.compared, identity.compared_sums, largest
+            plan.table.cells, identity.compared, identity.likeness, largest
         )
+
+    outcome = records.status.copy()
+    before = known = np.full(len(outcome), UNPLACED, np.int8)
+    if history:
+        before = known = history.of_rows(identity).astype(np.int8)
+        if design.infer:
+            before = np.where(known == UNPLACED, history.of_lookalikes(identity, copies), known)
+        _check_is_same_data(plan, history, before)
+        np.copyto(outcome, known, where=(outcome == UNPLACED) & (known < UNPLACED))
+    is_usable = outcome == UNPLACED
+    usable = slice(None) if is_usable.all() else np.flatnonzero(is_usable)
     links = [link_of(hashes[usable]) for hashes in records.groups.values()]
     links += [] if copies is None else [copies[usable]]
     draw = redraw(identity.lot, design.seed)
     rows = replace(Rows(draw, time=records.time).take(usable), unit=join(links))
-    by = stratifiers(
-        table.cells, [columns[n] for n in roles.stratify], roles.target, task, records.truth
+    rows = stratified(
+        rows, [replace(by, values=by.values[usable]) for by in plan.stratifiers], weights
     )
-    rows = stratified(rows, [replace(each, values=each.values[usable]) for each in by], weights)
 
+    periods = plan.periods
     if records.recorded is not None:
-        homes[usable] = records.recorded[usable]
+        outcome[usable] = records.recorded[usable]
     elif history:
-        of_groups = [
-            history.of_group(name, hashes[usable]) for name, hashes in records.groups.items()
+        ties = [
+            history.of_group(column, hashes[usable]) for column, hashes in records.groups.items()
         ]
-        homes[usable] = grow(rows, known[usable], links, of_groups, weights, gap)
-    else:
-        homes[usable] = split_rows(rows, weights, gap)
-    if not ((homes == TRAIN).any() and (homes == TEST).any()):
-        remedy = (
-            f'Mark both in "{roles.part}"' if roles.part else "Give the whole data, or --resplit"
+        by_position = plan.roles.time == ROW_ORDER
+        now = periods_by_count(known) if by_position else periods
+        outcome[usable] = grow(
+            rows, known[usable], links, [*ties, before[usable]], weights, gap, now
         )
+    else:
+        outcome[usable] = split_rows(rows, weights, gap)
+        periods = () if records.time is None else periods_of(records.time, outcome)
+    if not ((outcome == TRAIN).any() and (outcome == TEST).any()):
+        part = plan.roles.part
+        remedy = f'Mark both in "{part}"' if part else "Give the whole data, or --resplit"
         raise UnseenError("empty-part", f"no training row or no test row is left. {remedy}.")
 
-    outcome, is_new = homes, known == UNPLACED
-    if design.balance == "all":
-        outcome = np.where(surplus(records.truth, homes, redraw(draw, 0), is_new), SURPLUS, homes)
     unit = identity.key
     if rows.unit is not None:
         unit = unit.copy()
-        unit[usable] = _least_keys(identity.key[usable], rows.unit, homes[usable])
-    return Division(outcome, homes, draw, unit, is_new, copies, unjoined)
+        unit[usable] = _least_keys(identity.key[usable], rows.unit, outcome[usable])
+    homes = np.where((known >= 0) & (outcome < 0), known, outcome) if history else outcome
+    if design.balance == "all":
+        outcome = _balanced(plan, outcome, draw)
+    return Division(outcome, homes, before, draw, unit, periods, copies, unjoined)
 
 
-def _least_keys(keys: Hashes, unit: Ints, homes: Ints) -> Hashes:
+def _check_is_same_data(plan: Plan, history: History, before: Ints) -> None:
+    """Rows that were all edited would be dealt again, and the test rows would be trained on."""
+    recognised = int((before != UNPLACED).sum())
+    earlier = int((history.rows["part"] != "unused").sum())
+    usable = int((plan.records.status == UNPLACED).sum())
+    if not plan.roles.id and 2 * recognised < min(earlier, usable):
+        raise UnseenError(
+            "other-data",
+            f"the study knows only {recognised:,} of the {usable:,} rows in {plan.table.name}. To "
+            "add rows, give the old ones with them. For other or edited data, give another --out, "
+            "or --resplit (with --id, edited rows will keep their parts).",
+        )
+
+
+def _balanced(plan: Plan, outcome: Ints, draw: Hashes) -> Ints:
+    assert plan.task is not None
+    classes, in_use = plan.records.truth, outcome >= 0
+    for part in np.unique(outcome[in_use]):
+        if len(lacking := np.setdiff1d(classes[in_use], classes[outcome == part])):
+            names = listed(plan.task.classes[code] for code in lacking)
+            raise UnseenError(
+                "cannot-balance",
+                f"the {PARTS[part]} part has no {names}, so it cannot be balanced. "
+                "Remove or merge that class, or give --balance train.",
+            )
+    stays = plan.history.were_in_use(plan.identity) if plan.history else in_use
+    return np.where(surplus(classes, outcome, redraw(draw, 0), ~stays), SURPLUS, outcome)
+
+
+def _least_keys(keys: Hashes, unit: Ints, parts: Ints) -> Hashes:
     """Name each unit by the least key among its rows, which no order of the rows can change."""
-    within_part = unit * 4 + np.where(homes < 0, UNUSED, homes)
+    within_part = unit * 4 + np.where(parts < 0, UNUSED, parts)
     least = np.full(int(within_part.max()) + 1, np.iinfo(np.uint64).max, np.uint64)
     np.minimum.at(least, within_part, keys)
     return least[within_part]

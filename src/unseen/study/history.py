@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from unseen.core.arrays import Hashes, Ints, lookup
+from unseen.core.arrays import Hashes, Ints, Mask, lookup, repeated
 from unseen.core.design import PARTS, UNPLACED, UNUSED
-from unseen.splitting.reasons import GAP, LINKS_PARTS, OTHER_PERIOD, REASONS
+from unseen.core.schema import Column
+from unseen.splitting.reasons import GAP, LINKS_PARTS, OTHER_PERIOD, REASONS, SURPLUS
 from unseen.store.base import MEMORY, ROWS, Store
 from unseen.store.rows import read_frame
+from unseen.study.identity import Identity, reading
 from unseen.tables.table import plain_name
 
 # A row that was set aside to keep the parts apart stays aside, so those reasons are places too.
@@ -17,21 +19,44 @@ _PLACES = dict(enumerate(PARTS[:UNUSED])) | {
     c: REASONS[c] for c in (GAP, OTHER_PERIOD, LINKS_PARTS)
 }
 _CODES = {place: code for code, place in _PLACES.items()}
-_ROW = ""
+_ROW, _LIKENESS = "key", "likeness"
 
 
 @dataclass(frozen=True)
 class History:
-    """The place of every key: a row's where `group` is empty, else a value's in that column."""
+    """The `place` of every `key`, which is `of` a row, of its likeness, or of a group column."""
 
+    rows: pl.DataFrame
     places: pl.DataFrame
 
-    def of_rows(self, keys: Hashes) -> Ints:
+    def of_rows(self, identity: Identity) -> Ints:
         """Each row's part, or the lasting reason that it has none, or UNPLACED for a new row."""
-        return self.of_group(_ROW, keys)
+        keyed = ((identity.width, identity.key), *identity.former_keys)
+        found = [(width, self._of(_ROW, keys)) for width, keys in keyed]
+        # More columns tell more rows apart; of two readings, the right one knows more rows.
+        found.sort(key=lambda each: (-each[0], (each[1] == UNPLACED).sum()))
+        known = found[0][1]
+        for _, places in found[1:]:
+            known = np.where(known == UNPLACED, places, known)
+        return known
 
-    def of_group(self, column: str, hashes: Hashes) -> Ints:
-        known = self.places.filter(pl.col("group") == plain_name(column)).sort("key")
+    def of_lookalikes(self, identity: Identity, copies: Ints | None) -> Ints:
+        """The place of an earlier row with the same features, where that can be no coincidence."""
+        places = self._of(_LIKENESS, identity.likeness)
+        equal = repeated(identity.likeness)
+        places[equal if copies is None else equal[copies[equal] < 0]] = UNPLACED
+        return places
+
+    def of_group(self, column: Column, hashes: Hashes) -> Ints:
+        return self._of(_group_name(column), hashes)
+
+    def were_in_use(self, identity: Identity) -> Mask:
+        in_use = self.rows.filter(pl.col("part") != "unused")["key"].sort().to_numpy()
+        keyed = (identity.key, *(keys for _, keys in identity.former_keys))
+        return np.asarray(np.any([lookup(in_use, keys) >= 0 for keys in keyed], axis=0))
+
+    def _of(self, kind: str, hashes: Hashes) -> Ints:
+        known = self.places.filter(pl.col("of") == kind).sort("key", maintain_order=True)
         codes = known["place"].replace_strict(_CODES, return_dtype=pl.Int64).to_numpy()
         return np.append(codes, UNPLACED)[lookup(known["key"].to_numpy(), hashes)]
 
@@ -39,25 +64,40 @@ class History:
 def read_history(store: Store) -> History:
     rows, memory = read_frame(store, ROWS), read_frame(store, MEMORY)
     assert rows is not None
-    places = rows.select(group=pl.lit(_ROW), key="key", place=pl.coalesce("reason", "part"))
-    places = places.filter(pl.col("place").is_in(list(_CODES)))
-    return History(places if memory is None else pl.concat([places, memory]))
+    placed = rows.with_columns(place=pl.coalesce("reason", "part"))
+    placed = placed.filter(pl.col("place").is_in(list(_CODES)))
+    said = [placed.select(of=pl.lit(kind), key=kind, place="place") for kind in (_ROW, _LIKENESS)]
+    return History(rows, pl.concat(said if memory is None else [memory, *said]))
 
 
 def remembered(
-    history: History | None, keys: Hashes, homes: Ints, outcome: Ints, groups: dict[str, Hashes]
+    history: History | None,
+    identity: Identity,
+    homes: Ints,
+    outcome: Ints,
+    groups: dict[Column, Hashes],
 ) -> pl.DataFrame | None:
     """What rows.parquet will not say: the places of groups, and of rows that are not in theirs."""
 
-    def entries(column: str, hashes: Hashes, chosen: Ints) -> pl.DataFrame:
+    def entries(kind: str, hashes: Hashes, chosen: Mask) -> pl.DataFrame:
         place = pl.Series(homes[chosen]).replace_strict(_PLACES, return_dtype=pl.String)
         frame = pl.DataFrame({"key": hashes[chosen], "place": place})
-        return frame.with_columns(group=pl.lit(plain_name(column))).select("group", "key", "place")
+        return frame.with_columns(of=pl.lit(kind)).select("of", "key", "place")
 
-    pieces = [entries(_ROW, keys, np.flatnonzero(homes != outcome))]
-    pieces += [entries(name, hashes, np.flatnonzero(homes >= 0)) for name, hashes in groups.items()]
+    is_home = (outcome >= 0) | (outcome == SURPLUS)
+    pieces = [entries(_ROW, identity.key, homes != outcome)]
+    pieces += [entries(_group_name(c), hashes, is_home) for c, hashes in groups.items()]
     if history:
-        said = pl.col("key").is_in(pl.Series(keys[np.isin(outcome, list(_PLACES))]).implode())
-        pieces.append(history.places.filter((pl.col("group") != _ROW) | ~said))
-    memory = pl.concat(pieces).unique(["group", "key"], keep="first", maintain_order=True)
+        placed = np.isin(homes, list(_PLACES))
+        for _, keys in identity.former_keys:
+            pieces.append(entries(_ROW, keys, placed & (lookup(np.sort(identity.key), keys) < 0)))
+        said = [entries(_ROW, identity.key, placed), entries(_LIKENESS, identity.likeness, placed)]
+        pieces.append(
+            history.places.join(pl.concat(said), ["of", "key"], "anti", maintain_order="left")
+        )
+    memory = pl.concat(pieces).unique(["of", "key"], keep="first", maintain_order=True)
     return memory if memory.height else None
+
+
+def _group_name(column: Column) -> str:
+    return f"group {reading(column) if column.kind == 'date' else plain_name(column.name)}"

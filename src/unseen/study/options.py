@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 from unseen.core.design import DEFAULT_FOLDS, Design
 from unseen.core.errors import UnseenError, one_of, suggestion, whole_number
 from unseen.core.manifest import Manifest
-from unseen.core.roles import ROW_ORDER, Roles
+from unseen.core.roles import ROW_ORDER, Roles, Task
 from unseen.splitting.gap import spell_gap
 from unseen.splitting.sizes import SizesLike, parse_sizes
 from unseen.tables.table import Table, match_name
@@ -62,6 +62,11 @@ class Request:
         """The study whose split has to be kept."""
         return None if self.resplit else self.earlier
 
+    @property
+    def inherited(self) -> Manifest | None:
+        """The study whose roles and design stand wherever none are given."""
+        return None if self.resplit and self.given.get("no_infer") else self.earlier
+
     def agree(self, option: str, asked: object, stored: object) -> None:
         if self.binding and option in self.given and asked != stored:
             shown = ", ".join(stored) if isinstance(stored, tuple) else stored
@@ -94,10 +99,7 @@ def as_list(names: Any) -> list[Any]:
 
 def resolve_roles(request: Request, table: Table) -> Roles:
     """The roles given, and for the rest those of the existing study."""
-    given, earlier = request.given, request.earlier
-    stored = (
-        earlier.roles if earlier and not (request.resplit and given.get("no_infer")) else Roles()
-    )
+    given, stored = request.given, request.inherited.roles if request.inherited else Roles()
     values: dict[str, Any] = {}
     for role in _SEVERAL + _SINGLE:
         if role in given:
@@ -173,10 +175,18 @@ def _with_features(roles: Roles, stored: Roles, given: dict[str, Any], table: Ta
     return replace(roles, features=tuple(n for n in others if n not in dropped), dropped=dropped)
 
 
-def resolve_design(request: Request, rows: int, by_size: bool) -> Design:
+def resolve_design(
+    request: Request, roles: Roles, task: Task | None, rows: int, by_size: bool
+) -> Design:
     """The design given, and for the rest the existing study's or the default."""
     given = request.given
-    stored = request.earlier.design if request.earlier else None
+    stored = request.inherited.design if request.inherited else None
+    has_classes = task is not None and task.kind == "classification"
+    if "balance" in given and not has_classes:
+        raise UnseenError("bad-option", "--balance needs one target with classes. Leave it out.")
+    if stored:
+        gap, balance = stored.gap if roles.time else None, stored.balance if has_classes else None
+        stored = replace(stored, gap=gap, balance=balance)
     asked: dict[str, Any] = {}
     if "folds" in given:
         asked["folds"] = whole_number("--folds", given["folds"], 2)

@@ -1,4 +1,4 @@
-"""A table's records as the splitter needs them: identified, and with their roles read."""
+"""A table's records as the splitter needs them: with their roles read."""
 
 from dataclasses import dataclass
 
@@ -7,29 +7,14 @@ import numpy as np
 from unseen.core.arrays import Array, Hashes, Ints, Mask
 from unseen.core.design import UNPLACED
 from unseen.core.errors import UnseenError, counted, listed
-from unseen.core.manifest import Data
 from unseen.core.roles import ROW_ORDER, Roles, Task
 from unseen.core.schema import Column
 from unseen.splitting.reasons import NO_GROUP, NO_PART, NO_TARGET, NO_TIME
 from unseen.study import role_values
-from unseen.study.options import DROPPED
-from unseen.tables.keys import make_distinct, sum_cells
-from unseen.tables.table import Table, match_name
+from unseen.tables.table import Table
 from unseen.tables.target import target_values
 
 _MOST_WITHOUT_ROLE = 0.2
-
-
-@dataclass(frozen=True)
-class Identity:
-    """`key` knows a row again and `lot` decides its luck. Copies are equal in `compared`."""
-
-    key: Hashes
-    lot: Hashes
-    fingerprint: str
-    key_columns: tuple[str, ...]
-    compared: tuple[Column, ...]
-    compared_sums: Hashes
 
 
 @dataclass(frozen=True)
@@ -38,39 +23,9 @@ class Records:
 
     status: Ints
     truth: Array
-    groups: dict[str, Hashes]
+    groups: dict[Column, Hashes]
     time: Array | None
     recorded: Ints | None
-
-
-def identify(
-    table: Table, columns: dict[str, Column], roles: Roles, earlier: Data | None
-) -> Identity:
-    """With `earlier`, the keys are made from the columns that they were made from then."""
-    aside = {*roles.target, roles.id, roles.weight, roles.part}
-    aside |= {name for name, why in roles.dropped.items() if why == DROPPED}
-    compared = tuple(column for name, column in columns.items() if name not in aside)
-    sums = sum_cells(table.cells, list(columns.values()), columns.keys() - aside)
-    lot = None if roles.id else make_distinct(sums.nameless, tie_break=sums.named)
-    key = make_distinct(sums.named)
-    fingerprint, key_columns = f"{int(key.sum()):016x}", tuple(columns)
-    if roles.id:
-        key, key_columns = role_values.id_hashes(table.column_verbatim(roles.id)), (roles.id,)
-    elif earlier and len(key_columns := _same_columns(table, earlier)) < len(columns):
-        key = make_distinct(sum_cells(table.cells, [columns[name] for name in key_columns]).named)
-    lot = key if lot is None else lot
-    return Identity(key, lot, fingerprint, key_columns, compared, sums.named_of_chosen)
-
-
-def _same_columns(table: Table, earlier: Data) -> tuple[str, ...]:
-    found = {name: match_name(name, table.cells.columns) for name in earlier.key_columns}
-    if missing := [name for name, match in found.items() if match is None]:
-        raise UnseenError(
-            "design-conflict",
-            f"{table.name} lacks {listed(missing)}, so the study cannot recognise its rows. Put "
-            "that back (--drop leaves it unused), or give --resplit or another --out.",
-        )
-    return tuple(map(str, found.values()))
 
 
 def read_records(
@@ -83,7 +38,7 @@ def read_records(
         status = np.where(labelled, status, np.int8(NO_TARGET))
         _check_target(truth[labelled], roles, task)
     groups = {
-        name: role_values.group_hashes(table.column_verbatim(name), columns[name])
+        columns[name]: role_values.group_hashes(table.column_verbatim(name), columns[name])
         for name in roles.group
     }
     if groups:

@@ -4,22 +4,26 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from unseen.core.arrays import Ints, blocks, dense_codes
-from unseen.core.design import PARTS, TEST, UNUSED, Design
+from unseen.core.arrays import Ints, Mask, blocks, dense_codes
+from unseen.core.design import PARTS, TEST, UNPLACED, UNUSED
 from unseen.core.errors import counted, listed
 from unseen.core.finding import Finding
 from unseen.core.roles import ROW_ORDER, Roles, Task
 from unseen.splitting.reasons import tally_of_reasons
-from unseen.study.dividing import Division
+from unseen.study.dividing import Division, Plan
 from unseen.study.records import Records
 
 REUSED_ROWS = "reused-rows"
 
 
-def split_findings(
-    roles: Roles, task: Task | None, design: Design, records: Records, division: Division
-) -> Iterator[Finding]:
-    parts = division.parts
+def split_findings(plan: Plan, division: Division) -> Iterator[Finding]:
+    roles, task, design, records, parts = (
+        plan.roles,
+        plan.task,
+        plan.design,
+        plan.records,
+        division.parts,
+    )
     if unused := int((parts == UNUSED).sum()):
         yield Finding(
             "unused-rows", "fixed", "note", tally_of_reasons(division.outcome), rows=unused
@@ -27,6 +31,13 @@ def split_findings(
     yield from _copies(division, parts)
     if task and task.kind != "regression":
         yield from _rare_classes(roles, task, records, parts)
+    others = [name for name in roles.stratify if name not in roles.target]
+    for name, by in zip(others[::-1], plan.stratifiers[::-1], strict=False):
+        if by.is_class and _lacking(_class_counts(dense_codes(by.values)[0], parts)).any():
+            message = (
+                f'Not every part has every value of "{name}": some have too few rows or groups.'
+            )
+            yield Finding("rare-class", "failed", "warning", message, (name,))
     if design.balance == "all":
         message = "Every part has equal classes, so the scores describe a balanced population."
         yield Finding("balanced-population", "fixed", "note", message, roles.target)
@@ -57,17 +68,27 @@ def _copies(division: Division, parts: Ints) -> Iterator[Finding]:
         yield Finding("equal-rows", "failed", "warning", message, rows=count)
 
 
-def _rare_classes(roles: Roles, task: Task, records: Records, parts: Ints) -> Iterator[Finding]:
-    size = len(task.classes)
+def _class_counts(classes: Ints, parts: Ints) -> Ints:
+    """The rows of each class, or with each label, in each part that has any."""
+    size = classes.shape[1] if classes.ndim == 2 else int(classes.max()) + 1
     counts = np.zeros((UNUSED + 1) * size, np.intp)
     for block in blocks(len(parts)):
-        truth, part = records.truth[block], parts[block].astype(np.intp)
-        if truth.ndim == 2:
-            row, truth = np.nonzero(truth == 1)
+        some, part = classes[block], parts[block].astype(np.intp)
+        if some.ndim == 2:
+            row, some = np.nonzero(some == 1)
             part = part[row]
-        counts += np.bincount(part * size + truth.clip(min=0), minlength=len(counts))
-    counts = counts.reshape(-1, size)[:UNUSED]
-    lacking = (counts[counts.any(axis=1)] == 0).any(axis=0) & counts.any(axis=0)
+        counts += np.bincount(part * size + some.clip(min=0), minlength=len(counts))
+    by_part = counts.reshape(-1, size)[:UNUSED]
+    return by_part[by_part.any(axis=1)]
+
+
+def _lacking(counts: Ints) -> Mask:
+    return np.asarray((counts == 0).any(axis=0) & counts.any(axis=0))
+
+
+def _rare_classes(roles: Roles, task: Task, records: Records, parts: Ints) -> Iterator[Finding]:
+    counts = _class_counts(records.truth, parts)
+    lacking = _lacking(counts)
     if lacking.any():
         names = [task.classes[code] for code in np.flatnonzero(lacking)]
         cause = (
@@ -86,7 +107,7 @@ def _rare_classes(roles: Roles, task: Task, records: Records, parts: Ints) -> It
 
 def _recorded_split(roles: Roles, records: Records, parts: Ints) -> Iterator[Finding]:
     remedy = "Leave --part out to have the data split safely."
-    for name, hashes in records.groups.items():
+    for name, hashes in zip(roles.group, records.groups.values(), strict=True):
         if astray := _rows_across_parts(dense_codes(hashes)[0], parts):
             message = f'{counted(astray, "row")} share their "{name}" with another part. {remedy}'
             yield Finding("group-overlap", "failed", "error", message, (name,), astray)
@@ -114,19 +135,24 @@ def reused_rows(before: Ints, parts: Ints) -> Iterator[Finding]:
     tested_on = int(((before == TEST) & (parts < TEST)).sum())
     if fitted_on or tested_on:
         message = (
-            f"{counted(fitted_on, 'test row')} served to choose a model before the new split, and "
+            f"{counted(fitted_on, 'test row')} served to fit or choose before this split, and "
             f"{counted(tested_on, 'earlier test row')} now do. What you learned then may flatter "
             "the new score."
         )
         yield Finding(REUSED_ROWS, "failed", "warning", message, rows=fitted_on)
 
 
-def growth_notes(roles: Roles, division: Division, earlier_rows: int) -> Iterator[str]:
-    placed = division.is_new & (division.homes >= 0)
-    if not placed.any() and earlier_rows == len(placed):
-        return
-    counts = np.bincount(division.parts[placed], minlength=UNUSED + 1)
-    where = ", ".join(f"{n:,} to {part}" for part, n in zip(PARTS, counts, strict=True) if n)
-    yield f"Known rows keep their parts. New rows: {where or 'none'}."
+def growth_notes(roles: Roles, division: Division, earlier: dict[str, int]) -> Iterator[str]:
+    placed = (division.before == UNPLACED) & (division.homes >= 0)
+    gone = sum(earlier.values()) - earlier["unused"] - int((division.before >= 0).sum())
+    if placed.any():
+        counts = np.bincount(division.parts[placed], minlength=UNUSED + 1)
+        where = ", ".join(f"{n:,} to {part}" for part, n in zip(PARTS, counts, strict=True) if n)
+        yield f"Known rows keep their parts. New rows: {where}."
+    if gone > 0:
+        edits = (
+            " Without --id, an edited row counts as new." if placed.any() and not roles.id else ""
+        )
+        yield f"The data lacks {counted(gone, 'row')} that the study had.{edits}"
     if roles.time and placed.any():
         yield "New rows join the period that they fall in; --resplit moves the periods forward."

@@ -1,46 +1,40 @@
 """The first stage: read the roles, divide the rows, and store the parts."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
-import polars as pl
 
-from unseen.core.arrays import Ints
+from unseen.core.arrays import Ints, dense_codes
 from unseen.core.design import (
     DEFAULT_FOLDS,
     PARTS,
-    TEST,
     TRAIN,
     UNPLACED,
     UNUSED,
-    VALIDATION,
     Design,
 )
-from unseen.core.errors import UnseenError, counted, listed, one_of
+from unseen.core.errors import UnseenError, counted, one_of
 from unseen.core.manifest import FORMAT_VERSION, Data, Manifest
 from unseen.core.roles import Roles, Task
 from unseen.core.schema import Column, DateOrder
-from unseen.splitting.reasons import REASONS
+from unseen.splitting.folds import make_folds
+from unseen.splitting.gap import parse_gap
+from unseen.splitting.rows import Rows
 from unseen.store import ledger
 from unseen.store.base import (
-    MEMORY,
-    PART_STEMS,
-    REPORT,
-    ROWS,
-    SELECTION_FILES,
-    Content,
     Store,
-    part_file,
 )
-from unseen.store.rows import as_parquet
-from unseen.study.dividing import Division, divide
-from unseen.study.history import read_history, remembered
+from unseen.study.dividing import Division, Plan, divide
+from unseen.study.history import read_history
+from unseen.study.identity import identify
 from unseen.study.options import Request, resolve_design, resolve_roles
-from unseen.study.records import Identity, identify, read_records
+from unseen.study.records import read_records
+from unseen.study.split_files import commit_split
 from unseen.study.split_findings import REUSED_ROWS, growth_notes, reused_rows, split_findings
-from unseen.tables.columns import infer_columns, strays, values_of
+from unseen.tables.columns import infer_columns, stray_notes
 from unseen.tables.keys import KEY_VERSION
 from unseen.tables.table import Table
 from unseen.tables.target import infer_task
@@ -70,44 +64,33 @@ def split_table(
     usable = records.status == UNPLACED
     if records.recorded is not None:
         request = _with_recorded_sizes(request, records.recorded[usable])
-    design = resolve_design(request, int(usable.sum()), by_size=bool(for_run))
-    if design.balance and (task is None or task.kind != "classification"):
-        raise UnseenError("bad-option", "--balance needs one target with classes. Leave it out.")
+    design = resolve_design(request, roles, task, int(usable.sum()), by_size=bool(for_run))
 
-    identity = identify(table, columns, roles, request.binding.data if request.binding else None)
-    history = read_history(store) if request.binding else None
-    division = divide(table, columns, roles, task, design, identity, records, history)
+    binding = request.binding
+    identity = identify(table, columns, roles, binding.data if binding else None)
+    history, periods = (read_history(store), binding.periods) if binding else (None, ())
+    plan = Plan(table, columns, roles, task, design, identity, records, history, periods)
+    division = divide(plan)
     parts = division.parts
-    if not request.binding:
-        design = _with_feasible_folds(design, division, "folds" in given)
-    findings = list(split_findings(roles, task, design, records, division))
-    notes = [*table.notes, *notes, *_stray_notes(table, columns.values())]
-    if earlier and history:
-        notes += growth_notes(roles, division, sum(earlier.parts.values()))
-        findings += [finding for finding in earlier.findings if finding.code == REUSED_ROWS]
+    if not binding:
+        design = _with_feasible_folds(plan, division, "folds" in given)
+    findings = list(split_findings(plan, division))
+    notes = [*table.notes, *notes, *stray_notes(table.cells, columns.values())]
+    if binding:
+        notes += growth_notes(roles, division, binding.parts)
+        moved = list(reused_rows(division.before, parts)) if roles.part else []
+        findings += moved or [each for each in binding.findings if each.code == REUSED_ROWS]
     elif earlier and (earlier.selection or ledger.looks(store)):
         findings += reused_rows(_parts_before(table, columns, earlier, store), parts)
 
-    schema = tuple(columns.values())
-    data = Data(
-        table.name, identity.fingerprint, table.format, schema, identity.key_columns, KEY_VERSION
-    )
+    schema, former = tuple(columns.values()), identity.former_columns
+    data = Data(table.name, identity.fingerprint, table.format, schema, KEY_VERSION, former)
     counts = {name: int(np.count_nonzero(parts == part)) for part, name in enumerate(PARTS)}
-    manifest = Manifest(
-        FORMAT_VERSION, data, task, roles, design, counts, tuple(notes), tuple(findings)
+    manifest = Manifest(FORMAT_VERSION, data, task, roles, design, counts)
+    manifest = replace(
+        manifest, notes=tuple(notes), findings=tuple(findings), periods=division.periods
     )
-    memory = remembered(history, identity.key, division.homes, division.outcome, records.groups)
-    changes: dict[str, Content | None] = {}
-    if earlier:
-        changes |= dict.fromkeys(part_file(part, earlier) for part in PART_STEMS)
-        if history and _question(earlier) == _question(manifest):
-            manifest = replace(manifest, selection=earlier.selection, evaluation=earlier.evaluation)
-        else:
-            changes |= dict.fromkeys((*SELECTION_FILES, REPORT))
-    changes |= _part_files(table, manifest, parts)
-    changes[ROWS] = _rows_file(identity, division, parts)
-    changes[MEMORY] = None if memory is None else as_parquet(memory)
-    store.commit(manifest, changes)
+    commit_split(store, manifest, plan, division)
 
 
 def check_can_fit(roles: Roles) -> None:
@@ -168,11 +151,29 @@ def _with_recorded_sizes(request: Request, recorded: Ints) -> Request:
     return Request({**request.given, "sizes": sizes}, earlier)
 
 
-def _with_feasible_folds(design: Design, division: Division, asked: bool) -> Design:
-    train = division.unit[division.outcome == TRAIN]
-    if not design.folds or len(np.unique(train[: 4 * design.folds])) >= design.folds:
+def _with_feasible_folds(plan: Plan, division: Division, asked: bool) -> Design:
+    """Fewer folds than the default where the training rows allow no more."""
+    design, times = plan.design, plan.records.time
+    if not design.folds:
         return design
-    units = len(np.unique(train))
+    train = np.flatnonzero(division.outcome == TRAIN)
+    if times is not None:
+        unit, sizes = dense_codes(division.unit[train])
+        rows = Rows(
+            division.draw[train], unit=unit if len(sizes) < len(unit) else None, time=times[train]
+        )
+        for count in range(design.folds, 1, -1):
+            try:
+                deque(make_folds(rows, (), count, parse_gap(design.gap, times)), maxlen=0)
+            except UnseenError:
+                if asked:
+                    raise
+            else:
+                return replace(design, folds=count)
+        return design
+    if len(np.unique(division.unit[train[: 4 * design.folds]])) >= design.folds:
+        return design
+    units = len(np.unique(division.unit[train]))
     if asked and units < design.folds:
         raise UnseenError(
             "too-few-rows",
@@ -182,59 +183,12 @@ def _with_feasible_folds(design: Design, division: Division, asked: bool) -> Des
     return replace(design, folds=max(2, min(design.folds, units)))
 
 
-def _stray_notes(table: Table, columns: Iterable[Column]) -> Iterator[str]:
-    for column in columns:
-        cells = table.cells[column.name]
-        if column.kind != "text" and cells.dtype == pl.String:
-            unread = strays(cells, values_of(cells, column))
-            if len(unread):
-                yield (
-                    f'"{column.name}" holds {column.kind}s; {counted(len(unread), "cell")} such as '
-                    f"{listed(unread.head(1))} counted as gaps."
-                )
-
-
 def _parts_before(
     table: Table, columns: dict[str, Column], earlier: Manifest, store: Store
 ) -> Ints:
     """Where the earlier split had these rows, as far as it can still recognise them."""
     try:
         roles = Roles(id=earlier.roles.id and table.find(earlier.roles.id))
-        return read_history(store).of_rows(identify(table, columns, roles, earlier.data).key)
+        return read_history(store).of_rows(identify(table, columns, roles, earlier.data))
     except UnseenError:
         return np.full(len(table), UNPLACED)
-
-
-def _question(manifest: Manifest) -> Sequence[object]:
-    """All that a selection depends on."""
-    return manifest.data.fingerprint, manifest.task, manifest.roles, manifest.design, manifest.parts
-
-
-def _part_files(table: Table, manifest: Manifest, parts: Ints) -> dict[str, Iterable[bytes]]:
-    files: dict[str, Iterable[bytes]] = {}
-    for part in (TRAIN, VALIDATION, TEST, UNUSED):
-        rows = np.flatnonzero(parts == part)
-        if len(rows):
-            files[part_file(PARTS[part], manifest)] = table.encoded(rows)
-        if part == TEST and len(manifest.roles.target) < table.cells.width:
-            files[part_file("test_inputs", manifest)] = table.encoded(rows, manifest.roles.target)
-    return files
-
-
-def _rows_file(identity: Identity, division: Division, parts: Ints) -> Content:
-    columns = {
-        "key": identity.key,
-        "part": parts,
-        "unit": division.unit,
-        "reason": division.outcome,
-        "draw": division.draw,
-    }
-    # Lazily, so that the words for parts and reasons never stand in memory for every row.
-    rows = pl.LazyFrame(columns).with_row_index("row")
-    return as_parquet(
-        rows.with_columns(
-            pl.col("row").cast(pl.Int64),
-            part=pl.col("part").replace_strict(dict(enumerate(PARTS)), return_dtype=pl.String),
-            reason=pl.col("reason").replace_strict(REASONS, default=None, return_dtype=pl.String),
-        )
-    )

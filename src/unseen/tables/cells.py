@@ -56,7 +56,8 @@ def as_numbers(cells: pl.Series, decimal: str = ".") -> pl.Series:
             rest = (numbers.is_null() & cells.is_not_null()).arg_true()
             numbers = numbers.scatter(rest, _spelled_numbers(cells.gather(rest), decimal))
     else:
-        numbers = cells.cast(pl.Float64)
+        # By way of its digits, single precision's 0.1 is the 0.1 that a file would hold.
+        numbers = (cells.cast(pl.String) if cells.dtype == pl.Float32 else cells).cast(pl.Float64)
     finite = numbers.is_finite()
     return numbers if finite.all() else without(numbers, ~finite)
 

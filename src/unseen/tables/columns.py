@@ -1,10 +1,11 @@
 """What a whole column holds, and its cells as values of that kind."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import polars as pl
 
+from unseen.core.errors import counted, listed
 from unseen.core.schema import Column, DateOrder
 from unseen.tables.cells import (
     as_categories,
@@ -91,6 +92,18 @@ def strays(cells: pl.Series, values: pl.Series) -> pl.Series:
     return text.filter(text.cast(pl.Float64, strict=False).is_null())
 
 
+def stray_notes(cells: pl.DataFrame, columns: Iterable[Column]) -> Iterator[str]:
+    for column in columns:
+        written = cells[column.name]
+        if column.kind != "text" and written.dtype == pl.String:
+            unread = strays(written, values_of(written, column))
+            if len(unread):
+                yield (
+                    f'"{column.name}" holds {column.kind}s; {counted(len(unread), "cell")} such as '
+                    f"{listed(unread.head(1))} counted as gaps."
+                )
+
+
 def values_of(cells: pl.Series, column: Column) -> pl.Series:
     """Floats, moments or trimmed text; null for a gap."""
     if column.kind == "number":
@@ -104,14 +117,17 @@ def typed(cells: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:
     return pl.DataFrame([values_of(cells[column.name], column) for column in columns])
 
 
-def as_written_in(cells: pl.Series, column: Column) -> Column:
+def as_written_in(cells: pl.Series, column: Column, separator: str | None) -> Column:
     """A known column in another file, which may spell its numbers and dates in another way."""
     if cells.dtype != pl.String or column.kind == "text":
         return column
     if column.kind == "date":
         return replace(column, date_order=evident_order(as_text(cells)) or column.date_order)
     mark = evident_decimal(cells)
-    return replace(column, decimal=mark) if mark in (".", ",") else column
+    usual = {",": ".", ";": "," if mark == "?" else column.decimal}.get(
+        str(separator), column.decimal
+    )
+    return replace(column, decimal=mark if mark in (".", ",") else usual)
 
 
 def readable(cells: pl.Series, column: Column) -> pl.Series:

@@ -1,7 +1,8 @@
 """Which equal rows are copies of one record, and which agree by chance.
 
 A copy stands apart: no other row differs from it in just one column. Where rows agree by chance,
-near misses are more common still. Equal free text is always a copy.
+near misses are more common still. Nor is it chance if they agree in free text, or in two columns
+whose values seldom repeat.
 """
 
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from unseen.core.arrays import Hashes, Ints, Mask, lookup, repeated
 from unseen.core.schema import Column
 from unseen.tables.keys import hash_cells, name_weight
 
+_FEW_VALUES = 20
 _FREE_TEXT = r"(\S+\s+){4}\S"
 
 
@@ -30,15 +32,19 @@ def find_copies(
     _, first, block, sizes = np.unique(sums[equal], True, True, True)
     examples = equal[first]
     isolated = np.full(len(examples), len(columns) > 1)
-    has_free_text = np.zeros(len(examples), bool)
+    has_free_text, telling_cells = np.zeros(len(examples), bool), np.zeros(len(examples))
+    different_rows = len(sums) - len(equal) + len(examples)
     for column in columns:
         hashes = hash_cells(cells[column.name], column)
+        is_filled, values = hashes[examples] != 0, pl.Series(hashes).n_unique()
         if isolated.any():
             others = sums - hashes * name_weight(column.name)
             isolated &= _count_in(others, others[examples]) == sizes
-        if column.kind == "text" and _is_free_text(cells[column.name], hashes):
-            has_free_text |= hashes[examples] != 0
-    is_copy, too_large = isolated | has_free_text, sizes > most_rows
+        if values > max(_FEW_VALUES, different_rows // 2):
+            telling_cells += is_filled
+        if column.kind == "text" and values > max(_FEW_VALUES, len(sums) // 10):
+            has_free_text |= is_filled & _holds_sentences(cells[column.name])
+    is_copy, too_large = isolated | has_free_text | (telling_cells >= 2), sizes > most_rows
     unjoined = int(sizes[is_copy & too_large].sum())
     joined: Mask = (is_copy & ~too_large)[block]
     if not joined.any():
@@ -54,9 +60,6 @@ def _count_in(values: Hashes, wanted: Hashes) -> Ints:
     return np.bincount(found[found >= 0], minlength=len(ordered))[ordered.searchsorted(wanted)]
 
 
-def _is_free_text(cells: pl.Series, hashes: Hashes) -> bool:
-    """Mostly sentences, and too many different ones for the answers to a question."""
+def _holds_sentences(cells: pl.Series) -> bool:
     text = cells.cast(pl.String).drop_nulls()
-    if 2 * text.str.contains(_FREE_TEXT).sum() <= len(text):
-        return False
-    return len(np.unique(hashes)) > max(20, len(hashes) // 10)
+    return 2 * text.str.contains(_FREE_TEXT).sum() > len(text)

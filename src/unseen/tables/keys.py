@@ -66,8 +66,10 @@ def make_distinct(sums: Hashes, tie_break: Hashes | None = None) -> Hashes:
 
 def hash_cells(cells: pl.Series, column: Column) -> Hashes:
     """Numbers and moments by value, text whatever its case, and every kind of gap as 0."""
+    if cells.dtype == pl.Float64:
+        return _hash_numbers(cells.to_numpy())
     if cells.dtype.is_numeric():
-        return _hash_numbers(cells.cast(pl.Float64).to_numpy())
+        return _hash_spelled_numbers(cells, ".")
     return per_distinct(cells, lambda some: pl.Series(_hash_written(some, column))).to_numpy()
 
 
@@ -89,11 +91,22 @@ def _hash_written(cells: pl.Series, column: Column) -> Hashes:
         hashes = mix(moments.fill_null(0).to_numpy().view(np.uint64) ^ _MOMENT)
         hashes[moments.is_null().to_numpy()] = 0
     else:
-        hashes = _hash_numbers(as_numbers(cells.cast(pl.String), column.decimal).to_numpy())
+        hashes = _hash_spelled_numbers(cells.cast(pl.String), column.decimal)
     rest = np.flatnonzero(hashes == 0)
     text = as_text(cells.gather(rest))
     words = (~is_gap(text) & text.cast(pl.Float64, strict=False).is_null()).to_numpy()
     hashes[rest[words]] = hash_labels(folded(text.filter(words)))
+    return hashes
+
+
+def _hash_spelled_numbers(cells: pl.Series, decimal: str) -> Hashes:
+    numbers = as_numbers(cells, decimal).to_numpy()
+    hashes = _hash_numbers(numbers)
+    # A double cannot tell long ids apart, so those go by their digits.
+    if len(long := np.flatnonzero(np.abs(numbers) >= 2.0**53)):
+        digits = as_text(cells.gather(long))
+        are_whole = digits.str.contains(r"^-?\d+$").to_numpy()
+        hashes[long[are_whole]] = hash_labels(digits.filter(are_whole))
     return hashes
 
 

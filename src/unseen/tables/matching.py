@@ -7,7 +7,7 @@ import polars as pl
 
 from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.schema import Column
-from unseen.tables.columns import as_written_in, strays, values_of
+from unseen.tables.columns import as_written_in, stray_notes, typed
 from unseen.tables.table import Table, match_name
 
 log = logging.getLogger("unseen")
@@ -34,17 +34,10 @@ def matched_values(
             f"{table.name} lacks {listed(missing)}, which the model needs. Add "
             f"{'it' if len(missing) == 1 else 'them'}; a cell may be empty.",
         )
-    return pl.DataFrame(
-        [_values(table.cells.to_series(position[str(found[c.name])]), c) for c in columns]
+    cells = pl.DataFrame(
+        {name: table.cells.to_series(position[str(match)]) for name, match in found.items()}
     )
-
-
-def _values(cells: pl.Series, column: Column) -> pl.Series:
-    values = values_of(cells, as_written_in(cells, column))
-    unread = strays(cells, values)
-    if column.kind != "text" and len(unread):
-        log.warning(
-            f'"{column.name}" should hold {column.kind}s; {counted(len(unread), "cell")} such as '
-            f"{listed(unread.head(1))} counted as gaps."
-        )
-    return values
+    columns = [as_written_in(cells[c.name], c, table.format.separator) for c in columns]
+    for note in stray_notes(cells, columns):
+        log.warning(note)
+    return typed(cells, columns)
