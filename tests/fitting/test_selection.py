@@ -3,8 +3,11 @@ import polars as pl
 import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import StackingRegressor
+from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import cross_validate
+from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
@@ -174,3 +177,20 @@ def test_verdicts():
         for each in unseen.split(table, "y", folds=5).select(models).candidates
     }
     assert verdicts == {"line": "underfits", "right": "fits", "deep": "overfits", "baseline": None}
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        make_pipeline(SimpleImputer(), SelectKBest(f_regression, k=3), Ridge()),
+        StackingRegressor([("ridge", Ridge())]),
+        GridSearchCV(
+            make_pipeline(make_column_transformer(("passthrough", ["area"])), Ridge()),
+            {"ridge__alpha": [1, 2]},
+        ),
+    ],
+)
+def test_composite_estimators_fit_and_load(houses, model):
+    study = unseen.run("houses.csv", "price", model=model, sizes="60/20/20")
+    assert study.test["r2"].value > 0.6
+    assert unseen.load("houses.study").predict(houses).equals(study.predict(houses))

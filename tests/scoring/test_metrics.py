@@ -154,3 +154,37 @@ def test_intervals_cover_a_known_truth(design):
         covered.append([mse.low < 1 < mse.high, accuracy.low < stats.norm.cdf(0.5) < accuracy.high])
     assert (np.mean(covered, axis=0) > 0.9).all()
     assert (np.mean(covered, axis=0) < 1).all()
+
+
+@pytest.mark.parametrize(
+    "classes", [["a", "B"], ["1", "10", "2"], [1, 10, 2], ["Other", "Vir", "set"]]
+)
+def test_a_bare_matrix_is_in_scikit_learns_order(classes):
+    truth = np.array(classes * 4)
+    assert score(truth, 1.0 * (truth[:, None] == np.unique(truth)), "accuracy").value == 1
+
+
+@pytest.mark.parametrize(
+    ("truth", "said"),
+    [
+        ([1, 0], [True, False]),
+        ([True, False], [1, 0]),
+        (["yes", "no"], [1.0, 0.0]),
+        ([0, 1], np.eye(3)[:2].tolist()),
+    ],
+)
+def test_right_answers_in_another_form_score_exactly_one(truth, said):
+    assert (
+        score(truth * 3, said * 3, "accuracy").value == score(truth * 7, said * 7, "f1").value == 1
+    )
+
+
+def test_labels_that_share_nothing_with_the_truth_are_refused():
+    with pytest.raises(UnseenError, match="never is"):
+        score(list("abcabc"), list("xyzxyz"), "accuracy")
+
+
+@pytest.mark.parametrize("said", [[-1.2, 2.3, 0.1, 0.4, -0.2], [1, 5, 2, 4, 2], [0, 1, 0, 0, 1]])
+def test_any_numbers_can_be_ranked(said):
+    truth = [0, 1, 0, 1, 1]
+    assert score(truth, said, "auc").value == pytest.approx(sk.roc_auc_score(truth, said))

@@ -66,3 +66,30 @@ def test_predictions_never_overwrite_the_input_or_the_study(houses, cli, out):
     before = {path: path.read_bytes() for path in Path().rglob("*.csv")}
     cli("predict houses.study houses.csv --out", out, status=2)
     assert {path: path.read_bytes() for path in Path().rglob("*.csv")} == before
+
+
+def test_predictions_replace_only_predictions(houses, sales, cli):
+    cli("run houses.csv --target price --model linear")
+    for _ in range(2):
+        cli("predict houses.study houses.csv --out out.csv")
+    assert (
+        "holds no predictions"
+        in cli("predict houses.study houses.csv --out sales.csv", status=2).err
+    )
+
+
+def test_new_rows_may_spell_things_their_own_way():
+    random = np.random.default_rng(0)
+    x, flag, code = random.random(200), random.random(200) < 0.5, random.choice(["007", "A1"], 200)
+    table = pl.DataFrame(
+        {"x": x, "flag": flag, "code": code, "y": x + 10 * flag + 20 * (code == "007")}
+    )
+    study = unseen.run(table, "y", model="linear")
+    Path("new.csv").write_text("x;flag;code\n1,250;1;7\n")
+    assert study.predict("new.csv", out="out.csv")["prediction"][0] == pytest.approx(
+        31.25, abs=0.01
+    )
+    assert Path("out.csv").read_text().splitlines()[1].startswith("1,250;1;7;31,2")
+    assert study.predict([{"x": 1, "flag": False, "code": "a1"}])["prediction"][0] == pytest.approx(
+        1, abs=0.01
+    )

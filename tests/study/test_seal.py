@@ -94,6 +94,10 @@ def test_predictions_join_by_id(sales, cli):
 def test_a_pandas_index_puts_predictions_in_order(houses):
     frame = houses.to_pandas().set_index("id")
     study = unseen.split(frame, "price")
+    study.select([], predictions={"exact": study.validation["price"][::-1]})
+    assert study.winner.validation.value == 1
+    with pytest.raises(unseen.UnseenError, match="another order"):
+        unseen.split(frame[["area"]], frame["price"][::-1])
     assert study.evaluate(frame["price"][study.test_inputs.index[::-1]])["mse"].value == 0
 
 
@@ -101,6 +105,7 @@ def test_a_pandas_index_puts_predictions_in_order(houses):
     "spoil",
     [
         lambda good: good[1:],
+        lambda good: good.rename({"prediction": "dear"}).with_columns(guess=pl.lit("yes")),
         lambda good: good[1:].drop("id"),
         lambda good: pl.concat([good, good[:1]]),
         lambda good: good.with_columns(pl.col("id").shift(1, fill_value="stranger")),
@@ -133,3 +138,9 @@ def test_a_refit_on_every_row_is_not_the_tested_model(houses):
     assert study.predict(houses)["prediction"].equals(tested)
     assert study.evaluate() == study.test
     assert study.looks == 1
+
+
+def test_a_removed_ledger_is_noticed(houses, cli):
+    cli("run houses.csv --target price --model linear")
+    Path("houses.study/ledger.jsonl").unlink()
+    assert "lacks a look" in cli("run houses.csv --model tree", status=2).err

@@ -160,3 +160,20 @@ def test_a_class_that_a_part_lacks_is_reported_and_cannot_be_balanced(sales):
         ]
     with pytest.raises(unseen.UnseenError, match='has no "rare"'):
         unseen.split(table, "odd", balance="all")
+
+
+def test_a_stored_pandas_index_is_no_feature(houses):
+    frame = houses.to_pandas().sample(frac=1, random_state=0)
+    frame.to_parquet("indexed.parquet")
+    study = unseen.run("indexed.parquet", "price", model="linear", sizes="80/10/10")
+    assert list(study.roles.features) == houses.columns[:-1]
+    assert ids(study) == ids(unseen.split(frame, "price"))
+    train = pl.read_parquet("indexed.study/train.parquet")
+    assert train["id"].equals(houses["id"][train["__index_level_0__"]])
+
+
+def test_roles_may_be_given_as_arrays():
+    X, groups = np.random.default_rng(0).normal(size=(100, 2)), np.arange(100) // 5
+    study = unseen.run(X, X[:, 0] * 2, group=groups, model="linear")
+    assert (study.roles.group, study.roles.features) == (("group",), ("column_1", "column_2"))
+    assert study.predict(X[:3]) == pytest.approx(X[:3, 0] * 2, abs=0.01)

@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.multioutput import MultiOutputClassifier
-from sklearn.pipeline import FeatureUnion, Pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from unseen.core.errors import UnseenError, first_line, suggestion
@@ -125,7 +124,9 @@ def _estimator(model: Any) -> Any:
         raise UnseenError(
             "bad-model", f"cannot make {model} ({first_line(error)}). Give a finished estimator."
         ) from error
-    if not (hasattr(found, "fit") and hasattr(found, "predict")):
+    if not (
+        hasattr(found, "fit") and (hasattr(found, "predict") or hasattr(type(found), "predict"))
+    ):
         raise UnseenError(
             "bad-model",
             f"{str(model)[:60]} lacks fit or predict. Give a scikit-learn estimator.",
@@ -177,11 +178,18 @@ def _preparation(estimator: Any) -> Preparation:
     )
     steps = [step for step in steps if hasattr(step, "fit")]
     inputs = [get_tags(step).input_tags for step in steps]
-    takes_tables = isinstance(steps[0], ColumnTransformer | FeatureUnion | FunctionTransformer)
-    if steps[1:] and (takes_tables or any(tags.string or tags.categorical for tags in inputs[:-1])):
+    inner = [each for each in estimator.get_params().values() if isinstance(each, BaseEstimator)]
+    if any(map(_takes_tables, inner)):
         return "table"
     imputes = any("Imputer" in type(step).__name__ for step in steps)
     return "gaps" if imputes or all(tags.allow_nan for tags in inputs) else "filled"
+
+
+def _takes_tables(step: Any) -> bool:
+    if isinstance(step, ColumnTransformer):
+        return True
+    inputs = get_tags(step).input_tags
+    return hasattr(step, "fit_transform") and bool(inputs.string or inputs.categorical)
 
 
 def _plain(value: Any) -> Any:

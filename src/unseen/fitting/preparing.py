@@ -50,7 +50,12 @@ class ReadColumns(Step):
 class HandOver(Step):
     """The table, for a pipeline that prepares it itself: as pandas, if that is installed."""
 
+    def fit(self, X: pl.DataFrame, y: Any = None) -> Self:
+        self.whole_ = [column.name for column in X if _is_whole(column)]
+        return self
+
     def transform(self, X: pl.DataFrame) -> Any:
+        X = X.with_columns(X[name].cast(pl.Int64) for name in self.whole_ if _is_whole(X[name]))
         if find_spec("pandas") is None:
             return X
         import pandas as pd
@@ -109,7 +114,7 @@ class Encode(Step):
         numbers, texts = [], []
         for column in table:
             if column.dtype == pl.String:
-                texts.append(per_distinct(column, folded).fill_null(""))
+                texts.append(per_distinct(column, _comparable).fill_null(""))
             elif column.dtype.is_temporal():
                 numbers.append(column.dt.epoch("s") / 86_400)
                 cycles = [column.dt.month(), column.dt.weekday(), column.dt.hour()]
@@ -130,6 +135,17 @@ def preparer(preparation: Preparation) -> Step:
     if preparation == "table":
         return HandOver()
     return Encode(scale=preparation == "scaled", fill=preparation != "gaps")
+
+
+def _is_whole(column: pl.Series) -> bool:
+    if not column.dtype.is_float() or column.null_count():
+        return False
+    return ((column % 1 == 0) & (column.abs() < 2**53)).all()
+
+
+def _comparable(text: pl.Series) -> pl.Series:
+    """New rows may come with 1 for True, or with 42 for 00042."""
+    return folded(text).replace({"true": "1", "false": "0"}).str.replace(r"^0+(\d+)$", "${1}")
 
 
 def _has_many(text: pl.Series) -> bool:

@@ -51,7 +51,7 @@ def estimate(
     if metric.scale == "unknown":
         spread = _refitted_spread(metric, task, truth, predicted)
     else:
-        spread = spread_of(measured.influence, case.share, truth, level)
+        spread = spread_of(measured.influence, case.weight, truth, level)
     if spread is None:
         note = "there are too few independent rows or groups"
         return Estimate(measured.value, None, None, LEVEL, "none", rows, note)
@@ -79,7 +79,7 @@ def _case(task: Task, truth: Truth, predicted: Predictions) -> Case:
     weight = np.ones(len(truth.values)) if truth.weight is None else truth.weight
     if not weight.any():
         raise Undefined("no row has any weight")
-    return Case(task, truth.values, predicted, weight / weight.sum())
+    return Case(task, truth.values, predicted, weight / weight.max())
 
 
 def _bounds(

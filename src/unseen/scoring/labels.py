@@ -9,17 +9,17 @@ from unseen.scoring.measured import Case, Measure, Measured, Undefined, averaged
 
 
 def accuracy(case: Case) -> Measured:
-    return mean_of(_right(case), case.share)
+    return mean_of(_right(case), case.weight)
 
 
 def error_rate(case: Case) -> Measured:
-    return mean_of(~_right(case), case.share)
+    return mean_of(~_right(case), case.weight)
 
 
 def balanced_accuracy(case: Case) -> Measured:
     if case.task.kind == "multilabel":
         return averaged(map(balanced_accuracy, case.labels()))
-    return _hit_rate(case, 1, np.bincount(case.truth, case.share, len(case.task.classes)) > 0)
+    return _hit_rate(case, 1, np.bincount(case.truth, case.weight, len(case.task.classes)) > 0)
 
 
 def hit_rate(recall_weight: float, macro: bool = False) -> Measure:
@@ -54,28 +54,29 @@ def _only(case: Case) -> Mask:
 
 def _hit_rate(case: Case, recall_weight: float, counted: Mask) -> Measured:
     """The mean over the counted classes of hits, divided by a blend of true and predicted rows."""
-    truth, said, share, size = case.truth, case.predicted.values, case.share, len(counted)
-    hits = share * (truth == said)
-    actual, claimed = np.bincount(truth, share, size), np.bincount(said, share, size)
+    truth, said, weight, size = case.truth, case.predicted.values, case.weight, len(counted)
+    hits = weight * (truth == said)
+    actual, claimed = np.bincount(truth, weight, size), np.bincount(said, weight, size)
     base = recall_weight * actual + (1 - recall_weight) * claimed
     scale = np.divide(counted / counted.sum(), base, out=np.zeros(size), where=base > 0)
     class_hits = np.bincount(truth, hits, size)
-    pull = scale * np.divide(class_hits, base, out=np.zeros(size), where=base > 0)
+    rates = np.divide(class_hits, base, out=np.zeros(size), where=base > 0)
+    pull = scale * rates
     influence = hits * scale[truth]
-    influence -= share * (recall_weight * pull[truth] + (1 - recall_weight) * pull[said])
+    influence -= weight * (recall_weight * pull[truth] + (1 - recall_weight) * pull[said])
 
     # The rows that bear on a class: its true ones, its predicted ones, or for F1 either.
     bearing = np.zeros((2, size))
     for power in (1, 2):
         if recall_weight > 0:
-            bearing[power - 1] += np.bincount(truth, share**power, size)
+            bearing[power - 1] += np.bincount(truth, weight**power, size)
         if recall_weight < 1:
             bearing[power - 1] += np.bincount(
-                said, (share - hits * (recall_weight > 0)) ** power, size
+                said, (weight - hits * (recall_weight > 0)) ** power, size
             )
     total, squares = bearing[:, counted & (base > 0)]
     trials = counted.sum() ** 2 / (squares / total**2).sum() if len(total) else 0
-    measured = Measured(float(scale @ class_hits), influence, float(trials))
+    measured = Measured(float(rates[counted].mean()), influence, float(trials))
     if len(total) < counted.sum():
         return replace(measured, note="a class with no row to divide by counts as 0")
     return measured

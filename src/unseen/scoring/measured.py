@@ -16,12 +16,12 @@ class Undefined(Exception):
 
 @dataclass(frozen=True)
 class Case:
-    """Truth and predictions for the same rows, whose `share`s add up to 1."""
+    """Truth and predictions for the same rows, each with a weight of at most 1."""
 
     task: Task
     truth: Array
     predicted: Predictions
-    share: Floats
+    weight: Floats
 
     def scores(self) -> Floats:
         if self.predicted.scores is None:
@@ -39,7 +39,7 @@ class Case:
         for at in range(self.truth.shape[1]):
             both = None if scores is None else np.column_stack([1 - scores[:, at], scores[:, at]])
             predicted = replace(self.predicted, values=self.predicted.values[:, at], scores=both)
-            yield Case(task, self.truth[:, at], predicted, self.share)
+            yield Case(task, self.truth[:, at], predicted, self.weight)
 
 
 @dataclass(frozen=True)
@@ -58,14 +58,15 @@ class Measured:
 Measure = Callable[[Case], Measured]
 
 
-def effective_count(share: Floats) -> float:
+def effective_count(weight: Floats) -> float:
     """Kish's count of equal rows that carry as much information as these weighted ones."""
-    return float(share.sum() ** 2 / (share @ share)) if share.any() else 0.0
+    return float(weight.sum() ** 2 / (weight @ weight)) if weight.any() else 0.0
 
 
-def mean_of(values: Array, share: Floats) -> Measured:
-    mean = float(share @ values)
-    return Measured(mean, share * (values - mean), effective_count(share))
+def mean_of(values: Array, weight: Floats) -> Measured:
+    total = weight.sum()
+    mean = float((weight * values).sum() / total)
+    return Measured(mean, weight * (values - mean) / total, effective_count(weight))
 
 
 def averaged(parts: Iterator[Measured] | Sequence[Measured], note: str | None = None) -> Measured:

@@ -112,10 +112,10 @@ def default_metric(task: Task, has_scores: bool) -> Metric:
 def _from_function(function: MetricFunction, task: Task, truth: Array, classes: Array) -> Metric:
     name = getattr(function, "__name__", "metric").strip("<>")
 
-    def call(true: Array, said: Array, share: Floats) -> float:
+    def call(true: Array, said: Array, weight: Floats) -> float:
         if task.kind == "classification":
             true, said = classes[true], classes[said]
-        weights = {"sample_weight": share} if np.ptp(share) else {}
+        weights = {"sample_weight": weight} if np.ptp(weight) else {}
         try:
             value = float(function(true, said, **weights))
         except Exception as error:
@@ -125,7 +125,7 @@ def _from_function(function: MetricFunction, task: Task, truth: Array, classes: 
         return value
 
     def measure(case: Case) -> Measured:
-        return Measured(call(case.truth, case.predicted.values, case.share), np.empty(0))
+        return Measured(call(case.truth, case.predicted.values, case.weight), np.empty(0))
 
     # A function does not say which way is better, so right answers are compared with wrong ones.
     equal = np.ones(len(truth))

@@ -21,7 +21,7 @@ def log_loss(case: Case) -> Measured:
         return averaged(map(log_loss, case.labels()))
     of_truth = case.probabilities()[np.arange(len(case.truth)), case.truth]
     tiny = np.finfo(float).eps
-    return mean_of(-np.log(of_truth.clip(tiny, 1 - tiny)), case.share)
+    return mean_of(-np.log(of_truth.clip(tiny, 1 - tiny)), case.weight)
 
 
 def brier(case: Case) -> Measured:
@@ -30,14 +30,14 @@ def brier(case: Case) -> Measured:
     errors = case.probabilities().copy()
     errors[np.arange(len(case.truth)), case.truth] -= 1
     # As in scikit-learn, two classes give the positive class's error alone.
-    return mean_of((errors**2).sum(axis=1) / (2 if errors.shape[1] == 2 else 1), case.share)
+    return mean_of((errors**2).sum(axis=1) / (2 if errors.shape[1] == 2 else 1), case.weight)
 
 
 def _each_against_rest(case: Case, measure: Callable[[Mask, Floats, Floats], Measured]) -> Measured:
     scores, positive = case.scores(), case.task.positive_code
     wanted = range(scores.shape[1]) if positive is None else [positive]
     multilabel = case.task.kind == "multilabel"
-    weighed = case.share > 0
+    weighed = case.weight > 0
 
     def members(at: int) -> Mask:
         return np.asarray(case.truth[:, at] == 1 if multilabel else case.truth == at)
@@ -46,35 +46,35 @@ def _each_against_rest(case: Case, measure: Callable[[Mask, Floats, Floats], Mea
     if not usable:
         raise Undefined("the true values are all of one class")
     note = "classes with no true row are left out" if len(usable) < len(wanted) else None
-    return averaged((measure(members(at), scores[:, at], case.share) for at in usable), note)
+    return averaged((measure(members(at), scores[:, at], case.weight) for at in usable), note)
 
 
-def _by_score(positive: Mask, scores: Floats, share: Floats) -> tuple[Ints, Floats, Floats]:
+def _by_score(positive: Mask, scores: Floats, weight: Floats) -> tuple[Ints, Floats, Floats]:
     """Each row's rank among the distinct scores, and the positive and negative weight at each."""
     rank = np.unique(scores, return_inverse=True)[1]
-    return rank, np.bincount(rank, share * positive), np.bincount(rank, share * ~positive)  # type: ignore[return-value]
+    return rank, np.bincount(rank, weight * positive), np.bincount(rank, weight * ~positive)  # type: ignore[return-value]
 
 
-def _auc(positive: Mask, scores: Floats, share: Floats) -> Measured:
-    rank, yes, no = _by_score(positive, scores, share)
+def _auc(positive: Mask, scores: Floats, weight: Floats) -> Measured:
+    rank, yes, no = _by_score(positive, scores, weight)
     beats = (no.cumsum() - no / 2) / no.sum()
     beaten_by = 1 - (yes.cumsum() - yes / 2) / yes.sum()
     area = min(float(yes @ beats / yes.sum()), 1.0)
-    influence = share * np.where(
+    influence = weight * np.where(
         positive, (beats[rank] - area) / yes.sum(), (beaten_by[rank] - area) / no.sum()
     )
     # Newcombe's form of Hanley and McNeil's variance, as a number of trials.
-    few, many = effective_count(share[positive]), effective_count(share[~positive])
+    few, many = effective_count(weight[positive]), effective_count(weight[~positive])
     overlap = (1 - area) / (2 - area) + area / (1 + area)
     return Measured(area, influence, few * many / (1 + ((few + many) / 2 - 1) * overlap))
 
 
-def _average_precision(positive: Mask, scores: Floats, share: Floats) -> Measured:
-    rank, yes, no = _by_score(positive, -scores, share)
+def _average_precision(positive: Mask, scores: Floats, weight: Floats) -> Measured:
+    rank, yes, no = _by_score(positive, -scores, weight)
     reached = (yes + no).cumsum().clip(min=np.finfo(float).tiny)
     precision = yes.cumsum() / reached
     mean = min(float(yes @ precision / yes.sum()), 1.0)
     # A row also changes the precision at every positive row that is ranked no higher.
     adds, dilutes = ((yes / reached * factor)[::-1].cumsum()[::-1] for factor in (1, precision))
-    influence = share * (positive * (precision + adds - mean)[rank] - dilutes[rank]) / yes.sum()
-    return Measured(mean, influence, effective_count(share[positive]))
+    influence = weight * (positive * (precision + adds - mean)[rank] - dilutes[rank]) / yes.sum()
+    return Measured(mean, influence, effective_count(weight[positive]))

@@ -6,7 +6,7 @@ from unseen.scoring.measured import Case, Measured, Undefined, mean_of
 
 
 def mse(case: Case) -> Measured:
-    return mean_of((case.truth - case.predicted.values) ** 2, case.share)
+    return mean_of((case.truth - case.predicted.values) ** 2, case.weight)
 
 
 def rmse(case: Case) -> Measured:
@@ -16,12 +16,15 @@ def rmse(case: Case) -> Measured:
 
 
 def mae(case: Case) -> Measured:
-    return mean_of(np.abs(case.truth - case.predicted.values), case.share)
+    return mean_of(np.abs(case.truth - case.predicted.values), case.weight)
 
 
 def r2(case: Case) -> Measured:
-    if np.ptp(case.truth[case.share > 0]) == 0:
+    if np.ptp(case.truth[case.weight > 0]) == 0:
         raise Undefined("the true values are all the same")
-    error, spread = mse(case), mean_of((case.truth - case.share @ case.truth) ** 2, case.share)
+    error, spread = (
+        mse(case),
+        mean_of((case.truth - np.average(case.truth, weights=case.weight)) ** 2, case.weight),
+    )
     ratio = error.value / spread.value
     return Measured(1 - ratio, (ratio * spread.influence - error.influence) / spread.value)

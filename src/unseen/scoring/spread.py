@@ -29,16 +29,16 @@ def t_quantile(freedom: float, level: float) -> float:
     return float(ndtri(tail) if freedom == np.inf else stdtrit(max(freedom, 1), tail))
 
 
-def spread_of(influence: Floats, share: Floats, truth: Truth, level: float) -> Spread | None:
+def spread_of(influence: Floats, weight: Floats, truth: Truth, level: float) -> Spread | None:
     """The widest spread that the design calls for; None where one row or group is all there is."""
     spreads = []
-    grouped = truth.unit is not None and len(dense_codes(truth.unit)[1]) < len(share)
+    grouped = truth.unit is not None and len(dense_codes(truth.unit)[1]) < len(weight)
     if truth.unit is not None and grouped:
-        spreads.append(_over_units(influence, share, truth.unit))
+        spreads.append(_over_units(influence, weight, truth.unit))
     if truth.time is not None:
         spreads.append(_over_time(influence, truth.time))
     if not spreads:
-        return _over_rows(influence, effective_count(share))
+        return _over_rows(influence, effective_count(weight))
     found = [spread for spread in spreads if spread is not None]
     return max(found, key=lambda each: each.variance * each.quantile(level) ** 2, default=None)
 
@@ -49,10 +49,10 @@ def _over_rows(influence: Floats, rows: float) -> Spread | None:
     return Spread(float(influence @ influence) * rows / (rows - 1), rows - 1)
 
 
-def _over_units(influence: Floats, share: Floats, unit: Ints) -> Spread | None:
+def _over_units(influence: Floats, weight: Floats, unit: Ints) -> Spread | None:
     """The jackknife that leaves out one unit at a time, to first order."""
     unit = dense_codes(unit)[0]
-    shares = np.bincount(unit, share).astype(float)
+    shares = np.bincount(unit, weight) / weight.sum()
     count = np.count_nonzero(shares)
     if count < 2:
         return None

@@ -22,6 +22,10 @@ def looks(store: Store) -> list[Look]:
 def admit(store: Store, model: str, digest: str, rows: int, again: str | None) -> tuple[Look, bool]:
     """The look for these predictions, and whether it is a new one. A second needs a reason."""
     earlier = looks(store)
+    if store.read(_predictions_file(len(earlier) + 1)) is not None:
+        raise UnseenError(
+            "damaged-study", f"the study's {LEDGER} lacks a look that was taken. Restore it."
+        )
     for look in earlier:
         if look.digest == digest:
             return look, False
@@ -41,4 +45,8 @@ def admit(store: Store, model: str, digest: str, rows: int, again: str | None) -
 def record(store: Store, manifest: Manifest, look: Look, predictions: Content) -> None:
     """Write the look down, with the predictions that it is for, before any score is computed."""
     ledger = [store.read(LEDGER) or b"", msgspec.json.encode(look), b"\n"]
-    store.commit(manifest, {LEDGER: ledger, f"sealed/look-{look.number}.parquet": predictions})
+    store.commit(manifest, {LEDGER: ledger, _predictions_file(look.number): predictions})
+
+
+def _predictions_file(number: int) -> str:
+    return f"sealed/look-{number}.parquet"

@@ -9,6 +9,8 @@ from unseen.core.errors import UnseenError, first_line, listed
 
 # What skops does not vouch for, but scikit-learn's own models are made of.
 _OWN_PACKAGES = ("sklearn.", "unseen.")
+_SCORE_FUNCTIONS = ("sklearn.feature_selection.", "sklearn.metrics.")
+_PLAIN_DATA = ("numpy.dtype",)
 
 
 def dump_model(model: Any) -> bytes:
@@ -52,5 +54,6 @@ def _is_trusted(name: str) -> bool:
     module, _, attribute = name.rpartition(".")
     found = getattr(sys.modules.get(module), attribute, None)
     if not isinstance(found, type):
-        return False
-    return found.__module__.startswith(_OWN_PACKAGES) or issubclass(found, BaseEstimator)
+        return str(getattr(found, "__module__", "")).startswith(_SCORE_FUNCTIONS)
+    is_own = name in _PLAIN_DATA or found.__module__.startswith(_OWN_PACKAGES)
+    return is_own or issubclass(found, BaseEstimator)

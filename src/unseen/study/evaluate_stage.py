@@ -74,7 +74,7 @@ def _predictions(test: Loaded, model: Callable[[], Any], given: Any) -> tuple[st
     table = prediction_table(given, manifest.roles.target)
     cells = matched(table, test.ids, len(test.keys), "test_inputs")
     name = Path(given).stem if is_path(given) else "elsewhere"
-    return name, read_predictions(cells, manifest.task, manifest.roles.target)
+    return name, read_predictions(cells, manifest.task, test.labels_are_text)
 
 
 def _findings(metric: Metric, score: Estimate, baseline: Estimate) -> Iterator[Finding]:

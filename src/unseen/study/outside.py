@@ -1,5 +1,6 @@
 """Predictions that were made elsewhere: read, matched to rows, and checked."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +19,7 @@ from unseen.tables.table import Table, match_name
 from unseen.tables.target import class_codes, yes_or_no
 
 PREDICTION = "prediction"
+_UNNAMED, _NUMERAL = re.compile(r"(column_)?\d+"), re.compile(r"-?[\d.]+")
 
 
 def probability_column(label: str) -> str:
@@ -64,21 +66,27 @@ def matched(table: Table, ids: pl.Series | None, rows: int, part: str) -> pl.Dat
 
 
 def read_predictions(
-    cells: pl.DataFrame, task: Task, target: Sequence[str], column: str | None = None
+    cells: pl.DataFrame, task: Task, labels_are_text: bool, column: str | None = None
 ) -> Predictions:
-    """From the columns that `predict` writes, one named like the target, or the only ones."""
+    """From the columns that `predict` writes, or from the only columns that there are.
+
+    Unnamed probabilities are in scikit-learn's order, which for text is that of the characters.
+    """
     names = cells.columns
     odds = [match_name(probability_column(label), names) for label in task.classes]
     if task.kind == "multilabel":
         return _labels(cells, task, odds)
     column = column or match_name(PREDICTION, names)
     if column is None and not any(odds):
-        odds = [match_name(label, names) for label in task.classes] if len(names) > 1 else odds
-        if len(names) == len(task.classes) > 1 and not all(odds) and _are_odds(cells):
-            odds = list(names)
-        elif not (odds and all(odds)):
-            odds = [None] * len(odds)
-            column = names[0] if len(names) == 1 else match_name(target[0], names)
+        by_class = [match_name(label, names) for label in task.classes]
+        if len(names) == 1:
+            column = names[0]
+        elif by_class and all(by_class):
+            odds = by_class
+        elif len(names) == len(task.classes) and all(_UNNAMED.fullmatch(name) for name in names):
+            as_text = labels_are_text or not all(map(_NUMERAL.fullmatch, task.classes))
+            order = sorted(task.classes) if as_text else list(task.classes)
+            odds = [names[order.index(label)] for label in task.classes]
     if column is None and not any(odds):
         raise _unreadable(names, f'a column "{PREDICTION}"')
     if task.kind == "regression":
@@ -88,7 +96,7 @@ def read_predictions(
         codes = class_codes(cells[column], task.classes)
         if (codes >= 0).all():
             return Predictions(codes, scores)
-        if task.positive is None or not _are_odds(cells.select(pl.selectors.by_name(column))):
+        if task.positive is None or not are_odds(cells[column]):
             raise _strange_label(cells[column], codes, task)
         scores = _probabilities(
             cells, [column if c == task.positive else None for c in task.classes], task
@@ -99,9 +107,10 @@ def read_predictions(
 
 def _labels(cells: pl.DataFrame, task: Task, odds: list[str | None]) -> Predictions:
     names = cells.columns
-    said = [match_name(f"{PREDICTION}_{c}", names) or match_name(c, names) for c in task.classes]
+    said = [match_name(f"{PREDICTION}_{label}", names) for label in task.classes]
     if not all(said) and not all(odds) and len(names) == len(task.classes):
-        said = list(names)
+        by_label = [match_name(label, names) for label in task.classes]
+        said = by_label if all(by_label) else list(names)
     if (
         all(said)
         and not all(odds)
@@ -147,18 +156,18 @@ def _odds_matrix(cells: pl.DataFrame, names: Sequence[str | None]) -> Floats:
     return scores
 
 
-def _are_odds(cells: pl.DataFrame) -> bool:
-    numbers = [_as_numbers(column) for column in cells]
-    return all(bool(((each >= 0) & (each <= 1)).all()) for each in numbers)
+def are_odds(cells: pl.Series) -> bool:
+    numbers = numbers_in(cells)
+    return bool(((numbers >= 0) & (numbers <= 1)).all())
 
 
-def _as_numbers(cells: pl.Series) -> Array:
+def numbers_in(cells: pl.Series) -> Array:
     mark = evident_decimal(cells) if cells.dtype == pl.String else None
     return as_numbers(cells, "," if mark == "," else ".").to_numpy()
 
 
 def _numbers(cells: pl.Series) -> Floats:
-    numbers = _as_numbers(cells)
+    numbers = numbers_in(cells)
     if len(unread := np.flatnonzero(np.isnan(numbers))):
         raise UnseenError(
             "bad-predictions",

@@ -61,6 +61,12 @@ class Loaded:
     def ids(self) -> pl.Series | None:
         return self.cells[self.manifest.roles.id] if self.manifest.roles.id else None
 
+    @property
+    def labels_are_text(self) -> bool:
+        """Whether a user's own model saw the target as text. A file's digits are numbers."""
+        is_typed = self.manifest.data.format.separator is None
+        return is_typed and self.cells[self.manifest.roles.target[0]].dtype == pl.String
+
     def positions(self, part: str) -> Ints:
         return np.flatnonzero((self.rows["part"] == part).to_numpy())
 

@@ -1,5 +1,6 @@
 """Predictions for new rows."""
 
+import contextlib
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from unseen.study.outside import PREDICTION, probability_column
 from unseen.study.winner import predictions_of
 from unseen.tables.columns import infer_columns, readable
 from unseen.tables.frames import FrameTable
+from unseen.tables.reading import read_table
 from unseen.tables.table import Table
 from unseen.tables.target import class_values
 from unseen.tables.writing import write_table
@@ -30,17 +32,30 @@ def predict_table(table: Table, model: Any, manifest: Manifest, out: Path | None
         raise UnseenError(
             "column-exists", f"{table.name} already has {listed(clashes)}. Rename or remove that."
         )
+    is_text = table.format.separator is not None
+    columns = infer_columns(table.cells, table.format.separator) if is_text else ()
     if out is not None:
-        write_table(table.verbatim().hstack(added), out, table.format)
+        decimal_comma = any(column.decimal == "," for column in columns)
+        write_table(table.verbatim().hstack(added), out, table.format, decimal_comma)
     if isinstance(table, FrameTable):
         if isinstance(table.native, np.ndarray):
             return said.values if said.values.ndim == 2 else added[PREDICTION].to_numpy()
         return table.native_with(added)
-    if table.format.separator is None:
-        return table.verbatim().hstack(added)
     cells = table.verbatim()
-    columns = infer_columns(cells, table.format.separator)
-    return pl.DataFrame([readable(cells[each.name], each) for each in columns]).hstack(added)
+    return cells.with_columns(readable(cells[each.name], each) for each in columns).hstack(added)
+
+
+def check_replaceable(out: Path) -> None:
+    """Predictions may replace earlier predictions, and nothing else."""
+    if not out.is_file() or not out.stat().st_size:
+        return
+    with contextlib.suppress(UnseenError):
+        if any(name.startswith(PREDICTION) for name in read_table(out, [PREDICTION]).cells.columns):
+            return
+    raise UnseenError(
+        "cannot-write",
+        f"{out} exists, and holds no predictions. Remove it, or choose another --out.",
+    )
 
 
 def _columns(said: Predictions, task: Task) -> pl.DataFrame:

@@ -10,21 +10,37 @@ import polars as pl
 
 from unseen.core.errors import UnseenError, counted, one_of
 from unseen.core.estimate import Estimate
-from unseen.core.predictions import Truth
+from unseen.core.predictions import Predictions, Truth
 from unseen.core.roles import ROW_ORDER, Task
 from unseen.core.schema import Column, DateOrder
 from unseen.scoring.intervals import estimate, estimate_all
 from unseen.scoring.metrics import MetricFunction, find_metric, named_metric
 from unseen.study import role_values
 from unseen.study.array_roles import check_length, times_of, units_of
-from unseen.study.outside import PREDICTION, prediction_table, read_predictions
-from unseen.tables.cells import as_numbers
+from unseen.study.outside import (
+    PREDICTION,
+    are_odds,
+    numbers_in,
+    prediction_table,
+    probability_column,
+    read_predictions,
+)
 from unseen.tables.columns import infer_columns
 from unseen.tables.frames import as_series
 from unseen.tables.reading import read_table
-from unseen.tables.target import class_values, classes_of, infer_task, target_values, with_positive
+from unseen.tables.target import (
+    UNKNOWN_LABEL,
+    class_codes,
+    class_values,
+    classes_of,
+    infer_task,
+    target_values,
+    with_positive,
+)
 
 log = logging.getLogger("unseen")
+
+_ODDS = {"scores", "probabilities"}
 
 
 @overload
@@ -93,11 +109,15 @@ def score_file(
         )
     units = units_of(pl.DataFrame(groups) if groups else None, len(table))[0]
     roles = Truth(np.empty(len(table)), weights, units, times)
-    odds = [
-        name for name in table.cells.columns if name.startswith("probability_") and name not in said
-    ]
-    cells = table.cells.select(pl.selectors.by_name(*said, *odds))
-    if len(true) > 1 and len(said) == len(true):
+    cells = table.cells.select(pl.selectors.by_name(said))
+    if said == [PREDICTION]:
+        # As `predict` writes them. Beside any other column, they may be another model's.
+        cells = cells.hstack(table.cells.select(pl.selectors.starts_with(probability_column(""))))
+    if len(true) == 1 and len(said) > 1:
+        # One probability for each class, in the order given, unless they are named for classes.
+        named = all(name.startswith(probability_column("")) for name in said)
+        cells.columns = said if named else [f"column_{at}" for at in range(1, len(said) + 1)]
+    elif len(said) == len(true) > 1:
         cells = cells.rename(
             {name: f"{PREDICTION}_{label}" for name, label in zip(said, true, strict=True)}
         )
@@ -128,22 +148,35 @@ def _scores(
         raise UnseenError("empty-table", "the true values are all empty. Check the column.")
     if not labelled.all():
         log.warning(f"Left out {counted(int((~labelled).sum()), 'row')} with no true value.")
-    predictions = read_predictions(said.filter(labelled), task, truth.columns, column)
+    said = said.filter(labelled)
+    predictions = _predictions(said, column, task, _needs(metrics), truth.dtypes[0] == pl.String)
     known = replace(roles, values=values).take(labelled)
     if not metrics:
         return task, estimate_all(task, known, predictions)
     found = [find_metric(each, task, known.values, class_values(task.classes)) for each in metrics]
-    for metric in found:
-        if (
-            not metric.can_score(predictions)
-            and task.positive_code is not None
-            and metric.needs == "scores"
-        ):
-            # Labels are scores of 0 and 1, as they are to scikit-learn.
-            predictions = replace(
-                predictions, scores=np.eye(2)[predictions.values], are_probabilities=False
-            )
     return task, {metric.name: estimate(metric, task, known, predictions) for metric in found}
+
+
+def _needs(metrics: Sequence[str | MetricFunction]) -> set[str]:
+    return {metric.needs for metric in map(named_metric, metrics) if metric}
+
+
+def _predictions(
+    said: pl.DataFrame, column: str | None, task: Task, needs: set[str], labels_are_text: bool
+) -> Predictions:
+    """As in scikit-learn, any numbers can be ranked, and a label is a certain prediction."""
+    positive = task.positive_code
+    if column is None or positive is None:
+        return read_predictions(said, task, labels_are_text, column)
+    margins = numbers_in(said[column])
+    is_margin = np.isfinite(margins).all() and not are_odds(said[column])
+    if needs == {"scores"} and is_margin and (class_codes(said[column], task.classes) < 0).any():
+        scores = np.column_stack([-margins, margins] if positive else [margins, -margins])
+        return Predictions(scores.argmax(axis=1), scores, are_probabilities=False)
+    read = read_predictions(said, task, labels_are_text, column)
+    if read.scores is None and needs & _ODDS:
+        return replace(read, scores=np.eye(2)[read.values])
+    return read
 
 
 def _task(
@@ -156,29 +189,42 @@ def _task(
     kind: str | None,
 ) -> Task:
     """The metric tells the task; or else the truth and the predictions do together."""
-    needs = {metric.needs for metric in map(named_metric, metrics) if metric}
+    needs = _needs(metrics)
     if kind is None and truth.width == 1:
         if needs:
             kind = "regression" if needs == {"numbers"} else "classification"
-        elif said.width > 1 or positive is not None:
+        elif column is None or positive is not None:
             kind = "classification"
     task = infer_task(truth, columns, kind, None)[0]
-    if task.kind == "classification" and column is not None:
-        numbers = as_numbers(said[column])
-        are_fractions = numbers.count() and (numbers % 1 != 0).any()
-        own_labels = (
-            set(classes_of(said[column])[0]) <= set(task.classes)
-            if len(task.classes) < 1000
-            else False
-        )
-        if not are_fractions or own_labels:
-            # A class may be predicted that happens not to be true of any of these rows.
-            both = pl.concat([truth.to_series().cast(pl.String), said[column].cast(pl.String)])
-            task = Task(task.kind, classes_of(both)[0])
-        elif kind is None and columns[0].kind == "number":
-            are_odds = len(task.classes) <= 2 and numbers.is_between(0, 1).all()
-            task = task if are_odds else Task("regression")
     for pair in (("0", "1"), ("false", "true"), ("no", "yes")):
         if len(task.classes) == 1 and task.classes[0].lower() in pair:
             task = Task(task.kind, pair)
+    if task.kind == "classification" and column is not None:
+        may_be_numbers = kind is None and columns[0].kind == "number"
+        task = _with_predicted_classes(task, truth.to_series(), said[column], needs, may_be_numbers)
+    elif task.kind == "classification" and said.width > len(task.classes):
+        # Probabilities for classes 0, 1, 2 ..., of which these rows lack some.
+        counted_from_zero = tuple(map(str, range(said.width)))
+        task = (
+            Task(task.kind, counted_from_zero) if {*task.classes} < {*counted_from_zero} else task
+        )
     return with_positive(task, positive)
+
+
+def _with_predicted_classes(
+    task: Task, truth: pl.Series, said: pl.Series, needs: set[str], may_be_numbers: bool
+) -> Task:
+    """A class may be predicted that happens not to be true of any of these rows."""
+    codes, numbers = class_codes(said, task.classes), numbers_in(said)
+    if UNKNOWN_LABEL not in codes:
+        return task
+    has_fractions, is_foreign = (numbers[np.isfinite(numbers)] % 1 != 0).any(), (codes < 0).all()
+    if len(task.classes) == 2 and (
+        needs & _ODDS or (are_odds(said) and (has_fractions or is_foreign))
+    ):
+        return task
+    if may_be_numbers and (has_fractions or is_foreign):
+        return Task("regression")
+    if has_fractions or (is_foreign and len(task.classes) > 1):
+        return task
+    return Task(task.kind, classes_of(pl.concat([truth.cast(pl.String), said.cast(pl.String)]))[0])

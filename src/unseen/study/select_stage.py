@@ -159,7 +159,7 @@ def _outside(
     rows = needed if len(table) == len(needed) else rows
     ids = None if loaded.ids is None else loaded.ids.gather(rows)
     cells = matched(table, ids, len(rows), f"the {part} part")[rows.searchsorted(needed)]
-    said = read_predictions(cells, loaded.dataset.task, roles.target)
+    said = read_predictions(cells, loaded.dataset.task, loaded.labels_are_text)
     return [Outcome(said.take(needed.searchsorted(held_out))) for _, held_out in folds]
 
 
@@ -175,8 +175,8 @@ def _all_failed(results: Sequence[CandidateResult]) -> UnseenError:
         return UnseenError("bad-model", "there is no model to compare. Give one with --model.")
     return UnseenError(
         "all-failed",
-        f"every model failed; {failed.id}: {str(failed.reason).rstrip('.')}. Try more data, or "
-        "another --model or --metric.",
+        f"every model failed; {failed.id}: {str(failed.reason).rstrip('.')}. Mend that, or give "
+        "another --model.",
     )
 
 

@@ -141,6 +141,9 @@ class Study:
         from unseen.study.select_stage import select
 
         with self._store.locked():
+            if self._frame is not None:
+                parts = ("validation", "train")
+                predictions = self._frame.in_order_of(predictions, lambda: map(self._part, parts))
             self._chosen = select(self._store, self._manifest, model, metric, predictions, jobs)
             self._refresh_report()
         return self
@@ -159,7 +162,7 @@ class Study:
             )
             metric = chosen.metric if chosen and is_current else None
             if self._frame is not None:
-                predictions = self._frame.in_order_of(predictions, lambda: self.test_inputs)
+                predictions = self._frame.in_order_of(predictions, lambda: [self.test_inputs])
             result = evaluate(self._store, manifest, lambda: self.model, predictions, again, metric)
             self._refresh_report()
         return dict(result.test)
@@ -169,13 +172,15 @@ class Study:
 
         With `refit`, the winner is first fitted on the test rows too. That model is never scored.
         """
-        from unseen.study.predict_stage import predict_table
+        from unseen.study.predict_stage import check_replaceable, predict_table
         from unseen.study.winner import refitted_on_all, selection_of
         from unseen.tables.reading import is_path, read_table
 
         manifest = self._manifest
         selection_of(manifest)
         target = None if out is None else self._output(out, Path(data) if is_path(data) else None)
+        if target:
+            check_replaceable(target)
         table = read_table(data, manifest.roles.features)
         model = self.model
         if refit:

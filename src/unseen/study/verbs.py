@@ -11,7 +11,7 @@ from unseen.store.memory import MemoryStore
 from unseen.study.options import SplitOptions, as_list, given_options
 from unseen.study.split_stage import RunCheck, split_table
 from unseen.study.study import PathLike, Study
-from unseen.tables.frames import FrameTable, with_target
+from unseen.tables.frames import FrameTable, with_values
 from unseen.tables.reading import is_path, read_table
 
 
@@ -68,9 +68,16 @@ def make_study(
     table = read_table(
         data, [name for role in roles for name in as_list(role)[:50] if isinstance(name, str)]
     )
-    if isinstance(table, FrameTable) and table.are_values(given.get("target")):
-        table, names = with_target(table, given["target"])
-        given = given | {"target": names}
+    for role in ("group", "time", "id", "weight", "stratify", "target"):
+        if isinstance(table, FrameTable) and table.are_values(given.get(role)):
+            if role == "stratify" and given[role] is given.get("target"):
+                given = {name: value for name, value in given.items() if name != role}
+                continue
+            table, names = with_values(table, role, given[role])
+            given = given | {role: names}
+            if role in ("time", "stratify"):
+                # They came beside the table, so new rows will not have them.
+                given["drop"] = [*as_list(given.get("drop")), *names]
     with store.locked(create=True):
         split_table(table, given, store, for_run)
         study = Study(store, table if isinstance(table, FrameTable) else None)

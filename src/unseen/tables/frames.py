@@ -1,6 +1,6 @@
 """pandas, Polars, Arrow and NumPy data in, and the same kinds back out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,6 +14,9 @@ from unseen.core.errors import UnseenError, first_line
 from unseen.core.schema import TableFormat
 from unseen.tables.table import Table, column_names
 
+# How Parquet and Arrow carry pandas' unnamed index. It labels the rows, and is not their data.
+PANDAS_INDEX = pl.selectors.matches(r"^__index_level_\d+__$")
+
 
 @dataclass(frozen=True, kw_only=True)
 class FrameTable(Table):
@@ -23,28 +26,33 @@ class FrameTable(Table):
 
     def native_rows(self, rows: Ints, without: tuple[str, ...] = ()) -> Any:
         """Rows as the caller's kind of table, with its index."""
-        kept = [at for at, name in enumerate(self.cells.columns) if name not in without]
+        dropped = {self.cells.columns.index(name) for name in without}
+        kept = [at for at in range(self.native.shape[1]) if at not in dropped]
         if isinstance(self.native, np.ndarray):
             return self.native[rows][:, kept]
         if dependencies.is_pandas_dataframe(self.native):
             return self.native.iloc[rows, kept]
         return nw.from_native(self.native, eager_only=True)[rows, kept].to_native()
 
-    def are_values(self, target: Any) -> bool:
-        """Whether a target is one value a row, as scikit-learn's y is, and not a name."""
-        if isinstance(target, list | tuple):
-            return len(target) == len(self) and not set(map(str, target)) <= {*self.cells.columns}
-        is_names = dependencies.is_pandas_index(target) or getattr(target, "ndim", 1) == 0
-        return hasattr(target, "shape") and not is_names
+    def are_values(self, given: Any) -> bool:
+        """Whether a role is given as one value a row, like y, and not by name."""
+        if isinstance(given, list | tuple):
+            return len(given) == len(self) and not set(map(str, given)) <= {*self.cells.columns}
+        is_names = dependencies.is_pandas_index(given) or getattr(given, "ndim", 1) == 0
+        return hasattr(given, "shape") and not is_names
 
-    def in_order_of(self, given: Any, rows: Callable[[], Any]) -> Any:
-        """Put predictions in the rows' order, if their pandas index has the rows' labels."""
+    def in_order_of(self, given: Any, parts: Callable[[], Iterable[Any]]) -> Any:
+        """Put predictions in a part's order, if their pandas index has that part's labels."""
+        if isinstance(given, dict):
+            return {name: self.in_order_of(each, parts) for name, each in given.items()}
         if not (hasattr(given, "iloc") and dependencies.is_pandas_dataframe(self.native)):
             return given
-        wanted = rows().index
-        is_default = list(given.index) == list(range(len(given)))
-        same_labels = given.index.is_unique and set(given.index) == set(wanted)
-        return given.loc[wanted] if same_labels and not is_default else given
+        # An index that just counts says nothing about the rows.
+        if list(given.index) != list(range(len(given))):
+            for part in parts():
+                if part is not None and _same_labels(given.index, part.index):
+                    return given.loc[part.index]
+        return given
 
     def native_with(self, added: pl.DataFrame) -> Any:
         """The caller's table with more columns."""
@@ -60,7 +68,9 @@ def from_frame(data: Any, name: str = "the table") -> FrameTable:
         data = data.collect()
     if isinstance(data, dict):
         data = _checked(lambda: pl.DataFrame(data, strict=False), name)
-    elif isinstance(data, list | tuple):
+    elif isinstance(data, list) and data and isinstance(data[0], dict):
+        data = _checked(lambda: pl.DataFrame(data, infer_schema_length=None, strict=False), name)
+    elif isinstance(data, list | tuple) and data and np.ndim(data[0]):
         data = np.array(data, dtype=object)
     header = True
     if isinstance(data, np.ndarray) and data.ndim == 2:
@@ -70,8 +80,8 @@ def from_frame(data: Any, name: str = "the table") -> FrameTable:
         data = data.copy()
         names, columns = [*map(str, data.columns)], [as_series(each) for _, each in data.items()]
     elif isinstance(data, pl.DataFrame) or dependencies.is_pyarrow_table(data):
-        frame = pl.DataFrame(data).clone()
-        data = frame if isinstance(data, pl.DataFrame) else data
+        data = data.clone() if isinstance(data, pl.DataFrame) else data
+        frame = pl.DataFrame(data).drop(PANDAS_INDEX)
         names, columns = frame.columns, [supported(column) for column in frame]
     else:
         raise UnseenError(
@@ -83,20 +93,34 @@ def from_frame(data: Any, name: str = "the table") -> FrameTable:
     return FrameTable(name, cells, TableFormat(header=header), native=data)
 
 
-def with_target(table: FrameTable, target: Any) -> tuple[FrameTable, list[str]]:
-    """The table with the target's values as its last columns, and their names."""
-    if len(getattr(target, "shape", ())) == 2:
-        added = from_frame(target).cells
-        if not hasattr(target, "columns"):
-            added.columns = [f"target_{position}" for position in range(1, added.width + 1)]
+def _same_labels(index: Any, other: Any) -> bool:
+    return bool(index.is_unique and len(index) == len(other) and set(index) == set(other))
+
+
+def with_values(table: FrameTable, role: str, given: Any) -> tuple[FrameTable, list[str]]:
+    """The table with a role's values as its last columns, and their names."""
+    if len(getattr(given, "shape", ())) == 2:
+        added = from_frame(given).cells
+        if not hasattr(given, "columns"):
+            added.columns = [f"{role}_{position}" for position in range(1, added.width + 1)]
     else:
-        added = as_series(target).to_frame(str(getattr(target, "name", None) or "target"))
+        added = as_series(given).to_frame(
+            column_names([str(getattr(given, "name", None) or role)])[0]
+        )
     if added.height != len(table) or set(added.columns) & set(table.cells.columns):
         raise UnseenError(
-            "bad-target",
-            "the target's values need one row for each of the table's, and a name that the table "
-            "does not have. If the table holds the target, give that column's name.",
+            "bad-option",
+            f"the {role}'s values need one row for each of the table's, and a name that the table "
+            f"does not have. If the table holds the {role}, give that column's name.",
         )
+    if hasattr(given, "iloc") and hasattr(table.native, "iloc"):
+        index = table.native.index
+        if _same_labels(given.index, index) and not given.index.equals(index):
+            raise UnseenError(
+                "bad-option",
+                f"the {role} has the table's index in another order. Give {role}.loc[table.index] "
+                f"to match by label, or {role}.to_numpy() to match by position.",
+            )
     if isinstance(table.native, np.ndarray):
         values = added.to_numpy()
         kind = None if values.dtype.kind in "biuf" else object

@@ -74,7 +74,7 @@ def _content(path: Path) -> bytes:
 
 
 def _read_parquet(content: bytes, name: str) -> ParquetTable:
-    from unseen.tables.frames import supported
+    from unseen.tables.frames import PANDAS_INDEX, supported
 
     try:
         stored = pl.read_parquet(content)
@@ -83,4 +83,5 @@ def _read_parquet(content: bytes, name: str) -> ParquetTable:
             "unreadable", f"cannot read {name} ({first_line(error)}). Save the file again."
         ) from error
     stored.columns = column_names(stored.columns)
-    return ParquetTable(name, pl.DataFrame([supported(cells) for cells in stored]), stored=stored)
+    cells = pl.DataFrame([supported(column) for column in stored.drop(PANDAS_INDEX)])
+    return ParquetTable(name, cells, stored=stored)

@@ -116,6 +116,9 @@ def class_codes(cells: pl.Series, classes: Sequence[str]) -> Ints:
     positions = {
         label: code for code, label in enumerate(folded(pl.Series(classes, dtype=pl.String)))
     }
+    for word, digit in (("true", "1"), ("false", "0")):
+        if len(classes) <= 2 and (word in positions) != (digit in positions):
+            positions[word] = positions[digit] = positions.get(word, positions.get(digit, 0))
 
     def codes(some: pl.Series) -> pl.Series:
         # The classes go along, because whether NA is a label depends on its company.

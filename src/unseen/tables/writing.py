@@ -12,7 +12,7 @@ from unseen.core.schema import TableFormat
 _SUFFIXES = ("", ".csv", ".tsv", ".txt", ".parquet")
 
 
-def write_table(frame: pl.DataFrame, path: Path, like: TableFormat) -> None:
+def write_table(frame: pl.DataFrame, path: Path, like: TableFormat, decimal_comma: bool) -> None:
     """Write Parquet or text, as the path's suffix says. Text is written like the input."""
     suffix = path.suffix.lower()
     if suffix not in _SUFFIXES:
@@ -23,7 +23,7 @@ def write_table(frame: pl.DataFrame, path: Path, like: TableFormat) -> None:
         write_whole(path, frame.write_parquet)
     else:
         mark = "\t" if suffix == ".tsv" else ";" if like.separator == ";" else ","
-        text = frame.write_csv(separator=mark)
+        text = frame.write_csv(separator=mark, decimal_comma=decimal_comma and mark != ",")
         # In the input's encoding its cells keep their bytes, even if that was misjudged.
         content = text.encode(like.encoding, "backslashreplace")
         write_whole(path, lambda draft: draft.write_bytes(content))
