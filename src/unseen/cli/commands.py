@@ -57,7 +57,7 @@ def run(
     \b
     Example: unseen run houses.csv --target price
     """
-    from unseen.study.options import given_options
+    from unseen.study.split.options import given_options
     from unseen.study.verbs import selected
 
     refusal = None

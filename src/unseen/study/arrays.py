@@ -19,7 +19,7 @@ from unseen.splitting.rows import Rows
 from unseen.splitting.sizes import SizesLike, parse_sizes
 from unseen.splitting.strata import Stratifier, stratified
 from unseen.study.array_roles import check_length, length_of, stratifiers_of, times_of, units_of
-from unseen.study.records import set_aside
+from unseen.study.split.records import set_aside
 
 log = logging.getLogger("unseen")
 

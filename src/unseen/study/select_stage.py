@@ -30,7 +30,7 @@ from unseen.store.rows import as_parquet, predictions_frame
 from unseen.study.digest import digest_of
 from unseen.study.outside import matched, prediction_table, read_predictions
 from unseen.study.parts import FOR_FITTING, Loaded, load_parts
-from unseen.study.split_stage import check_can_fit
+from unseen.study.split.stage import check_can_fit
 from unseen.study.winner import fitted_on
 from unseen.tables.reading import is_path
 

@@ -8,8 +8,8 @@ from unseen.core.errors import UnseenError
 from unseen.store.base import Store
 from unseen.store.folder import FolderStore
 from unseen.store.memory import MemoryStore
-from unseen.study.options import SplitOptions, as_list, given_options
-from unseen.study.split_stage import RunCheck, split_table
+from unseen.study.split.options import SplitOptions, as_list, given_options
+from unseen.study.split.stage import RunCheck, split_table
 from unseen.study.study import PathLike, Study
 from unseen.tables.frames import FrameTable, with_values
 from unseen.tables.reading import is_path, read_table

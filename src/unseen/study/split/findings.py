@@ -10,8 +10,8 @@ from unseen.core.errors import counted, listed
 from unseen.core.finding import Finding
 from unseen.core.roles import ROW_ORDER, Roles, Task
 from unseen.splitting.reasons import tally_of_reasons
-from unseen.study.dividing import Division, Plan
-from unseen.study.records import Records
+from unseen.study.split.dividing import Division, Plan
+from unseen.study.split.records import Records
 
 REUSED_ROWS = "reused-rows"
 

@@ -21,9 +21,9 @@ from unseen.store.base import (
     part_file,
 )
 from unseen.store.rows import as_parquet
-from unseen.study.dividing import Division, Plan
-from unseen.study.history import remembered
-from unseen.study.identity import Identity
+from unseen.study.split.dividing import Division, Plan
+from unseen.study.split.history import remembered
+from unseen.study.split.identity import Identity
 from unseen.tables.table import Table
 
 

@@ -11,7 +11,7 @@ from unseen.core.schema import Column
 from unseen.splitting.reasons import GAP, LINKS_PARTS, OTHER_PERIOD, REASONS, SURPLUS
 from unseen.store.base import MEMORY, ROWS, Store
 from unseen.store.rows import read_frame
-from unseen.study.identity import Identity, reading
+from unseen.study.split.identity import Identity, reading
 from unseen.tables.table import plain_name
 
 # A row that was set aside to keep the parts apart stays aside, so those reasons are places too.

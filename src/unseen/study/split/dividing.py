@@ -19,10 +19,10 @@ from unseen.splitting.rows import Rows
 from unseen.splitting.sizes import parse_sizes
 from unseen.splitting.strata import Stratifier, stratified
 from unseen.splitting.units import join
-from unseen.study.history import History
-from unseen.study.identity import Identity
-from unseen.study.records import Records
 from unseen.study.role_values import link_of, stratifiers
+from unseen.study.split.history import History
+from unseen.study.split.identity import Identity
+from unseen.study.split.records import Records
 from unseen.tables.copies import find_copies
 from unseen.tables.table import Table
 

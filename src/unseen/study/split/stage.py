@@ -1,4 +1,4 @@
-"""The first stage: read the roles, divide the rows, and store the parts."""
+"""Read the roles, settle the design, divide the rows, and store the parts."""
 
 from collections import deque
 from collections.abc import Callable
@@ -27,13 +27,13 @@ from unseen.store import ledger
 from unseen.store.base import (
     Store,
 )
-from unseen.study.dividing import Division, Plan, divide
-from unseen.study.history import read_history
-from unseen.study.identity import identify
-from unseen.study.options import Request, resolve_design, resolve_roles
-from unseen.study.records import read_records
-from unseen.study.split_files import commit_split
-from unseen.study.split_findings import REUSED_ROWS, growth_notes, reused_rows, split_findings
+from unseen.study.split.dividing import Division, Plan, divide
+from unseen.study.split.files import commit_split
+from unseen.study.split.findings import REUSED_ROWS, growth_notes, reused_rows, split_findings
+from unseen.study.split.history import read_history
+from unseen.study.split.identity import identify
+from unseen.study.split.options import Request, resolve_design, resolve_roles
+from unseen.study.split.records import read_records
 from unseen.tables.columns import infer_columns, stray_notes
 from unseen.tables.keys import KEY_VERSION
 from unseen.tables.table import Table

@@ -8,8 +8,8 @@ from unseen.core.errors import UnseenError, listed
 from unseen.core.manifest import Data
 from unseen.core.roles import Roles
 from unseen.core.schema import Column
-from unseen.study.options import DROPPED
 from unseen.study.role_values import id_hashes
+from unseen.study.split.options import DROPPED
 from unseen.tables.keys import make_distinct, sum_cells
 from unseen.tables.table import Table, match_name, plain_name
 

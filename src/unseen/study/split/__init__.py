@@ -1,0 +1,1 @@
+"""The first stage: from a table and the options to stored parts."""
