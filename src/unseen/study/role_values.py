@@ -63,7 +63,7 @@ def time_values(cells: pl.Series, column: Column) -> tuple[Array, Mask]:
             "dates as 2020-01-31, or give --time @row for the file's order.",
         )
     unsure = column.kind == "date" and column.date_order is None and cells.dtype == pl.String
-    if unsure and (written := ambiguous_date(cells.unique().sort())):
+    if unsure and (written := ambiguous_date(cells)):
         raise UnseenError(
             "ambiguous-date",
             f'the dates in "{column.name}", such as {written.strip()}, could have the day or the '

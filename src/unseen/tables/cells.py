@@ -12,6 +12,7 @@ GAPS = (
 _SPACES = r" \u{a0}\u{202f}'\u{2019}"
 _WIDE_DIGITS = {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,-"}
 _NEGATIVE = r"^\u{2212}(.+)$|^\((.*\d.*)\)$|^([^-]*\d)-$"
+_LETTER = "[a-df-zA-DF-Z]"
 _DECORATION = r"^[$€£¥₹]\s*|\s*[$€£¥₹%]$"
 
 
@@ -28,7 +29,8 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 def folded(text: pl.Series) -> pl.Series:
     """Text for comparing: one case, and one form of each accent, space and wide letter."""
-    return text.str.normalize("NFKC").str.to_lowercase()
+    is_ascii = not text.str.contains(r"[^\x00-\x7f]").any()
+    return (text if is_ascii else text.str.normalize("NFKC")).str.to_lowercase()
 
 
 def is_gap(text: pl.Series) -> pl.Series:
@@ -53,8 +55,9 @@ def as_numbers(cells: pl.Series, decimal: str = ".") -> pl.Series:
         if decimal != ".":
             numbers = _spelled_numbers(cells, decimal)
         elif numbers.null_count() > cells.null_count():
-            rest = (numbers.is_null() & cells.is_not_null()).arg_true()
-            numbers = numbers.scatter(rest, _spelled_numbers(cells.gather(rest), decimal))
+            rest = (numbers.is_null() & ~cells.str.contains(_LETTER)).arg_true()
+            if len(rest):
+                numbers = numbers.scatter(rest, _spelled_numbers(cells.gather(rest), decimal))
     else:
         # By way of its digits, single precision's 0.1 is the 0.1 that a file would hold.
         numbers = (cells.cast(pl.String) if cells.dtype == pl.Float32 else cells).cast(pl.Float64)
@@ -89,7 +92,10 @@ def as_categories(cells: pl.Series) -> pl.Series:
 
 
 def _without_idle_zeros(cells: pl.Series) -> pl.Series:
-    return as_text(cells).str.replace(r"^(-?\d+)\.0*$|^(-?\d+\.\d*[1-9])0+$", "${1}${2}")
+    text = as_text(cells)
+    if not text.str.contains(".", literal=True).any():
+        return text
+    return text.str.replace(r"^(-?[0-9]+)\.0*$|^(-?[0-9]+\.[0-9]*[1-9])0+$", "${1}${2}")
 
 
 def _labels(cells: pl.Series) -> pl.Series:

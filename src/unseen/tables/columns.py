@@ -28,24 +28,36 @@ _FEWEST_MEASUREMENTS = 20
 def infer_columns(
     cells: pl.DataFrame, separator: str | None = None, date_order: DateOrder | None = None
 ) -> tuple[Column, ...]:
-    marks = {column.name: evident_decimal(column) for column in cells if column.dtype == pl.String}
-    shown = set(marks.values())
-    dots_shown = "." in shown or any(dtype.is_float() for dtype in cells.dtypes)
-    commas = "," in shown or (separator == ";" and "?" in shown)
-    usual = "," if commas and not dots_shown else "."
-    return tuple(
-        _infer(
-            column, mark if (mark := marks.get(column.name)) in (".", ",") else usual, date_order
-        )
-        for column in cells
-    )
+    written = cells.select(pl.selectors.string())
+    plain = {column.name for column in written if _is_plain(column)}
+    marks = {column.name: evident_decimal(column) for column in written if column.name not in plain}
+    commas = "," in marks.values() or (separator == ";" and "?" in marks.values())
+    if commas:
+        marks |= {name: evident_decimal(cells[name]) for name in plain}
+    dots = "." in marks.values() or any(dtype.is_float() for dtype in cells.dtypes)
+    usual = "," if commas and not dots else "."
+
+    def infer(column: pl.Series) -> Column:
+        mark = marks.get(column.name)
+        decimal = mark if mark in (".", ",") else usual
+        if column.name in plain:
+            return Column(column.name, "number", decimal)
+        return _infer(column, decimal, date_order)
+
+    return tuple(map(infer, cells))
+
+
+def _is_plain(cells: pl.Series) -> bool:
+    """Whether every cell is empty or a number as a program writes it."""
+    return cells.cast(pl.Float64, strict=False).null_count() == cells.null_count()
 
 
 def evident_decimal(cells: pl.Series) -> str | None:
     """The decimal mark that a column of numbers shows: "?" for 1,234, and None for no sign."""
-    if not _mostly_numbers(_present(spread_sample(cells.drop_nulls()))):
+    marked = cells.filter(cells.str.contains("[.,]"))
+    if marked.is_empty() or not _mostly_numbers(_present(spread_sample(cells.drop_nulls()))):
         return None
-    text = undecorated(as_text(cells.filter(cells.str.contains("[.,]"))))
+    text = undecorated(as_text(marked))
     dot, comma = text.str.contains(notation(".")), text.str.contains(notation(","))
     if (comma & ~dot).sum() > (dot & ~comma).sum():
         return ","
@@ -69,10 +81,9 @@ def _infer(cells: pl.Series, decimal: str, date_order: DateOrder | None) -> Colu
         few = stray <= _MOST_STRAY_SHARE * numbers.count()
         if not stray or (few and numbers.n_unique() > _FEWEST_MEASUREMENTS):
             return Column(name, "number", decimal)
-    elif looks_like_dates(sample):
-        order = evident_order(as_text(cells.unique())) or date_order
-        dates = as_dates(cells, order)
-        if len(strays(cells, dates)) <= _MOST_STRAY_SHARE * dates.count():
+    elif looks_like_dates(sample, share=0.5) and looks_like_dates(_present(cells)):
+        order = evident_order(cells) or date_order
+        if as_dates(sample, order).count() > len(sample) // 2:
             return Column(name, "date", date_order=order)
     return Column(name, "text", decimal)
 
@@ -88,6 +99,8 @@ def _mostly_numbers(text: pl.Series) -> bool:
 
 def strays(cells: pl.Series, values: pl.Series) -> pl.Series:
     """The cells that are no gap, and yet gave no value."""
+    if values.null_count() == cells.null_count():
+        return pl.Series(dtype=pl.String)
     text = _present(cells.filter(values.is_null()))
     return text.filter(text.cast(pl.Float64, strict=False).is_null())
 
@@ -122,7 +135,7 @@ def as_written_in(cells: pl.Series, column: Column, separator: str | None) -> Co
     if cells.dtype != pl.String or column.kind == "text":
         return column
     if column.kind == "date":
-        return replace(column, date_order=evident_order(as_text(cells)) or column.date_order)
+        return replace(column, date_order=evident_order(cells) or column.date_order)
     mark = evident_decimal(cells)
     usual = {",": ".", ";": "," if mark == "?" else column.decimal}.get(
         str(separator), column.decimal
@@ -133,7 +146,7 @@ def as_written_in(cells: pl.Series, column: Column, separator: str | None) -> Co
 def readable(cells: pl.Series, column: Column) -> pl.Series:
     """A text file's column in the type that a user expects, where that type loses nothing."""
     text = as_text(cells)
-    if column.kind == "text" or text.str.contains(r"^(0\d+|\d{19,})$").any():
+    if column.kind == "text" or text.str.contains(r"^(0[0-9]+|[0-9]{19,})$").any():
         return without(text, text == "")
     values = values_of(cells, column)
     whole = text.cast(pl.Int64, strict=False)

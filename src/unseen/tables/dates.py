@@ -1,9 +1,11 @@
 """Dates as people write them."""
 
+from datetime import datetime
+
 import polars as pl
 
 from unseen.core.schema import DateOrder
-from unseen.tables.cells import as_text, is_gap
+from unseen.tables.cells import as_text, per_distinct, without
 
 _LOOKS_LIKE_A_DATE = (
     r"^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{4}-\d\d$|"
@@ -15,12 +17,13 @@ _UNAMBIGUOUS = (
     *("%A, %B %d, %Y", "%A, %d %B %Y", "%A %d %B %Y"),
 )
 _CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f%#z", "%H:%M%#z")
+_NO_MONTH = "(1[3-9]|[23][0-9])"
 _MOST_SPELLINGS = 12
 _MOMENT = pl.Datetime("us")
 
 
-def looks_like_dates(text: pl.Series) -> bool:
-    return bool(len(text)) and text.str.contains(_LOOKS_LIKE_A_DATE).sum() >= 0.9 * len(text)
+def looks_like_dates(text: pl.Series, share: float = 0.95) -> bool:
+    return bool(len(text)) and text.str.contains(_LOOKS_LIKE_A_DATE).sum() >= share * len(text)
 
 
 def as_dates(cells: pl.Series, order: DateOrder | None) -> pl.Series:
@@ -29,39 +32,48 @@ def as_dates(cells: pl.Series, order: DateOrder | None) -> pl.Series:
         cells = cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     if cells.dtype.is_temporal():
         return cells.cast(_MOMENT)
-    text = as_text(cells)
-    left = text.filter(~is_gap(text) & text.str.contains(_LOOKS_LIKE_A_DATE)).unique().sort()
+    return per_distinct(cells, lambda some: _read_any(as_text(some), order))
+
+
+def _read_any(text: pl.Series, order: DateOrder | None) -> pl.Series:
+    moments = pl.Series(dtype=_MOMENT).extend_constant(None, len(text))
+    left = (text != "").arg_true()
     spellings = _spellings(order or "dmy")
-    known = [pl.DataFrame(schema={"text": pl.String, "moment": _MOMENT})]
+    # Each round takes the spelling of the first cell that is left, and reads all that share it.
     for _ in range(_MOST_SPELLINGS):
-        if left.is_empty():
+        some = text.gather(left)
+        if some.is_empty():
             break
-        first = left.head(1).to_frame()
-        fitting = (spelling for spelling in spellings if first.select(_read(spelling)).item())
-        spelling = next(fitting, None)
+        spelling = next((each for each in spellings if _read(some[:1], each).count()), None)
         if spelling is None:
-            left = left.slice(1)
+            left = left.filter(some.str.contains(_LOOKS_LIKE_A_DATE) & (some != some[0]))
             continue
-        read = left.to_frame("text").with_columns(moment=_read(spelling))
-        known.append(read.drop_nulls())
-        left = read.filter(pl.col("moment").is_null())["text"]
-    found = pl.concat(known)
-    return text.replace_strict(found["text"], found["moment"], default=None, return_dtype=_MOMENT)
+        read = _read(some, spelling)
+        moments = moments.scatter(left, read)
+        left = left.filter(read.is_null())
+        left = left.filter(text.gather(left).str.contains(_LOOKS_LIKE_A_DATE))
+    return moments
 
 
-def evident_order(text: pl.Series) -> DateOrder | None:
+def evident_order(cells: pl.Series) -> DateOrder | None:
     """Whether day or month comes first, if any cell shows it."""
-    numbers = text.str.extract_groups(r"^(\d{1,2})([-/.])(\d{1,2})[-/.]\d").struct.unnest()
-    first, mark, second = numbers.drop_nulls().get_columns()
-    day_first, month_first = (first.cast(int) > 12).sum(), (second.cast(int) > 12).sum()
+
+    def count(pattern: str) -> int:
+        return int(cells.str.contains(rf"^\s*{pattern}[-/.][0-9]").sum())
+
+    day_first, month_first = (
+        count(f"{_NO_MONTH}[-/.][0-9]{{1,2}}"),
+        count(f"[0-9]{{1,2}}[-/.]{_NO_MONTH}"),
+    )
     if day_first or month_first:
         return "dmy" if day_first >= month_first else "mdy"
     # No country writes the month first with dots.
-    return "dmy" if len(mark) and (mark == ".").all() else None
+    return "dmy" if count(r"[0-9]{1,2}\.[0-9]{1,2}") else None
 
 
 def ambiguous_date(cells: pl.Series) -> str | None:
     """A cell that is another date with the month first, if there is one."""
+    cells = cells.filter(cells.str.contains(r"^\s*[0-9]{1,2}[-/][0-9]")).unique().sort()
     differing = cells.filter(as_dates(cells, "dmy") != as_dates(cells, "mdy"))
     return str(differing[0]) if len(differing) else None
 
@@ -74,8 +86,8 @@ def _spellings(order: DateOrder) -> list[str]:
     return [*days, *(f"%Y-%m-%dT{clock}" for clock in _CLOCKS), *with_clock]
 
 
-def _read(spelling: str) -> pl.Expr:
-    moment = pl.first().str.to_datetime(spelling, time_unit="us", strict=False)
-    moment = moment.dt.replace_time_zone(None)
+def _read(text: pl.Series, spelling: str) -> pl.Series:
+    moments = text.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
+    moments = moments.dt.replace_time_zone(None)
     # %Y also takes the 20 of 01/02/20, as the year 20.
-    return pl.when(moment.dt.year().is_between(1000, 9999)).then(moment)
+    return without(moments, moments < datetime(1000, 1, 1))

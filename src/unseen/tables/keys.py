@@ -6,6 +6,7 @@ docs/study-format.md gives the recipe. Any change to it is a new KEY_VERSION, wi
 from collections.abc import Container, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 import polars as pl
@@ -78,8 +79,9 @@ def hash_labels(labels: pl.Series) -> Hashes:
 
     def digests(text: pl.Series) -> pl.Series:
         present = text.drop_nulls().cast(pl.Binary).to_list()
+        found = map(xxhash.xxh64_intdigest, present, repeat(_SEED))
         hashes = np.zeros(len(text), np.uint64)
-        hashes[text.is_not_null().to_numpy()] = [xxhash.xxh64_intdigest(b, _SEED) for b in present]
+        hashes[text.is_not_null().to_numpy()] = np.fromiter(found, np.uint64, len(present))
         return pl.Series(hashes)
 
     return per_distinct(labels, digests).to_numpy()
@@ -93,6 +95,8 @@ def _hash_written(cells: pl.Series, column: Column) -> Hashes:
     else:
         hashes = _hash_spelled_numbers(cells.cast(pl.String), column.decimal)
     rest = np.flatnonzero(hashes == 0)
+    if len(rest) == cells.null_count():
+        return hashes
     text = as_text(cells.gather(rest))
     words = (~is_gap(text) & text.cast(pl.Float64, strict=False).is_null()).to_numpy()
     hashes[rest[words]] = hash_labels(folded(text.filter(words)))
