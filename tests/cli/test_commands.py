@@ -127,3 +127,17 @@ def test_light_commands_skip_heavy_imports(houses, cli, line, heavy):
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "unseen.cli" in imports
     assert heavy not in imports
+
+
+@pytest.mark.parametrize(
+    ("content", "predicted", "metric", "value"),
+    [
+        ("y,dog,cat\ndog,0.9,0.1\ncat,0.2,0.8\n", "dog --predicted cat", "accuracy", 1),
+        ("y;p\n1,250;1,300\n3,5;3,400\n", "p --predicted p", "mae", 0.075),
+        ("y,p,probability_rain\n1.5,1,.1\n2,2,.2\n3.5,3,.3\n", "p", "mae", 1 / 3),
+    ],
+)
+def test_score_reads_the_columns_as_they_are_meant(cli, content, predicted, metric, value):
+    Path("p.csv").write_text(content)
+    found = cli(f"score p.csv --json --truth y --predicted {predicted}").json
+    assert found["metrics"][metric]["value"] == pytest.approx(value)

@@ -203,3 +203,20 @@ def test_a_fresh_start_sheds_gap_and_balance(sales):
     unseen.split(sales, "dear", time="sold", gap=3, balance="train", out="s")
     design = unseen.split(sales, "area", resplit=True, no_infer=True, out="s").design
     assert (design.gap, design.balance) == (None, None)
+
+
+def test_ids_that_were_numbered_afresh_are_refused(houses, split):
+    split(houses.drop("id").with_row_index("id"), id="id")
+    with pytest.raises(unseen.UnseenError, match="numbered again"):
+        split(houses.slice(1).drop("id").with_row_index("id"))
+
+
+def test_groups_that_an_edit_merges_keep_one_part(houses, split):
+    before = split(houses, id="id", group="street")
+    streets = [
+        houses.filter(id=next(r for r in before if before[r] == p))["street"][0]
+        for p in ("train", "test")
+    ]
+    merged = houses.with_columns(pl.col("street").replace(streets, ["new", "new"]))
+    after = split(merged)
+    assert {after[row] for row in merged.filter(street="new")["id"]} == {"unused", "test"}

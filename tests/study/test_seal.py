@@ -144,3 +144,29 @@ def test_a_removed_ledger_is_noticed(houses, cli):
     cli("run houses.csv --target price --model linear")
     Path("houses.study/ledger.jsonl").unlink()
     assert "lacks a look" in cli("run houses.csv --model tree", status=2).err
+
+
+@pytest.mark.parametrize("form", ["by id", "by row", "by position", "saved", "stored", "unnamed"])
+def test_predictions_follow_their_index(houses, form):
+    study = unseen.split("houses.csv", "price", id="id" if form == "by id" else None)
+    frame = houses.to_pandas()
+    exact = frame[frame["id"].isin(study.test_inputs["id"])]
+    exact = {"by id": exact.set_index("id"), "by position": exact.reset_index()}.get(form, exact)
+    given = exact["price"].sample(frac=1, random_state=0)
+    if form == "saved":
+        given.to_csv(given := "p.csv")
+    elif form == "stored":
+        given.to_frame().to_parquet(given := "p.parquet")
+    elif form == "unnamed":
+        pd.DataFrame(exact["price"].to_numpy()).to_csv(given := "p.csv", index=False)
+    assert study.evaluate(given)["mse"].value == 0
+
+
+def test_a_test_row_of_gaps_is_still_predicted(houses, cli):
+    gappy = houses.select("price", area=pl.when(pl.col("area") > 90).then("area"), rooms=None)
+    gappy.write_csv("gappy.csv")
+    cli("run gappy.csv --target price --model linear")
+    assert (
+        cli("predict gappy.study gappy.study/test_inputs.csv --out p.csv --json").json["rows"] == 40
+    )
+    assert len(unseen.load("gappy.study").test_inputs) == 40

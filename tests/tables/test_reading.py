@@ -117,3 +117,31 @@ def test_parts_hold_exactly_the_chosen_rows_and_columns(rows, dropped, line_end,
     expected = [names, *(rows[at] for at in chosen)]
     kept = [[cell for at, cell in enumerate(row) if at not in dropped] for row in expected]
     assert list(csv.reader(io.StringIO(part, newline=""))) == kept
+
+
+@given(st.randoms(), st.sampled_from(",;\t"), st.booleans())
+def test_free_text_does_not_mislead_the_separator(random, mark, hinted):
+    cells = ["Action|Drama|War", "one, two; three", "two\nlines here", "a b"]
+    kind = random.choice(cells)
+    rows = [(random.choice([kind, kind, *cells]), str(n % 3)) for n in range(random.randint(3, 80))]
+    written = io.StringIO()
+    csv.writer(written, delimiter=mark).writerows([("the text", "star rating"), *rows])
+    assert read(written.getvalue(), hints=["star rating"] * hinted).cells.rows() == rows
+
+
+@pytest.mark.parametrize(
+    ("top", "hint", "rows"),
+    [
+        ("a,b,,\n", "b", 20),
+        ("Exported,2020-01-01,today,\nw,x,y,z\n", "y", 20),
+        ("town,2010,2020,2025\n", "last", 20),
+        ("1,,,\n", "last", 21),
+        ("1,2,3,4\n", "last", 21),
+    ],
+)
+def test_the_first_rows_are_told_apart(top, hint, rows):
+    assert len(read(top + "".join(f"{n},5,{n % 3},7\n" for n in range(20)), hints=[hint])) == rows
+
+
+def test_a_row_called_sum_is_not_always_a_total():
+    assert len(read("word,label\ncat,0\ndog,1\nrun,0\nsum,1\n")) == 4

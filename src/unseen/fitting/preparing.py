@@ -81,7 +81,7 @@ class Encode(Step):
         known = ~gaps.all(axis=0)
         self.medians_[known] = np.nanmedian(numbers[:, known], axis=0)
         filled = np.where(gaps, self.medians_, numbers)
-        varies = np.ptp(filled, axis=0) > 0
+        varies = (np.ptp(filled, axis=0) > 0) & (filled.std(axis=0) > 0)
         self.means_, self.scales_ = (
             filled.mean(axis=0),
             np.where(varies, filled.std(axis=0), np.inf),

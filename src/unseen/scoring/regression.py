@@ -26,5 +26,7 @@ def r2(case: Case) -> Measured:
         mse(case),
         mean_of((case.truth - np.average(case.truth, weights=case.weight)) ** 2, case.weight),
     )
+    if not 0 < spread.value < np.inf:
+        raise Undefined("the true values are too small or too large to square")
     ratio = error.value / spread.value
     return Measured(1 - ratio, (ratio * spread.influence - error.influence) / spread.value)

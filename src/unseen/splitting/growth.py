@@ -27,16 +27,17 @@ def grow(
     known: Ints,
     links: Sequence[Ints],
     group_homes: Sequence[Ints],
+    alike: Ints,
     weights: Weights,
     gap: Gap,
     periods: Sequence[Period],
 ) -> Ints:
     """Each row's part, or the reason that it has none.
 
-    `known` is the part that a row had before, and `group_homes` the parts that its groups and its
-    like had. `links` join rows into units: groups and copies.
+    `known` is the part that a row had before, and `group_homes` those that its groups had, and
+    `alike` that of a row with its features. `links` join rows: by each group, and then as copies.
     """
-    parts = _follow(known, links, group_homes)
+    parts = _follow(known, links, group_homes, alike)
     if rows.time is not None:
         return _into_periods(rows, rows.time, parts, known, periods, gap)
     if (parts == UNPLACED).any():
@@ -58,12 +59,17 @@ def _shared(sets: Ints, link: Ints) -> Ints:
     return np.where(link == UNLINKED, sets, union[link])
 
 
-def _follow(known: Ints, links: Sequence[Ints], group_homes: Sequence[Ints]) -> Ints:
+def _follow(known: Ints, links: Sequence[Ints], group_homes: Sequence[Ints], alike: Ints) -> Ints:
     """The part that its past ties each row to, if any; a row tied to two is in neither."""
-    ties = _as_set(known)
+    ties = _as_set(known) | _as_set(alike)
     for home in group_homes:
         ties |= _as_set(home)
     settled = (known >= 0) & (_PART_OF_SET[ties] >= 0)
+    for link in links[: len(group_homes)]:
+        # Where an edit has merged groups of two parts, the later part keeps the group.
+        merged = _shared(np.where(settled, ties, 0), link)
+        gives_way = settled & (merged >= 2 * ties)
+        ties, settled = np.where(gives_way, merged, ties), settled & ~gives_way
     anchors = np.where(settled, ties, 0)
     for link in links:
         ties = np.where(settled, ties, ties | _shared(anchors, link))
@@ -81,10 +87,15 @@ def periods_of(times: Array, parts: Ints) -> tuple[Period, ...]:
     )
 
 
-def periods_by_count(known: Ints) -> tuple[Period, ...]:
+def periods_by_count(known: Ints, gap: Gap) -> tuple[Period, ...]:
     """Periods in the file's order, where positions shift: each part has as many known rows."""
     positions = np.flatnonzero(known >= 0)
-    return periods_of(positions, np.sort(known[positions]))
+    periods = periods_of(positions, np.sort(known[positions]))
+    if gap:
+        return periods
+    # A row between two periods may be an edited test row, so it joins the later one.
+    later = (replace(this, first=before.last + 1) for before, this in pairwise(periods))
+    return (*periods[:1], *later)
 
 
 def _as_numbers(times: Array) -> Array:

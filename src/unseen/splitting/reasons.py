@@ -14,7 +14,7 @@ REASONS = {
     NO_TIME: "no time",
     NO_PART: "no part",
     GAP: "in the gap between parts",
-    OTHER_PERIOD: "outside its group's period",
+    OTHER_PERIOD: "outside its part's period",
     LINKS_PARTS: "links two parts",
     SURPLUS: "left over by balancing",
 }

@@ -19,8 +19,9 @@ from unseen.scoring.metrics import BY_NAME, Metric, default_metric
 from unseen.store import ledger
 from unseen.store.base import Store
 from unseen.store.rows import as_parquet, predictions_frame
+from unseen.study.aligning import aligned, labelled_predictions
 from unseen.study.digest import digest_of
-from unseen.study.outside import matched, prediction_table, read_predictions
+from unseen.study.outside import read_predictions
 from unseen.study.parts import FOR_FITTING, Loaded, load_parts
 from unseen.tables.reading import is_path
 
@@ -71,8 +72,8 @@ def _predictions(test: Loaded, model: Callable[[], Any], given: Any) -> tuple[st
             model(), test.dataset.features, manifest
         )
     assert manifest.task is not None
-    table = prediction_table(given, manifest.roles.target)
-    cells = matched(table, test.ids, len(test.keys), "test_inputs")
+    table, index = labelled_predictions(given, manifest.roles.target)
+    cells = aligned(table, index, test.ids, test.rows["row"].to_numpy(), "test_inputs")
     name = Path(given).stem if is_path(given) else "elsewhere"
     return name, read_predictions(cells, manifest.task, test.labels_are_text)
 

@@ -1,7 +1,8 @@
-"""Predictions that were made elsewhere: read, matched to rows, and checked."""
+"""Predictions that were made elsewhere: read and checked."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,8 @@ from unseen.core.arrays import Array, Floats, Ints
 from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.predictions import Predictions
 from unseen.core.roles import Task
-from unseen.tables.cells import as_labels, as_numbers
-from unseen.tables.columns import evident_decimal
+from unseen.tables.cells import as_numbers
+from unseen.tables.columns import evident_decimal, infer_columns, values_of
 from unseen.tables.frames import as_series
 from unseen.tables.reading import is_path, read_table
 from unseen.tables.table import Table, match_name
@@ -29,7 +30,7 @@ def probability_column(label: str) -> str:
 def prediction_table(given: Any, hints: Sequence[str] = ()) -> Table:
     """A file, a table, a matrix or one value a row."""
     if is_path(given) or hasattr(given, "columns") or isinstance(given, dict):
-        return read_table(given, [PREDICTION, *hints])
+        return with_decimal_points(read_table(given, [PREDICTION, *hints]))
     array = (
         given if hasattr(given, "ndim") or isinstance(given, pl.Series) else np.array(given, object)
     )
@@ -38,31 +39,13 @@ def prediction_table(given: Any, hints: Sequence[str] = ()) -> Table:
     return Table("the predictions", as_series(array).to_frame(PREDICTION))
 
 
-def matched(table: Table, ids: pl.Series | None, rows: int, part: str) -> pl.DataFrame:
-    """The predictions in the order of the part's rows: by id if they have one, else by position."""
-    name = match_name(ids.name, table.cells.columns) if ids is not None else None
-    if ids is None or name is None:
-        if len(table) != rows:
-            raise UnseenError(
-                "bad-predictions",
-                f"{table.name} has {counted(len(table), 'row')}, but {part} has {rows:,}. Give one "
-                "prediction for each of its rows, in its order.",
-            )
-        return table.cells
-    given, wanted = as_labels(table.column_verbatim(name)).fill_null(""), as_labels(ids)
-    faults = {
-        "repeats": given.filter(given.is_duplicated()).unique(maintain_order=True),
-        "lacks": wanted.filter(~wanted.is_in(given.implode())),
-        "has the unknown": given.filter(~given.is_in(wanted.implode())),
-    }
-    for fault, examples in faults.items():
-        if len(examples):
-            raise UnseenError(
-                "bad-predictions",
-                f"{table.name} {fault} {ids.name} {listed(examples, 3)}. Give one prediction for "
-                f"each row of {part}.",
-            )
-    return table.cells.drop(name)[wanted.replace_strict(given, np.arange(len(given)))]
+def with_decimal_points(table: Table) -> Table:
+    """Read decimal commas while the rest of the table can tell them from thousands marks."""
+    columns = infer_columns(table.cells, table.format.separator)
+    commas = [each for each in columns if each.kind == "number" and each.decimal == ","]
+    marked = [each for each in commas if table.cells[each.name].str.contains("[.,]").any()]
+    read = (values_of(table.cells[each.name], each) for each in marked)
+    return replace(table, cells=table.cells.with_columns(read))
 
 
 def read_predictions(

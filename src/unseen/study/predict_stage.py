@@ -1,6 +1,7 @@
 """Predictions for new rows."""
 
 import contextlib
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +21,16 @@ from unseen.tables.table import Table
 from unseen.tables.target import class_values
 from unseen.tables.writing import write_table
 
+log = logging.getLogger("unseen")
+
 
 def predict_table(table: Table, model: Any, manifest: Manifest, out: Path | None) -> Any:
     """The rows with their predictions, as the caller's kind of table; of an array, those alone."""
     if not len(table):
         raise UnseenError("empty-table", f"{table.name} has no rows. Give the rows to predict.")
     assert manifest.task is not None
+    for note in table.notes:
+        log.info(note)
     said = predictions_of(model, model["read"].transform(table), manifest)
     added = _columns(said, manifest.task)
     if clashes := [name for name in added.columns if name in table.cells.columns]:

@@ -24,6 +24,7 @@ from unseen.study.outside import (
     prediction_table,
     probability_column,
     read_predictions,
+    with_decimal_points,
 )
 from unseen.tables.columns import infer_columns
 from unseen.tables.frames import as_series
@@ -94,10 +95,12 @@ def score_file(
     date_order: str | None = None,
 ) -> tuple[Task, dict[str, Estimate]]:
     table = read_table(path, [*truth, *predicted])
-    true, said = ([table.find(name) for name in names] for names in (truth, predicted))
+    true, said, group = (
+        [*dict.fromkeys(map(table.find, names))] for names in (truth, predicted, group)
+    )
     order = cast(DateOrder | None, date_order and one_of("date order", date_order, ("dmy", "mdy")))
     columns = {c.name: c for c in infer_columns(table.cells, table.format.separator, order)}
-    groups = [table.column_verbatim(table.find(name)) for name in group]
+    groups = [table.column_verbatim(name) for name in group]
     times = weights = None
     if time == ROW_ORDER:
         times = np.arange(len(table))
@@ -109,13 +112,16 @@ def score_file(
         )
     units = units_of(pl.DataFrame(groups) if groups else None, len(table))[0]
     roles = Truth(np.empty(len(table)), weights, units, times)
-    cells = table.cells.select(pl.selectors.by_name(said))
+    cells = with_decimal_points(table).cells.select(pl.selectors.by_name(said))
     if said == [PREDICTION]:
         # As `predict` writes them. Beside any other column, they may be another model's.
         cells = cells.hstack(table.cells.select(pl.selectors.starts_with(probability_column(""))))
     if len(true) == 1 and len(said) > 1:
         # One probability for each class, in the order given, unless they are named for classes.
         named = all(name.startswith(probability_column("")) for name in said)
+        named |= (
+            (class_codes(pl.Series(said), classes_of(table.cells[true[0]])[0]) >= 0).all().item()
+        )
         cells.columns = said if named else [f"column_{at}" for at in range(1, len(said) + 1)]
     elif len(said) == len(true) > 1:
         cells = cells.rename(
@@ -203,11 +209,14 @@ def _task(
         may_be_numbers = kind is None and columns[0].kind == "number"
         task = _with_predicted_classes(task, truth.to_series(), said[column], needs, may_be_numbers)
     elif task.kind == "classification" and said.width > len(task.classes):
-        # Probabilities for classes 0, 1, 2 ..., of which these rows lack some.
-        counted_from_zero = tuple(map(str, range(said.width)))
-        task = (
-            Task(task.kind, counted_from_zero) if {*task.classes} < {*counted_from_zero} else task
+        # There are probabilities for classes that these rows lack.
+        prefix, names = probability_column(""), said.columns
+        named = all(name.startswith(prefix) for name in names)
+        labels = (
+            [n.removeprefix(prefix) for n in names] if named else [*map(str, range(len(names)))]
         )
+        if {*task.classes} < {*labels} and (named or "0" in task.classes):
+            task = Task(task.kind, classes_of(pl.Series(labels))[0])
     return with_positive(task, positive)
 
 

@@ -27,8 +27,9 @@ from unseen.splitting.folds import Fold
 from unseen.store.base import ESTIMATOR, MODEL, PREDICTIONS, SELECTION_FILES, Content, Store
 from unseen.store.models import dump_model
 from unseen.store.rows import as_parquet, predictions_frame
+from unseen.study.aligning import aligned, labelled_predictions
 from unseen.study.digest import digest_of
-from unseen.study.outside import matched, prediction_table, read_predictions
+from unseen.study.outside import read_predictions
 from unseen.study.parts import FOR_FITTING, Loaded, load_parts
 from unseen.study.split.stage import check_can_fit
 from unseen.study.winner import fitted_on
@@ -153,12 +154,13 @@ def _outside(
 ) -> list[Outcome]:
     """Predictions for the validation part, or out-of-fold ones for the training part."""
     roles, part = loaded.manifest.roles, "validation" if on_validation else "train"
-    table = prediction_table(given, roles.target)
+    table, index = labelled_predictions(given, roles.target)
     rows, needed = loaded.positions(part), np.sort(np.concatenate([held for _, held in folds]))
     # A walk forward never scores its first period, so predictions for it are optional.
     rows = needed if len(table) == len(needed) else rows
     ids = None if loaded.ids is None else loaded.ids.gather(rows)
-    cells = matched(table, ids, len(rows), f"the {part} part")[rows.searchsorted(needed)]
+    in_data = loaded.rows["row"].to_numpy()[rows]
+    cells = aligned(table, index, ids, in_data, f"the {part} part")[rows.searchsorted(needed)]
     said = read_predictions(cells, loaded.dataset.task, loaded.labels_are_text)
     return [Outcome(said.take(needed.searchsorted(held_out))) for _, held_out in folds]
 

@@ -17,7 +17,7 @@ from unseen.core.results import CandidateResult
 from unseen.core.roles import Roles
 from unseen.report.view import View
 from unseen.store import ledger
-from unseen.store.base import REPORT, ROWS, Store
+from unseen.store.base import REPORT, ROWS, Store, part_file
 from unseen.store.folder import FolderStore, no_study
 
 if TYPE_CHECKING:
@@ -172,6 +172,7 @@ class Study:
 
         With `refit`, the winner is first fitted on the test rows too. That model is never scored.
         """
+        from unseen.study.parts import stored_table
         from unseen.study.predict_stage import check_replaceable, predict_table
         from unseen.study.winner import refitted_on_all, selection_of
         from unseen.tables.reading import is_path, read_table
@@ -181,7 +182,12 @@ class Study:
         target = None if out is None else self._output(out, Path(data) if is_path(data) else None)
         if target:
             check_replaceable(target)
-        table = read_table(data, manifest.roles.features)
+        inputs = self.path and self.path / part_file("test_inputs", manifest)
+        if inputs and is_path(data) and Path(data).resolve() == inputs.resolve():
+            # Here a row of gaps is a test row, and no empty line.
+            table = stored_table(self._store, manifest, "test_inputs")
+        else:
+            table = read_table(data, manifest.roles.features)
         model = self.model
         if refit:
             model = refitted_on_all(model, self._store, manifest)

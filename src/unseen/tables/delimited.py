@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -14,11 +13,17 @@ import polars as pl
 from unseen.core.arrays import Ints
 from unseen.core.errors import UnseenError, counted
 from unseen.core.schema import TableFormat
-from unseen.tables.layout import ends_in_total, first_row, is_header
+from unseen.tables.layout import (
+    SEPARATORS,
+    ends_in_total,
+    find_separator,
+    first_row,
+    is_header,
+    named_row,
+)
 from unseen.tables.records import Records, find_records, parse, regularised, without_fields
 from unseen.tables.table import Table, column_names, plain_name
 
-SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 Schema = Mapping[str, type[pl.DataType]]
 
 _HEAD_BYTES = 1 << 20
@@ -57,21 +62,21 @@ class DelimitedTable(Table):
 
 def read_delimited(content: bytes, name: str, suffix: str, hints: Iterable[str]) -> DelimitedTable:
     """Read a file whose layout has to be found out. A row that holds one of `hints` is a header."""
-    expected = {plain_name(hint) for hint in hints if not hint.isdecimal()}
+    expected = {plain_name(hint) for hint in hints if not _is_position(hint)}
     encoding = _encoding(content, name)
     text, notes = _as_utf8(content, encoding), []
     head = text[:_HEAD_BYTES].decode(errors="ignore")
     if not head.strip("".join(SEPARATORS) + '"\r\n'):
         raise UnseenError("empty-table", f"{name} is empty. Give a file with a row for each case.")
-    separator = _separator(head, expected)
+    separator = find_separator(head, expected)
     reader = parse(head, separator, skipinitialspace=True)
     rows, lines = [], [0]
     for row in islice(reader, _HEAD_ROWS):
         rows.append(row)
         lines.append(reader.line_num)
-    start = first_row(rows)
-    named = not expected.isdisjoint(map(plain_name, rows[start]))
-    header = named or is_header(rows[start], rows[start + 1 :])
+    named = named_row(rows, expected)
+    start = first_row(rows) if named is None else named
+    header = named is not None or is_header(rows[start], rows[start + 1 :])
     names = column_names(rows[start] if header else [""] * len(rows[start]))
 
     if encoding not in ("utf-8", "utf-8-sig"):
@@ -84,20 +89,30 @@ def read_delimited(content: bytes, name: str, suffix: str, hints: Iterable[str])
     if not header:
         notes.append("The first row looks like data, so columns are named by position.")
     form = TableFormat(suffix, separator, encoding, header)
-    table = _table(text, name, form, names, notes, lines_above=lines[start])
-    if not ends_in_total(table.cells):
-        return table
-    return replace(
-        table,
-        cells=table.cells.head(-1),
-        records=table.records.take(np.arange(len(table) - 1)),
-        notes=(*table.notes, "Skipped the last row, which is the total of the others."),
-    )
+    return _only_records(_table(text, name, form, names, notes, lines_above=lines[start]))
 
 
 def read_known(content: bytes, name: str, form: TableFormat, names: list[str]) -> DelimitedTable:
     """Read a part file, about which nothing is in doubt."""
     return _table(_as_utf8(content, form.encoding), name, form, names, [], lines_above=0)
+
+
+def _is_position(hint: str) -> bool:
+    return hint.lower() == "last" or (hint.isdecimal() and len(hint) < 4)
+
+
+def _only_records(table: DelimitedTable) -> DelimitedTable:
+    """Without empty rows, and without a closing total."""
+    kept, notes = ~_empty_rows(table.cells), table.notes
+    if not kept.all():
+        notes += (f"Skipped {counted(len(table) - int(kept.sum()), 'empty row')}.",)
+    if ends_in_total(table.cells if kept.all() else table.cells.filter(kept)):
+        kept = kept.scatter(kept.arg_true()[-1], False)
+        notes += ("Skipped the last row, which is the total of the others.",)
+    if kept.all():
+        return table
+    records = table.records.take(np.flatnonzero(kept.to_numpy()))
+    return replace(table, cells=table.cells.filter(kept), records=records, notes=notes)
 
 
 def _encoding(content: bytes, name: str) -> str:
@@ -118,25 +133,6 @@ def _as_utf8(content: bytes, encoding: str) -> bytes:
     return text if text.endswith(b"\n") else text + b"\n"
 
 
-def _separator(head: str, expected: set[str]) -> str:
-    lines = [line for line in islice(io.StringIO(head, newline=None), 60) if line.strip()]
-    top = [plain_name(cell) for line in lines[1:4] for cell in re.split("[,;\t|]", line)]
-    if plain_name(lines[0].strip('"\n')) in expected and expected.isdisjoint(top):
-        # One named column: any mark in it is part of a value.
-        return next((mark for mark in SEPARATORS if mark not in head), ",")
-    # The later lines, because a title above the table follows no dialect.
-    sample = lines[len(lines) // 4 :] if len(lines) > 12 else lines
-    marks = [mark for mark in SEPARATORS if any(mark in line for line in sample)]
-    if " " in marks and not all(" " in line.strip() for line in lines[:-1] or lines):
-        marks.remove(" ")
-    if marks in ([], [","]):
-        return ","
-    from clevercsv import Detector
-
-    dialect = Detector().detect("".join(sample)[:50_000], delimiters=marks)
-    return str(dialect.delimiter) if dialect and dialect.delimiter else ","
-
-
 def _table(
     text: bytes, name: str, form: TableFormat, names: list[str], notes: list[str], lines_above: int
 ) -> DelimitedTable:
@@ -151,10 +147,6 @@ def _table(
     header_line = text[: records.ends[0]] if form.header else b""
     first = int(form.header)
     records = Records(text, records.starts[first:], records.ends[first:])
-    empty = _empty_rows(cells)
-    if empty.any():
-        notes.append(f"Skipped {counted(int(empty.sum()), 'empty row')}.")
-        cells, records = cells.filter(~empty), records.take(np.flatnonzero(~empty.to_numpy()))
     return DelimitedTable(name, cells, form, tuple(notes), records=records, header_line=header_line)
 
 

@@ -50,8 +50,16 @@ class FrameTable(Table):
         # An index that just counts says nothing about the rows.
         if list(given.index) != list(range(len(given))):
             for part in parts():
-                if part is not None and _same_labels(given.index, part.index):
+                if part is None or len(part) != len(given) or given.index.equals(part.index):
+                    continue
+                if _same_labels(given.index, part.index):
                     return given.loc[part.index]
+                if 2 * given.index.isin(part.index).sum() > len(given):
+                    raise UnseenError(
+                        "bad-predictions",
+                        "the predictions' index has most of the rows' labels, but not just those. "
+                        "Mend it, or give .to_numpy() to match by position.",
+                    )
         return given
 
     def native_with(self, added: pl.DataFrame) -> Any:

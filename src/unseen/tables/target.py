@@ -102,7 +102,14 @@ def with_positive(task: Task, positive: object) -> Task:
         return task
     if positive is None:
         first, second = (label.lower().strip("'") for label in task.classes)
-        code = 0 if (first in _YES and not second.isdecimal()) or second in _NO else 1
+        # The last as scikit-learn sorts them, capitals first.
+        is_last = (
+            first.isalpha()
+            and second not in _YES
+            and first not in _NO
+            and task.classes[0] > task.classes[1]
+        )
+        code = 0 if (first in _YES and not second.isdecimal()) or second in _NO or is_last else 1
     else:
         code = int(class_codes(pl.Series([str(positive)]), task.classes)[0])
         if code < 0:

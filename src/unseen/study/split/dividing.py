@@ -80,10 +80,15 @@ def divide(plan: Plan) -> Division:
     outcome = records.status.copy()
     before = known = np.full(len(outcome), UNPLACED, np.int8)
     if history:
-        before = known = history.of_rows(identity).astype(np.int8)
-        if design.infer:
-            before = np.where(known == UNPLACED, history.of_lookalikes(identity, copies), known)
-        _check_is_same_data(plan, history, before)
+        known, alike = (
+            history.of_rows(identity).astype(np.int8),
+            history.of_lookalikes(identity, copies),
+        )
+        before = np.where(known == UNPLACED, alike, known)
+        if plan.roles.id:
+            _check_ids_last(plan, known, alike)
+        else:
+            _check_is_same_data(plan, history, before)
         np.copyto(outcome, known, where=(outcome == UNPLACED) & (known < UNPLACED))
     is_usable = outcome == UNPLACED
     usable = slice(None) if is_usable.all() else np.flatnonzero(is_usable)
@@ -103,10 +108,8 @@ def divide(plan: Plan) -> Division:
             history.of_group(column, hashes[usable]) for column, hashes in records.groups.items()
         ]
         by_position = plan.roles.time == ROW_ORDER
-        now = periods_by_count(known) if by_position else periods
-        outcome[usable] = grow(
-            rows, known[usable], links, [*ties, before[usable]], weights, gap, now
-        )
+        now = periods_by_count(known, gap) if by_position else periods
+        outcome[usable] = grow(rows, known[usable], links, ties, before[usable], weights, gap, now)
     else:
         outcome[usable] = split_rows(rows, weights, gap)
         periods = () if records.time is None else periods_of(records.time, outcome)
@@ -125,12 +128,23 @@ def divide(plan: Plan) -> Division:
     return Division(outcome, homes, before, draw, unit, periods, copies, unjoined)
 
 
+def _check_ids_last(plan: Plan, known: Ints, alike: Ints) -> None:
+    """Row numbers that were made afresh would give each row the part of another."""
+    misled = int(((alike == TEST) & (known >= 0) & (known != TEST)).sum())
+    if len(plan.identity.compared) > 1 and misled > max(2, (alike == TEST).sum() // 4):
+        raise UnseenError(
+            "other-data",
+            f'{misled:,} test rows now have the "{plan.roles.id}" of other rows, as if the rows '
+            "were numbered again. Restore their ids, or give --resplit.",
+        )
+
+
 def _check_is_same_data(plan: Plan, history: History, before: Ints) -> None:
     """Rows that were all edited would be dealt again, and the test rows would be trained on."""
     recognised = int((before != UNPLACED).sum())
     earlier = int((history.rows["part"] != "unused").sum())
     usable = int((plan.records.status == UNPLACED).sum())
-    if not plan.roles.id and 2 * recognised < min(earlier, usable):
+    if 2 * recognised < min(earlier, usable):
         raise UnseenError(
             "other-data",
             f"the study knows only {recognised:,} of the {usable:,} rows in {plan.table.name}. To "
