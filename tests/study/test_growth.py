@@ -192,11 +192,11 @@ def test_the_files_order_survives_deleting_and_appending(houses, split):
 
 
 def test_balanced_parts_stay_as_they_are(sales, parts_by):
-    seen = []
-    for table in (sales.head(120), sales, sales):
+    seen, wider = [], sales.with_columns(extra=np.arange(200))
+    for table in (sales.head(120), wider, wider, sales):
         unseen.split(table, "dear", balance="all", out="s")
         seen.append({pair for pair in parts_by("s", table).items() if pair[1] != "unused"})
-    assert seen[0] < seen[1] == seen[2]
+    assert seen[0] < seen[1] == seen[2] == seen[3]
 
 
 def test_a_fresh_start_sheds_gap_and_balance(sales):

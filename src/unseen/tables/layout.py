@@ -26,7 +26,8 @@ def find_separator(head: str, expected: set[str]) -> str:
     if not max(merits.values())[1]:
         # One column, so any mark in it is part of a value.
         return next((mark for mark in SEPARATORS if mark not in head), ",")
-    marks = [mark for mark in best if mark != " "] or best
+    # Tabs hardly ever stand inside a value, and spaces often do.
+    marks = ["\t"] if "\t" in best else [mark for mark in best if mark != " "] or best
     if len(marks) == 1:
         return marks[0]
     from clevercsv import Detector

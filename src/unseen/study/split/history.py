@@ -19,7 +19,7 @@ _PLACES = dict(enumerate(PARTS[:UNUSED])) | {
     c: REASONS[c] for c in (GAP, OTHER_PERIOD, LINKS_PARTS)
 }
 _CODES = {place: code for code, place in _PLACES.items()}
-_ROW, _LIKENESS = "key", "likeness"
+_ROW, _LIKENESS, _IN_USE = "key", "likeness", "in use"
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,9 @@ class History:
         return self._of(_group_name(column), hashes)
 
     def were_in_use(self, identity: Identity) -> Mask:
-        in_use = self.rows.filter(pl.col("part") != "unused")["key"].sort().to_numpy()
+        formerly = self.places.filter(pl.col("of") == _IN_USE)["key"]
+        now = self.rows.filter(pl.col("part") != "unused")["key"]
+        in_use = pl.concat([now, formerly]).sort().to_numpy()
         keyed = (identity.key, *(keys for _, keys in identity.former_keys))
         return np.asarray(np.any([lookup(in_use, keys) >= 0 for keys in keyed], axis=0))
 
@@ -91,10 +93,11 @@ def remembered(
         placed = np.isin(homes, list(_PLACES))
         for _, keys in identity.former_keys:
             pieces.append(entries(_ROW, keys, placed & (lookup(np.sort(identity.key), keys) < 0)))
+            if SURPLUS in outcome:
+                pieces.append(entries(_IN_USE, keys, outcome >= 0))
+        lasting = history.places.filter(pl.col("of") != _IN_USE)
         said = [entries(_ROW, identity.key, placed), entries(_LIKENESS, identity.likeness, placed)]
-        pieces.append(
-            history.places.join(pl.concat(said), ["of", "key"], "anti", maintain_order="left")
-        )
+        pieces.append(lasting.join(pl.concat(said), ["of", "key"], "anti", maintain_order="left"))
     memory = pl.concat(pieces).unique(["of", "key"], keep="first", maintain_order=True)
     return memory if memory.height else None
 
