@@ -10,38 +10,31 @@ import polars as pl
 
 from unseen.core.errors import UnseenError, counted, one_of
 from unseen.core.estimate import Estimate
-from unseen.core.predictions import Predictions, Truth
+from unseen.core.predictions import Truth
 from unseen.core.roles import ROW_ORDER, Task
 from unseen.core.schema import Column, DateOrder
 from unseen.scoring.intervals import estimate, estimate_all
-from unseen.scoring.metrics import MetricFunction, find_metric, named_metric
+from unseen.scoring.metrics import MetricFunction, find_metric
 from unseen.study import role_values
 from unseen.study.array_roles import check_length, times_of, units_of
 from unseen.study.outside import (
     PREDICTION,
-    are_odds,
-    numbers_in,
     prediction_table,
     probability_column,
-    read_predictions,
     with_decimal_points,
 )
+from unseen.study.score_inputs import needs_of, scored_predictions, scored_task
 from unseen.tables.columns import infer_columns
 from unseen.tables.frames import as_series
 from unseen.tables.reading import read_table
 from unseen.tables.target import (
-    UNKNOWN_LABEL,
     class_codes,
     class_values,
     classes_of,
-    infer_task,
     target_values,
-    with_positive,
 )
 
 log = logging.getLogger("unseen")
-
-_ODDS = {"scores", "probabilities"}
 
 
 @overload
@@ -148,92 +141,18 @@ def _scores(
         raise UnseenError("empty-table", "there are no rows to score. Give at least one.")
     columns = columns or infer_columns(truth)
     column = column or (said.columns[0] if said.width == 1 else None)
-    task = _task(truth, columns, said, column, metrics, positive, kind)
+    task = scored_task(truth, columns, said, column, metrics, positive, kind)
     values, labelled = target_values(truth, columns, task)
     if not labelled.any():
         raise UnseenError("empty-table", "the true values are all empty. Check the column.")
     if not labelled.all():
         log.warning(f"Left out {counted(int((~labelled).sum()), 'row')} with no true value.")
     said = said.filter(labelled)
-    predictions = _predictions(said, column, task, _needs(metrics), truth.dtypes[0] == pl.String)
+    predictions = scored_predictions(
+        said, column, task, needs_of(metrics), truth.dtypes[0] == pl.String
+    )
     known = replace(roles, values=values).take(labelled)
     if not metrics:
         return task, estimate_all(task, known, predictions)
     found = [find_metric(each, task, known.values, class_values(task.classes)) for each in metrics]
     return task, {metric.name: estimate(metric, task, known, predictions) for metric in found}
-
-
-def _needs(metrics: Sequence[str | MetricFunction]) -> set[str]:
-    return {metric.needs for metric in map(named_metric, metrics) if metric}
-
-
-def _predictions(
-    said: pl.DataFrame, column: str | None, task: Task, needs: set[str], labels_are_text: bool
-) -> Predictions:
-    """As in scikit-learn, any numbers can be ranked, and a label is a certain prediction."""
-    positive = task.positive_code
-    if column is None or positive is None:
-        return read_predictions(said, task, labels_are_text, column)
-    margins = numbers_in(said[column])
-    is_margin = np.isfinite(margins).all() and not are_odds(said[column])
-    if needs == {"scores"} and is_margin and (class_codes(said[column], task.classes) < 0).any():
-        scores = np.column_stack([-margins, margins] if positive else [margins, -margins])
-        return Predictions(scores.argmax(axis=1), scores, are_probabilities=False)
-    read = read_predictions(said, task, labels_are_text, column)
-    if read.scores is None and needs & _ODDS:
-        return replace(read, scores=np.eye(2)[read.values])
-    return read
-
-
-def _task(
-    truth: pl.DataFrame,
-    columns: Sequence[Column],
-    said: pl.DataFrame,
-    column: str | None,
-    metrics: Sequence[str | MetricFunction],
-    positive: Any,
-    kind: str | None,
-) -> Task:
-    """The metric tells the task; or else the truth and the predictions do together."""
-    needs = _needs(metrics)
-    if kind is None and truth.width == 1:
-        if needs:
-            kind = "regression" if needs == {"numbers"} else "classification"
-        elif column is None or positive is not None:
-            kind = "classification"
-    task = infer_task(truth, columns, kind, None)[0]
-    for pair in (("0", "1"), ("false", "true"), ("no", "yes")):
-        if len(task.classes) == 1 and task.classes[0].lower() in pair:
-            task = Task(task.kind, pair)
-    if task.kind == "classification" and column is not None:
-        may_be_numbers = kind is None and columns[0].kind == "number"
-        task = _with_predicted_classes(task, truth.to_series(), said[column], needs, may_be_numbers)
-    elif task.kind == "classification" and said.width > len(task.classes):
-        # There are probabilities for classes that these rows lack.
-        prefix, names = probability_column(""), said.columns
-        named = all(name.startswith(prefix) for name in names)
-        labels = (
-            [n.removeprefix(prefix) for n in names] if named else [*map(str, range(len(names)))]
-        )
-        if {*task.classes} < {*labels} and (named or "0" in task.classes):
-            task = Task(task.kind, classes_of(pl.Series(labels))[0])
-    return with_positive(task, positive)
-
-
-def _with_predicted_classes(
-    task: Task, truth: pl.Series, said: pl.Series, needs: set[str], may_be_numbers: bool
-) -> Task:
-    """A class may be predicted that happens not to be true of any of these rows."""
-    codes, numbers = class_codes(said, task.classes), numbers_in(said)
-    if UNKNOWN_LABEL not in codes:
-        return task
-    has_fractions, is_foreign = (numbers[np.isfinite(numbers)] % 1 != 0).any(), (codes < 0).all()
-    if len(task.classes) == 2 and (
-        needs & _ODDS or (are_odds(said) and (has_fractions or is_foreign))
-    ):
-        return task
-    if may_be_numbers and (has_fractions or is_foreign):
-        return Task("regression")
-    if has_fractions or (is_foreign and len(task.classes) > 1):
-        return task
-    return Task(task.kind, classes_of(pl.concat([truth.cast(pl.String), said.cast(pl.String)]))[0])
