@@ -68,7 +68,7 @@ def houses():
             "rooms": [None if row % 17 == 0 else int(a // 30) for row, a in enumerate(area)],
             "town": np.array(["Ash", "Elm", "Oak"])[town],
             "street": [f"s{street}" for street in random.integers(0, 40, rows)],
-            "sold": np.datetime64("2020-01-01") + days,
+            "sold": np.datetime64("2020-01-01") + days.astype("m8[D]"),
             "price": price,
         }
     )

@@ -156,7 +156,7 @@ def test_words_and_dates_are_features():
     table = pl.DataFrame(
         {
             "note": [f"order {n} is {'urgent' if u else 'routine'}" for n, u in enumerate(urgent)],
-            "on": np.datetime64("2021-01-04") + day,
+            "on": np.datetime64("2021-01-04") + day.astype("m8[D]"),
             "y": 5 * urgent + 3 * (day % 7 == 2) + random.normal(0, 0.1, 400),
         }
     )

@@ -156,7 +156,7 @@ def test_grouped_folds_are_as_even_as_scikit_learns():
 
 
 def test_a_gap_in_rows_or_days():
-    days = np.datetime64("2020-01-01") + np.arange(100)[::-1]
+    days = np.datetime64("2020-01-01") + np.arange(100)[::-1].astype("m8[D]")
     for gap in (5, "5d"):
         train, validation, test = (days[rows] for rows in parts(100, time=days, gap=gap))
         assert (len(train), len(validation), len(test)) == (75, 5, 10)

@@ -43,7 +43,7 @@ def test_groups_that_scikit_learn_passes_are_respected(routing):
 
 def test_folds_serve_as_cv_anywhere():
     cv = Folds(3, stratify=Y, groups=GROUPS, repeats=2)
-    assert GridSearchCV(LogisticRegression(), {"C": [1, 2]}, cv=cv).fit(X, Y).n_splits_ == 6
+    assert GridSearchCV(LogisticRegression(), {"tol": [0.1, 0.01]}, cv=cv).fit(X, Y).n_splits_ == 6
     assert len(cross_val_predict(LogisticRegression(), X, Y, cv=Folds(4))) == 60
     assert RidgeCV([1, 2], cv=Folds(3, time=np.arange(60))).fit(X, Y).alpha_ in (1, 2)
 

@@ -23,6 +23,13 @@ class BuiltIn:
     preparation: Preparation = "filled"
     scales_target: bool = False
 
+    def configured(self, classify: bool, rows: int, params: dict[str, Any]) -> Any:
+        estimator = self.make(classify, rows)[0]
+        if "C" in params and "alpha" in estimator.get_params() and classify:
+            # From scikit-learn 1.10, logistic regression takes the inverse of C.
+            params = {"alpha": 1 / params.pop("C"), **params}
+        return estimator.set_params(**params)
+
     def finished(self, estimator: Any, classify: bool) -> Any:
         if self.scales_target and not classify:
             return TransformedTargetRegressor(estimator, transformer=StandardScaler())

@@ -70,8 +70,11 @@ def make_candidate(
     by_name = built_in and model == name and all(shown[key] == params[key] for key in shown)
     candidate = Candidate(name, name, shown, "built-in" if by_name else "estimator")
     try:
-        estimator = built_in.make(classify, rows)[0] if built_in else clone(model)
-        estimator = estimator.set_params(**clone(dict(params), safe=False))
+        settings = clone(dict(params), safe=False)
+        if built_in:
+            estimator = built_in.configured(classify, rows, settings)
+        else:
+            estimator = clone(model).set_params(**settings)
         # An unseeded model would give new predictions on every run, and each would be a new look.
         unseeded = [
             key
