@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from click import Choice, option
 
 from unseen.core.roles import TASKS
+from unseen.core.schema import DATE_ORDERS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -28,7 +29,7 @@ time = column("--time", "The order of the rows in time; @row is the file's order
 weight = column("--weight", "Each row's weight.")
 task = option("--task", type=Choice(TASKS), help="Instead of the task that the target suggests.")
 positive = option("--positive", metavar="LABEL", help="The positive class.")
-date_order = option("--date-order", type=Choice(["dmy", "mdy"]), help="How to read 01/02/2020.")
+date_order = option("--date-order", type=Choice(DATE_ORDERS), help="How to read 01/02/2020.")
 as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 again = option("--again", metavar="REASON", help="Allow another look at the test set.")
 trust = option("--trust", is_flag=True, help="Let the stored model import code of its own.")

@@ -1,5 +1,6 @@
 """Everything that a study knows, apart from its rows, its model and its ledger."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from unseen.core.design import Design, Period
@@ -22,8 +23,9 @@ class Data:
     key_version: int
     former_columns: tuple[tuple[Column, ...], ...] = ()
 
-    def column(self, name: str) -> Column:
-        return next(column for column in self.columns if column.name == name)
+    def named(self, names: Sequence[str]) -> list[Column]:
+        by_name = {column.name: column for column in self.columns}
+        return [by_name[name] for name in names]
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,16 @@
 """How a table is written, and how its columns are to be read."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast, get_args
+
+from unseen.core.errors import one_of
 
 DateOrder = Literal["dmy", "mdy"]
+DATE_ORDERS: tuple[str, ...] = get_args(DateOrder)
+
+
+def checked_date_order(given: object) -> DateOrder | None:
+    return None if given is None else cast(DateOrder, one_of("date order", given, DATE_ORDERS))
 
 
 @dataclass(frozen=True)

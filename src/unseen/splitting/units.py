@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from unseen.core.arrays import Ints, dense_codes
+from unseen.core.arrays import Hashes, Ints, dense_codes
 
 UNLINKED = -1
 
@@ -25,6 +25,12 @@ def join(links: Sequence[Ints]) -> Ints | None:
     targets = np.concatenate([code + offsets[at] for at, code in enumerate(codes)][1:])
     edges = coo_array((np.ones(len(sources), bool), (sources, targets)), shape=(offsets[-1],) * 2)
     return dense_codes(connected_components(edges, directed=False)[1][codes[0]])[0]
+
+
+def shared_units(names: Hashes) -> Ints | None:
+    """Units numbered from 0, or None where every row is its own."""
+    unit, sizes = dense_codes(names)
+    return unit if len(sizes) < len(unit) else None
 
 
 def _own_code_if_unlinked(link: Ints) -> Ints:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,14 @@ from unseen.core.errors import UnseenError, counted, listed
 from unseen.study.outside import prediction_table
 from unseen.tables.cells import as_labels, as_numbers
 from unseen.tables.frames import PANDAS_INDEX, as_series
+from unseen.tables.reading import is_path
 from unseen.tables.table import Table, match_name
 
 _INDEX = "column_1"
+
+
+def model_name(given: Any) -> str:
+    return Path(given).stem if is_path(given) else "elsewhere"
 
 
 def labelled_predictions(given: Any, hints: Sequence[str]) -> tuple[Table, pl.Series | None]:

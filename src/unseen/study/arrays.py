@@ -8,12 +8,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from unseen.core.arrays import Ints, dense_codes, draws_by_position, shuffled_by_bin
+from unseen.core.arrays import Ints, draws_by_position, shuffled_by_bin
 from unseen.core.design import DEFAULT_FOLDS, UNPLACED, UNUSED
 from unseen.core.errors import UnseenError, counted, whole_number
 from unseen.splitting.folds import Fold, make_folds
 from unseen.splitting.gap import parse_gap
 from unseen.splitting.parts import split_rows
+from unseen.splitting.presence import some_part_lacks
 from unseen.splitting.reasons import NO_GROUP, tally_of_reasons
 from unseen.splitting.rows import Rows
 from unseen.splitting.sizes import SizesLike, parse_sizes
@@ -48,7 +49,10 @@ def train_val_test_split(
     parts = split_rows(rows, weights, parse_gap(gap, rows.time))
     if rows.time is None:
         chosen = shuffled_by_bin(parts, rows.draw, UNUSED)
-        _warn_of_rare_classes(rows, chosen)
+        if rows.strata is not None and rows.are_classes and some_part_lacks(rows.strata, parts):
+            log.warning(
+                "Some classes have too few rows or groups for every part; training had them first."
+            )
     else:
         order = np.argsort(rows.time, kind="stable")
         chosen = [order[parts[order] == part] for part in range(UNUSED)]
@@ -152,26 +156,6 @@ def _design(
     log.warning(tally_of_reasons(status))
     usable = np.flatnonzero(~lacking)
     return rows.take(usable), [replace(each, values=each.values[usable]) for each in by], usable
-
-
-def _warn_of_rare_classes(rows: Rows, chosen: list[Ints]) -> None:
-    strata = rows.strata
-    if strata is None or not rows.are_classes:
-        return
-    met = [
-        np.count_nonzero(strata[some].any(axis=0))
-        if strata.ndim == 2
-        else len(dense_codes(strata[some])[1])
-        for some in chosen[1:]
-        if len(some)
-    ]
-    classes = (
-        np.count_nonzero(strata.any(axis=0)) if strata.ndim == 2 else len(dense_codes(strata)[1])
-    )
-    if min(met) < classes:
-        log.warning(
-            "Some classes have too few rows or groups for every part; training had them first."
-        )
 
 
 def _taken(array: Any, rows: Ints) -> Any:

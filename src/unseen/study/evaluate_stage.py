@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,11 +18,10 @@ from unseen.scoring.metrics import BY_NAME, Metric, default_metric
 from unseen.store import ledger
 from unseen.store.base import Store
 from unseen.store.rows import as_parquet, predictions_frame
-from unseen.study.aligning import aligned, labelled_predictions
+from unseen.study.aligning import aligned, labelled_predictions, model_name
 from unseen.study.digest import digest_of
 from unseen.study.outside import read_predictions
 from unseen.study.parts import FOR_FITTING, Loaded, load_parts
-from unseen.tables.reading import is_path
 
 
 def evaluate(
@@ -74,7 +72,7 @@ def _predictions(test: Loaded, model: Callable[[], Any], given: Any) -> tuple[st
     assert manifest.task is not None
     table, index = labelled_predictions(given, manifest.roles.target)
     cells = aligned(table, index, test.ids, test.rows["row"].to_numpy(), "test_inputs")
-    name = Path(given).stem if is_path(given) else "elsewhere"
+    name = model_name(given)
     return name, read_predictions(cells, manifest.task, test.labels_are_text)
 
 

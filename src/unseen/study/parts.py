@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from unseen.core.arrays import Array, Hashes, Ints, dense_codes
+from unseen.core.arrays import Array, Hashes, Ints
 from unseen.core.design import DEFAULT_FOLDS
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Truth
 from unseen.core.roles import ROW_ORDER
-from unseen.core.schema import Column
 from unseen.fitting.dataset import Dataset
 from unseen.splitting.balance import oversampled
 from unseen.splitting.folds import Fold, make_folds
 from unseen.splitting.gap import parse_gap
 from unseen.splitting.rows import Rows
+from unseen.splitting.units import shared_units
 from unseen.store.base import ROWS, Store, part_file
 from unseen.store.rows import read_frame
 from unseen.study import role_values
@@ -70,33 +70,30 @@ class Loaded:
     def positions(self, part: str) -> Ints:
         return np.flatnonzero((self.rows["part"] == part).to_numpy())
 
-    def columns(self, names: Sequence[str]) -> list[Column]:
-        by_name = {column.name: column for column in self.manifest.data.columns}
-        return [by_name[name] for name in names]
-
     @cached_property
     def truth(self) -> Truth:
         roles, task = self.manifest.roles, self.manifest.task
         values: Array = np.zeros(len(self.keys))
         if task:
-            values = target_values(self.cells, self.columns(roles.target), task)[0]
+            values = target_values(self.cells, self.manifest.data.named(roles.target), task)[0]
         weight = time = None
         if roles.weight:
             weight = role_values.weight_values(
-                self.cells[roles.weight], *self.columns([roles.weight])
+                self.cells[roles.weight], *self.manifest.data.named([roles.weight])
             )
         if roles.time == ROW_ORDER:
             time = self.rows["row"].to_numpy()
         elif roles.time:
-            time = role_values.time_values(self.cells[roles.time], *self.columns([roles.time]))[0]
-        unit, sizes = dense_codes(self.rows["unit"].to_numpy())
-        return Truth(values, weight, unit if len(sizes) < len(unit) else None, time)
+            time = role_values.time_values(
+                self.cells[roles.time], *self.manifest.data.named([roles.time])
+            )[0]
+        return Truth(values, weight, shared_units(self.rows["unit"].to_numpy()), time)
 
     @cached_property
     def dataset(self) -> Dataset:
         task = self.manifest.task
         assert task is not None
-        features = typed(self.cells, self.columns(self.manifest.roles.features))
+        features = typed(self.cells, self.manifest.data.named(self.manifest.roles.features))
         return Dataset(features, self.truth, self.keys, task, class_values(task.classes))
 
     def folds(self) -> Iterator[Fold]:
@@ -105,7 +102,7 @@ class Loaded:
         truth = self.truth.take(train)
         rows = Rows(self.rows["draw"].to_numpy()[train], unit=truth.unit, time=truth.time)
         # With --part, the folds are still ours to stratify.
-        columns = self.columns(roles.stratify or (roles.target if roles.part else ()))
+        columns = self.manifest.data.named(roles.stratify or (roles.target if roles.part else ()))
         by = role_values.stratifiers(
             self.cells[train], columns, roles.target, self.manifest.task, truth.values
         )
@@ -154,4 +151,4 @@ def callers_table(store: Store, manifest: Manifest, part: str, frame: FrameTable
     cells = stored_table(store, manifest, part).verbatim()
     if manifest.data.format.separator is None:
         return cells
-    return pl.DataFrame([readable(each, manifest.data.column(each.name)) for each in cells])
+    return readable(cells, manifest.data.named(cells.columns))

@@ -39,15 +39,15 @@ def predict_table(table: Table, model: Any, manifest: Manifest, out: Path | None
         )
     is_text = table.format.separator is not None
     columns = infer_columns(table.cells, table.format.separator) if is_text else ()
+    cells = table.verbatim()
     if out is not None:
         decimal_comma = any(column.decimal == "," for column in columns)
-        write_table(table.verbatim().hstack(added), out, table.format, decimal_comma)
+        write_table(cells.hstack(added), out, table.format, decimal_comma)
     if isinstance(table, FrameTable):
         if isinstance(table.native, np.ndarray):
             return said.values if said.values.ndim == 2 else added[PREDICTION].to_numpy()
         return table.native_with(added)
-    cells = table.verbatim()
-    return cells.with_columns(readable(cells[each.name], each) for each in columns).hstack(added)
+    return readable(cells, columns).hstack(added)
 
 
 def check_replaceable(out: Path) -> None:

@@ -3,16 +3,16 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, cast, overload
+from typing import Any, overload
 
 import numpy as np
 import polars as pl
 
-from unseen.core.errors import UnseenError, counted, one_of
+from unseen.core.errors import UnseenError, counted
 from unseen.core.estimate import Estimate
 from unseen.core.predictions import Truth
 from unseen.core.roles import ROW_ORDER, Task
-from unseen.core.schema import Column, DateOrder
+from unseen.core.schema import Column, checked_date_order
 from unseen.scoring.intervals import estimate, estimate_all
 from unseen.scoring.metrics import MetricFunction, find_metric
 from unseen.study import role_values
@@ -91,7 +91,7 @@ def score_file(
     true, said, group = (
         [*dict.fromkeys(map(table.find, names))] for names in (truth, predicted, group)
     )
-    order = cast(DateOrder | None, date_order and one_of("date order", date_order, ("dmy", "mdy")))
+    order = checked_date_order(date_order)
     columns = {c.name: c for c in infer_columns(table.cells, table.format.separator, order)}
     groups = [table.column_verbatim(name) for name in group]
     times = weights = None

@@ -27,13 +27,12 @@ from unseen.splitting.folds import Fold
 from unseen.store.base import ESTIMATOR, MODEL, PREDICTIONS, SELECTION_FILES, Content, Store
 from unseen.store.models import dump_model
 from unseen.store.rows import as_parquet, predictions_frame
-from unseen.study.aligning import aligned, labelled_predictions
+from unseen.study.aligning import aligned, labelled_predictions, model_name
 from unseen.study.digest import digest_of
 from unseen.study.outside import read_predictions
 from unseen.study.parts import FOR_FITTING, Loaded, load_parts
 from unseen.study.split.stage import check_can_fit
 from unseen.study.winner import fitted_on
-from unseen.tables.reading import is_path
 
 Outcomes = dict[str, list[Outcome] | str]
 
@@ -142,7 +141,7 @@ def _by_name(predictions: Any, taken: set[str]) -> dict[str, Any]:
             isinstance(p, Path) for p in predictions
         )
         each = [] if predictions is None else predictions if several else [predictions]
-        pairs = [(Path(given).stem if is_path(given) else "elsewhere", given) for given in each]
+        pairs = [(model_name(given), given) for given in each]
     named: dict[str, Any] = {}
     for name, given in pairs:
         named[f"{name} ({len(named) + 1})" if name in taken | named.keys() else str(name)] = given

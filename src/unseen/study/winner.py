@@ -25,7 +25,7 @@ log = logging.getLogger("unseen")
 def fitted_on(steps: Pipeline, loaded: Loaded) -> Pipeline:
     roles, names = loaded.manifest.roles, [column.name for column in loaded.manifest.data.columns]
     layouts = [names, [name for name in names if name not in roles.target], list(roles.features)]
-    reader = ReadColumns(loaded.columns(roles.features), layouts)
+    reader = ReadColumns(loaded.manifest.data.named(roles.features), layouts)
     return fit_final(steps, reader, loaded.for_final_fit())
 
 

@@ -143,8 +143,12 @@ def as_written_in(cells: pl.Series, column: Column, separator: str | None) -> Co
     return replace(column, decimal=mark if mark in (".", ",") else usual)
 
 
-def readable(cells: pl.Series, column: Column) -> pl.Series:
-    """A text file's column in the type that a user expects, where that type loses nothing."""
+def readable(cells: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:
+    """A text file's columns in the types that a user expects, where those lose nothing."""
+    return cells.with_columns(_readable(cells[column.name], column) for column in columns)
+
+
+def _readable(cells: pl.Series, column: Column) -> pl.Series:
     text = as_text(cells)
     if column.kind == "text" or text.str.contains(r"^(0[0-9]+|[0-9]{19,})$").any():
         return without(text, text == "")

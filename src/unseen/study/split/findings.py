@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from unseen.core.arrays import Ints, Mask, blocks, dense_codes
+from unseen.core.arrays import Ints, dense_codes
 from unseen.core.design import PARTS, TEST, UNPLACED, UNUSED
 from unseen.core.errors import counted, listed
 from unseen.core.finding import Finding
 from unseen.core.roles import ROW_ORDER, Roles, Task
+from unseen.splitting.presence import class_counts, lacking_somewhere, some_part_lacks
 from unseen.splitting.reasons import tally_of_reasons
 from unseen.study.split.dividing import Division, Plan
 from unseen.study.split.records import Records
@@ -33,7 +34,7 @@ def split_findings(plan: Plan, division: Division) -> Iterator[Finding]:
         yield from _rare_classes(roles, task, records, parts)
     others = [name for name in roles.stratify if name not in roles.target]
     for name, by in zip(others[::-1], plan.stratifiers[::-1], strict=False):
-        if by.is_class and _lacking(_class_counts(dense_codes(by.values)[0], parts)).any():
+        if by.is_class and some_part_lacks(by.values, parts):
             message = (
                 f'Not every part has every value of "{name}": some have too few rows or groups.'
             )
@@ -68,27 +69,9 @@ def _copies(division: Division, parts: Ints) -> Iterator[Finding]:
         yield Finding("equal-rows", "failed", "warning", message, rows=count)
 
 
-def _class_counts(classes: Ints, parts: Ints) -> Ints:
-    """The rows of each class, or with each label, in each part that has any."""
-    size = classes.shape[1] if classes.ndim == 2 else int(classes.max()) + 1
-    counts = np.zeros((UNUSED + 1) * size, np.intp)
-    for block in blocks(len(parts)):
-        some, part = classes[block], parts[block].astype(np.intp)
-        if some.ndim == 2:
-            row, some = np.nonzero(some == 1)
-            part = part[row]
-        counts += np.bincount(part * size + some.clip(min=0), minlength=len(counts))
-    by_part = counts.reshape(-1, size)[:UNUSED]
-    return by_part[by_part.any(axis=1)]
-
-
-def _lacking(counts: Ints) -> Mask:
-    return np.asarray((counts == 0).any(axis=0) & counts.any(axis=0))
-
-
 def _rare_classes(roles: Roles, task: Task, records: Records, parts: Ints) -> Iterator[Finding]:
-    counts = _class_counts(records.truth, parts)
-    lacking = _lacking(counts)
+    counts = class_counts(records.truth, parts)
+    lacking = lacking_somewhere(counts)
     if lacking.any():
         names = [task.classes[code] for code in np.flatnonzero(lacking)]
         cause = (

@@ -3,11 +3,11 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from unseen.core.arrays import Ints, dense_codes
+from unseen.core.arrays import Ints
 from unseen.core.design import (
     DEFAULT_FOLDS,
     PARTS,
@@ -16,13 +16,14 @@ from unseen.core.design import (
     UNUSED,
     Design,
 )
-from unseen.core.errors import UnseenError, counted, one_of
+from unseen.core.errors import UnseenError, counted
 from unseen.core.manifest import FORMAT_VERSION, Data, Manifest
 from unseen.core.roles import Roles, Task
-from unseen.core.schema import Column, DateOrder
+from unseen.core.schema import Column, checked_date_order
 from unseen.splitting.folds import make_folds
 from unseen.splitting.gap import parse_gap
 from unseen.splitting.rows import Rows
+from unseen.splitting.units import shared_units
 from unseen.store import ledger
 from unseen.store.base import (
     Store,
@@ -107,12 +108,10 @@ def check_can_fit(roles: Roles) -> None:
 
 
 def _columns(table: Table, request: Request) -> dict[str, Column]:
-    order = request.given.get("date_order")
-    if order is not None:
-        one_of("date order", order, ("dmy", "mdy"))
-    elif request.earlier:
+    order = checked_date_order(request.given.get("date_order"))
+    if order is None and request.earlier:
         order = next((c.date_order for c in request.earlier.data.columns if c.date_order), None)
-    inferred = infer_columns(table.cells, table.format.separator, cast(DateOrder | None, order))
+    inferred = infer_columns(table.cells, table.format.separator, order)
     return {column.name: column for column in inferred}
 
 
@@ -158,9 +157,8 @@ def _with_feasible_folds(plan: Plan, division: Division, asked: bool) -> Design:
         return design
     train = np.flatnonzero(division.outcome == TRAIN)
     if times is not None:
-        unit, sizes = dense_codes(division.unit[train])
         rows = Rows(
-            division.draw[train], unit=unit if len(sizes) < len(unit) else None, time=times[train]
+            division.draw[train], unit=shared_units(division.unit[train]), time=times[train]
         )
         for count in range(design.folds, 1, -1):
             try:
