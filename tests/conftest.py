@@ -7,7 +7,9 @@ import numpy as np
 import polars as pl
 import pytest
 from hypothesis import settings
+from sklearn.model_selection import GridSearchCV
 
+from unseen import SearchCV
 from unseen.cli import exit_status
 from unseen.store import memory
 
@@ -95,3 +97,30 @@ def parts_by():
         return dict(zip(table[column], parts, strict=True))
 
     return read
+
+
+@pytest.fixture
+def same_search():
+    """Run SearchCV and GridSearchCV, check that they agree, and return ours."""
+
+    def compare(estimator, grid, *data, keywords=None, **options):
+        ours, theirs = (
+            kind(estimator, grid, **{"return_train_score": True} | options).fit(
+                *data, **keywords or {}
+            )
+            for kind in (SearchCV, GridSearchCV)
+        )
+        assert list(ours.cv_results_) == list(theirs.cv_results_)
+        for name, values in theirs.cv_results_.items():
+            if name.startswith("param"):
+                assert repr(ours.cv_results_[name]) == repr(values)
+            elif not name.endswith("_time"):
+                np.testing.assert_allclose(ours.cv_results_[name], values, 1e-9, 1e-9, err_msg=name)
+        public = [{name for name in vars(each) if name[0] != "_"} for each in (ours, theirs)]
+        assert public[0] == public[1]
+        assert getattr(ours, "best_index_", None) == getattr(theirs, "best_index_", None)
+        if theirs.refit:
+            np.testing.assert_array_equal(ours.predict(data[0]), theirs.predict(data[0]))
+        return ours
+
+    return compare

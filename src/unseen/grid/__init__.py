@@ -1,0 +1,1 @@
+"""SearchCV: scikit-learn's grid search, run on our fit loop."""

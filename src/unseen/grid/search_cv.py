@@ -1,0 +1,134 @@
+"""GridSearchCV with another `fit`. Arguments, routing, results and predictions are its own."""
+
+import time
+from typing import Any, Self
+
+import numpy as np
+from sklearn import get_config
+from sklearn.base import _fit_context, clone, is_classifier
+from sklearn.metrics._scorer import _MultimetricScorer
+from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
+from sklearn.model_selection._validation import (
+    _insert_error_scores,
+    _warn_or_raise_about_fit_failures,
+)
+from sklearn.utils import get_tags, indexable
+from sklearn.utils.validation import _check_method_params
+
+from unseen.core.arrays import Ints
+from unseen.grid.candidates import configured
+from unseen.grid.judge import GridJudge
+from unseen.loop.inputs import Data
+from unseen.loop.schedule import fit_all
+from unseen.loop.workers import Workers
+
+
+class SearchCV(GridSearchCV):  # type: ignore[misc]
+    """Stands in for `GridSearchCV`: the same arguments, attributes, scores and choice.
+
+    A pipeline's unchanged steps are fitted once for each fold. Ridge's alphas, the k of nearest
+    neighbours, boosting rounds and forest sizes each come from one fit, wherever that is exact.
+    """
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """Score every combination of settings on every fold, and refit the best on all rows."""
+        if self._needs_the_plain_search(X):
+            super().fit(X, y, **params)
+        else:
+            self._search(X, y, params)
+        return self
+
+    def _needs_the_plain_search(self, X: Any) -> bool:
+        """For what only scikit-learn can do: callbacks, other arrays, and its errors on kernels."""
+        shape: Any = getattr(X, "shape", ())
+        is_odd_kernel = self._is_pairwise() and not (len(shape) == 2 and shape[0] == shape[1])
+        return (
+            hasattr(self, "_skl_callbacks") or get_config()["array_api_dispatch"] or is_odd_kernel
+        )
+
+    def _is_pairwise(self, estimator: Any = None) -> bool:
+        estimator = self.estimator if estimator is None else estimator
+        return hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise
+
+    @_fit_context(prefer_skip_nested_validation=False)  # type: ignore[untyped-decorator]
+    def _search(self, X: Any, y: Any, params: dict[str, Any]) -> None:
+        scorer, chosen_by = self._get_scorers()
+        X, y = indexable(X, y)
+        routed = self._get_routed_params_for_fit(_check_method_params(X, params=params))
+        folds = self._folds(X, y, routed.splitter.split)
+        settings = list(ParameterGrid(self.param_grid))
+        judge = GridJudge.of(X, scorer, routed.estimator.fit, routed.scorer.score, self.error_score)
+        fits = self._fits(settings, X, y, folds, judge)
+
+        _warn_or_raise_about_fit_failures(fits, self.error_score)
+        if callable(self.scoring):
+            _insert_error_scores(fits, self.error_score)
+        results = self._format_results(settings, len(folds), fits)
+        self.multimetric_ = isinstance(fits[0]["test_scores"], dict)
+        if callable(self.scoring) and self.multimetric_:
+            self._check_refit_for_multimetric(fits[0]["test_scores"])
+            chosen_by = self.refit
+        if self.refit or not self.multimetric_:
+            self.best_index_ = self._select_best_index(self.refit, chosen_by, results)
+            self.best_params_ = settings[self.best_index_]
+            if not callable(self.refit):
+                self.best_score_ = results[f"mean_test_{chosen_by}"][self.best_index_]
+        if self.refit:
+            self._refit(X, y, routed.estimator.fit)
+        self.scorer_ = scorer._scorers if isinstance(scorer, _MultimetricScorer) else scorer
+        self.cv_results_ = results
+
+    def _folds(self, X: Any, y: Any, arguments: dict[str, Any]) -> list[tuple[Ints, Ints]]:
+        splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
+        self.n_splits_ = splitter.get_n_splits(X, y, **arguments)
+        folds = [(_positions(a), _positions(b)) for a, b in splitter.split(X, y, **arguments)]
+        if len(folds) != self.n_splits_:
+            raise ValueError(
+                "cv.split and cv.get_n_splits return inconsistent results. "
+                f"Expected {self.n_splits_} splits, got {len(folds)}"
+            )
+        return folds
+
+    def _fits(
+        self,
+        settings: list[dict[str, Any]],
+        X: Any,
+        y: Any,
+        folds: list[tuple[Ints, Ints]],
+        judge: GridJudge,
+    ) -> list[dict[str, Any]]:
+        """One record for each candidate and fold, in that order."""
+        if not (settings and folds):
+            raise ValueError("No fits were performed: there are no folds, or no candidates.")
+        if self.verbose:
+            total = len(folds) * len(settings)
+            print(f"Scoring {len(settings)} candidates on {len(folds)} folds: {total} scores")
+        estimators = configured(self.estimator, settings)
+        is_pairwise = [self._is_pairwise(each) for each in estimators]
+        workers, fits = Workers(self.n_jobs, self.pre_dispatch), {}
+        share = judge.can_share(estimators)
+        for kind in set(is_pairwise):
+            chosen = [at for at, each in enumerate(is_pairwise) if each == kind]
+            data = Data(X, y, 2**62 if self.return_train_score else 0, kind)
+            for done in fit_all(
+                [estimators[at] for at in chosen], data, folds, judge, workers, share
+            ):
+                fits[chosen[done.candidate], done.fold] = done.result
+                if self.verbose > 1:
+                    fold, score = f"{done.fold + 1}/{len(folds)}", done.result["test_scores"]
+                    print(f"[CV {fold}] {settings[chosen[done.candidate]]}: {score}")
+        blank = {"train_scores": judge.error_scores()} if self.return_train_score else {}
+        return [blank | fits[position] for position in sorted(fits)]
+
+    def _refit(self, X: Any, y: Any, arguments: dict[str, Any]) -> None:
+        best = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
+        start = time.perf_counter()
+        best.fit(X, *(() if y is None else (y,)), **arguments)
+        self.best_estimator_, self.refit_time_ = best, time.perf_counter() - start
+        if hasattr(best, "feature_names_in_"):
+            self.feature_names_in_ = best.feature_names_in_
+
+
+def _positions(rows: Any) -> Ints:
+    rows = np.asarray(rows)
+    return np.flatnonzero(rows) if rows.dtype == bool else rows

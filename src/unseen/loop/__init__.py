@@ -1,0 +1,1 @@
+"""The one fit loop: any estimators on any folds, with their common work done once."""

@@ -1,0 +1,88 @@
+"""The rows of one fold, as they stand before a step of a pipeline."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.utils import _safe_indexing
+
+from unseen.core.arrays import Ints
+
+
+class Side:
+    """Some rows of the data. `X` is cut out late, by the worker that needs it."""
+
+    def __init__(self, rows: Ints, y: Any, fresh: Callable[[], Any], X: Any = None) -> None:
+        self.rows, self.y, self._fresh, self._X = rows, y, fresh, X
+
+    @property
+    def X(self) -> Any:
+        if self._X is None:
+            self._X = self._fresh()
+        return self._X
+
+    def transformed(self, X: Any) -> "Side":
+        return Side(self.rows, self.y, partial(deepcopy, X), X)
+
+    def through(self, transformer: Any) -> "Side":
+        """As in a pipeline, rows that cannot be transformed are a fault of scoring, not of the fit."""
+        try:
+            return self.transformed(transformer.transform(self.X))
+        except Exception as error:
+            return Side(self.rows, self.y, partial(_raise, error))
+
+    def private(self) -> "Side":
+        return Side(self.rows, deepcopy(self.y), self._fresh)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """`training` are those of the rows fitted on that are also scored, if any."""
+
+    fitting: Side
+    held_out: Side
+    training: Side | None
+
+    def private(self) -> "Inputs":
+        """For an estimator that may write to what it is given."""
+        training = self.training and self.training.private()
+        return Inputs(self.fitting.private(), self.held_out.private(), training)
+
+
+@dataclass(frozen=True)
+class Data:
+    """At most `scored_in_training` of the rows fitted on are scored.
+
+    With `is_pairwise`, X holds the likeness of each row to every other, as for a kernel.
+    """
+
+    X: Any
+    y: Any
+    scored_in_training: int = 0
+    is_pairwise: bool = False
+
+    def inputs(self, fitted_on: Ints, held_out: Ints) -> Inputs:
+        def side(rows: Ints) -> Side:
+            y = None if self.y is None else _cut(self.y, rows)
+            return Side(
+                rows, y, partial(_cut, self.X, rows, fitted_on if self.is_pairwise else None)
+            )
+
+        fitting, training = side(fitted_on), None
+        if self.scored_in_training:
+            stride = -(-len(fitted_on) // self.scored_in_training)
+            training = side(fitted_on[::stride]) if stride > 1 else fitting
+        return Inputs(fitting, side(held_out), training)
+
+
+def _raise(error: Exception) -> None:
+    raise error
+
+
+def _cut(X: Any, rows: Ints, columns: Ints | None = None) -> Any:
+    if columns is not None:
+        return X[np.ix_(rows, columns)]
+    return X.take(rows, axis=0) if type(X) is np.ndarray else _safe_indexing(X, rows)

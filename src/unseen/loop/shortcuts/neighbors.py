@@ -1,0 +1,56 @@
+"""Every k from one query: the k nearest rows are the first k of any larger number."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import _safe_indexing
+
+from unseen.core.arrays import Array, Floats, Ints
+from unseen.loop.inputs import Side
+from unseen.loop.shortcuts.stand_ins import counts_of, remembering, twin, unless_zero
+
+_EQUAL_WITHIN = 1e-9
+
+
+def every_k(models: Sequence[Any], fitting: Side, arguments: dict[str, Any]) -> list[Any]:
+    # From half of the rows on, scikit-learn searches in another way, and so breaks ties otherwise.
+    counts = [k if k < len(fitting.rows) // 2 else 0 for k in counts_of(models, "n_neighbors")]
+    if not any(counts) or models[0].metric == "precomputed":
+        return [None] * len(models)
+    model = clone(models[counts.index(max(counts))]).fit(fitting.X, fitting.y, **arguments)
+    # One more than any candidate needs, to see a tie for the last place.
+    nearest = remembering(partial(_query, model, max(counts) + 1))
+
+    def kneighbors(k: int, X: Any, return_distance: bool = True) -> Any:
+        distances, rows, is_unsure = nearest(X)
+        found = distances[:, :k], rows[:, :k]
+        if len(unsure := np.flatnonzero(is_unsure[:, k - 1])):
+            if model._fit_method == "brute":
+                # Which of two equally near rows it keeps depends on all the rows being asked for.
+                return model.kneighbors(X, k, return_distance)
+            found = found[0].copy(), found[1].copy()
+            found[0][unsure], found[1][unsure] = model.kneighbors(_safe_indexing(X, unsure), k)
+        return found if return_distance else found[1]
+
+    twins = [twin(model, n_neighbors=k, kneighbors=partial(kneighbors, k)) for k in counts]
+    return unless_zero(counts, twins)
+
+
+def _query(model: Any, most: int, X: Any) -> tuple[Floats, Ints, Array]:
+    """The nearest rows, and for each k whether a tie for place k could change the prediction."""
+    distances, rows = model.kneighbors(X, most)
+    is_tied = ~(np.diff(distances) > _EQUAL_WITHIN * distances[:, 1:])
+    targets = model._y[rows].reshape(*rows.shape, -1)
+    # A run of tied rows is harmless if they share one target, and none lie beyond the query.
+    is_unsure = is_tied & (targets[:, 1:] != targets[:, :-1]).any(axis=2)
+    is_unsure[:, -1] = is_tied[:, -1]
+    if is_unsure.any():
+        places = range(1, most - 1)
+        for place in places:
+            is_unsure[:, place] |= is_tied[:, place] & is_unsure[:, place - 1]
+        for place in reversed(places):
+            is_unsure[:, place - 1] |= is_tied[:, place - 1] & is_unsure[:, place]
+    return distances, rows, is_unsure

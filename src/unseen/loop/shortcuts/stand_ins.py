@@ -1,0 +1,57 @@
+"""Copies of one fitted estimator, each of which answers for another candidate."""
+
+from collections.abc import Callable, Sequence
+from numbers import Integral
+from typing import Any, TypeVar
+
+Value = TypeVar("Value")
+
+_RESPONSES = ("predict", "predict_proba", "decision_function")
+
+
+def twin(model: Any, **attributes: Any) -> Any:
+    """A copy that shares all that the model has learned, except for these attributes."""
+    copied = object.__new__(type(model))
+    vars(copied).update(vars(model), **attributes)
+    return copied
+
+
+def answering(model: Any, count: int, answers: Callable[[str, Any], Sequence[Any]]) -> list[Any]:
+    """Twins whose predictions come from one call of `answers(method, X)`, an item for each."""
+    methods = {
+        name: remembering(lambda X, name=name: answers(name, X))  # type: ignore[misc]
+        for name in _RESPONSES
+        if hasattr(model, name)
+    }
+
+    def response(name: str, position: int) -> Callable[[Any], Any]:
+        def respond(X: Any) -> Any:
+            return methods[name](X)[position]
+
+        # A scorer reads the name to know what it was given.
+        respond.__name__ = name
+        return respond
+
+    return [twin(model, **{name: response(name, at) for name in methods}) for at in range(count)]
+
+
+def remembering(compute: Callable[[Any], Value]) -> Callable[[Any], Value]:
+    """Compute once for each matrix. The matrix is kept, so that its id stays its own."""
+    known: dict[int, tuple[Any, Value]] = {}
+
+    def recall(X: Any) -> Value:
+        if id(X) not in known:
+            known[id(X)] = X, compute(X)
+        return known[id(X)][1]
+
+    return recall
+
+
+def counts_of(models: Sequence[Any], setting: str) -> list[int]:
+    """Each model's setting, or 0 where it is no count from 1 up."""
+    values = (getattr(model, setting) for model in models)
+    return [int(value) if isinstance(value, Integral) and int(value) > 0 else 0 for value in values]
+
+
+def unless_zero(counts: Sequence[int], stand_ins: Sequence[Any]) -> list[Any]:
+    return [each if count else None for count, each in zip(counts, stand_ins, strict=True)]

@@ -1,0 +1,97 @@
+"""A pipeline as a list of steps, and what can be known of a step without running it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+
+from unseen.loop.signature import signature
+
+_KNOWN_PACKAGES = ("sklearn.", "unseen.", "numpy")
+
+
+@dataclass(frozen=True)
+class Step:
+    """`path` is the prefix of the step's parameters in the whole, such as "scaler__"."""
+
+    path: str
+    estimator: Any
+    is_last: bool
+
+    @cached_property
+    def key(self) -> object:
+        """Equal for steps that make the same of the same rows."""
+        return signature(self.path, self.is_last, self.estimator) or object()
+
+    @cached_property
+    def is_tame(self) -> bool:
+        """Whether it surely leaves its input as it is."""
+        return all(
+            not (name.startswith("copy") and value is False) and _is_known(value)
+            for name, value in settings_of(self.estimator)
+        )
+
+    @property
+    def is_thread_safe(self) -> bool:
+        """liblinear and libsvm draw on one generator for the whole process."""
+        return self.is_tame and not any(
+            type(value).__module__.startswith("sklearn.svm")
+            or (isinstance(value, str) and value == "liblinear")
+            for _, value in settings_of(self.estimator)
+        )
+
+
+def steps_of(estimator: Any, path: str = "", is_last: bool = True) -> tuple[Step, ...]:
+    """The steps of a plain pipeline, and of those within it. Anything else is one step."""
+    if not _is_plain_pipeline(estimator):
+        return (Step(path, estimator, is_last),)
+    final = estimator.steps[-1][0]
+    return tuple(
+        step
+        for name, each in estimator.steps
+        if not _is_skipped(each)
+        for step in steps_of(each, f"{path}{name}__", is_last and name == final)
+    )
+
+
+def fit_step(estimator: Any, X: Any, y: Any, arguments: dict[str, Any]) -> Any:
+    """Fit a transformer as a pipeline does, and return what the next step is fitted on."""
+    if hasattr(estimator, "fit_transform"):
+        return estimator.fit_transform(X, y, **arguments)
+    return estimator.fit(X, y, **arguments).transform(X)
+
+
+def settings_of(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    """An estimator, each of its settings by name, and those of the estimators within it."""
+    yield name, value
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        for setting, inner in vars(value).items():
+            if not setting.startswith("_"):
+                yield from settings_of(inner, setting)
+    elif isinstance(value, list | tuple | dict):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from settings_of(inner, name)
+
+
+def _is_known(value: Any) -> bool:
+    is_code = callable(value) or hasattr(value, "fit")
+    return not is_code or str(getattr(value, "__module__", "")).startswith(_KNOWN_PACKAGES)
+
+
+def _is_skipped(step: Any) -> bool:
+    return step is None or (isinstance(step, str) and step == "passthrough")
+
+
+def _is_plain_pipeline(estimator: Any) -> bool:
+    """A subclass may resample rows, and a faulty pipeline should raise its own error."""
+    if type(estimator) is not Pipeline or not estimator.steps:
+        return False
+    names, steps = zip(*estimator.steps, strict=True)
+    return (
+        not (estimator.memory or estimator.verbose or estimator.transform_input)
+        and len(set(names)) == len(names)
+        and hasattr(steps[-1], "fit")
+        and all(_is_skipped(step) or hasattr(step, "transform") for step in steps[:-1])
+    )

@@ -1,0 +1,150 @@
+"""Spread tasks over the cores, through joblib, with no more threads than there are cores."""
+
+import contextlib
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import joblib
+from sklearn import config_context, get_config
+from sklearn.utils import parallel
+from threadpoolctl import ThreadpoolController
+
+from unseen.loop.families import Family
+
+Value = TypeVar("Value")
+Numbered = tuple[int, Callable[[], Value]]
+
+_SECONDS_TO_START_PROCESSES = 2.5
+_SECONDS_TO_JUDGE_BY = 1.0
+# Workers that outlive a killed search should not linger.
+_IDLE_SECONDS = 10
+
+
+class Workers:
+    """scikit-learn's `n_jobs`: this process alone, or as many others."""
+
+    def __init__(self, jobs: int | None, pre_dispatch: int | str = "2*n_jobs") -> None:
+        self.count: int = joblib.effective_n_jobs(jobs)
+        self._pre_dispatch = pre_dispatch
+        self._in_threads = False
+        self._inner_threads: int | None = None
+
+    @contextlib.contextmanager
+    def started(self, families: Sequence[Family]) -> Iterator[None]:
+        self._in_threads = self.count > 1 and all(
+            family.shortcut
+            and family.shortcut.releases_the_gil
+            and all(step.is_thread_safe for step in family.steps)
+            for family in families
+        )
+        self._inner_threads = max(joblib.cpu_count() // self.count, 1) if self._in_threads else None
+        with thread_limit(self._inner_threads):
+            yield
+
+    def run(self, tasks: Sequence[Callable[[], Value]]) -> Iterator[tuple[int, Value]]:
+        """Each task's position and value, as they finish."""
+        if self.count == 1 or not tasks:
+            return _in_turn(enumerate(tasks))
+        return (self._threads if self._in_threads else self._processes)(enumerate(tasks))
+
+    def _threads(self, tasks: Iterator[Numbered[Value]]) -> Iterator[tuple[int, Value]]:
+        config = get_config()
+        yield from joblib.Parallel(
+            self.count,
+            prefer="threads",
+            return_as="generator_unordered",
+            batch_size=1,
+            pre_dispatch="n_jobs",
+        )(joblib.delayed(_call)(*task, self._inner_threads, "openmp", config) for task in tasks)
+
+    def _processes(
+        self, tasks: Iterator[Numbered[Value]], **options: Any
+    ) -> Iterator[tuple[int, Value]]:
+        # joblib's older back ends can only hand back all results at once.
+        streams = joblib.parallel.get_active_backend()[0].supports_return_generator
+        yield from parallel.Parallel(
+            self.count,
+            return_as="generator_unordered" if streams else "list",
+            pre_dispatch=self._pre_dispatch,
+            **options,
+        )(parallel.delayed(_call)(*task, self._inner_threads, None, {}) for task in tasks)
+
+
+class ThriftyWorkers(Workers):
+    """Work in this process until others would save more time than they take to start.
+
+    Every fit has one thread, so that no result depends on the number of workers.
+    """
+
+    def __init__(self, jobs: int) -> None:
+        super().__init__(jobs)
+        self._inner_threads = 1
+        self._can_move = self._has_moved = False
+
+    @contextlib.contextmanager
+    def started(self, families: Sequence[Family]) -> Iterator[None]:
+        steps = [step for family in families for step in family.steps]
+        self._in_threads = all(step.is_thread_safe for step in steps)
+        self._can_move = all(isinstance(step.key, str) for step in steps)
+        with thread_limit(1):
+            yield
+
+    def run(self, tasks: Sequence[Callable[[], Value]]) -> Iterator[tuple[int, Value]]:
+        waiting = enumerate(tasks)
+        if self.count == 1 or len(tasks) < 2:
+            yield from _in_turn(waiting)
+            return
+        if not isinstance(joblib.parallel.get_active_backend()[0], joblib.parallel.LokyBackend):
+            # The caller has chosen a back end, such as a cluster.
+            yield from self._processes(waiting)
+            return
+        if not (self._has_moved and self._can_move):
+            here = self._until_worth_moving(waiting, len(tasks))
+            yield from (self._threads if self._in_threads else _in_turn)(here)
+        if rest := list(waiting):
+            yield from self._processes(iter(rest), idle_worker_timeout=_IDLE_SECONDS)
+
+    def _until_worth_moving(
+        self, waiting: Iterator[Numbered[Value]], total: int
+    ) -> Iterator[Numbered[Value]]:
+        start, used = time.perf_counter(), time.process_time()
+        for position, task in waiting:
+            yield position, task
+            spent, done = time.perf_counter() - start, position + 1
+            # What the cores would have saved, had none of them stood idle.
+            wasted = spent - (time.process_time() - used) / self.count
+            if not self._in_threads:
+                wasted = min(wasted, spent - spent / self.count)
+            is_worth_it = wasted / done * (total - done) > _SECONDS_TO_START_PROCESSES
+            if self._can_move and spent > _SECONDS_TO_JUDGE_BY and is_worth_it:
+                self._has_moved = True
+                return
+
+
+def thread_limit(threads: int | None, of: str | None = None) -> Any:
+    """A context in which the BLAS and OpenMP libraries, or those `of` one kind, use few threads."""
+    if threads is None:
+        return contextlib.nullcontext()
+    libraries = _libraries(len(sys.modules))
+    return (libraries.select(user_api=of) if of else libraries).limit(limits=threads)
+
+
+@lru_cache(1)
+def _libraries(modules_loaded: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import brings a new one."""
+    return ThreadpoolController()
+
+
+def _in_turn(tasks: Iterator[Numbered[Value]]) -> Iterator[tuple[int, Value]]:
+    return ((position, task()) for position, task in tasks)
+
+
+def _call(
+    position: int, task: Callable[[], Value], threads: int | None, of: str | None, config: Any
+) -> tuple[int, Value]:
+    # OpenMP's limit and scikit-learn's configuration belong to the thread that sets them.
+    with thread_limit(threads, of), config_context(**config):
+        return position, task()
