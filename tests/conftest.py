@@ -23,7 +23,7 @@ SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 def fresh_start(tmp_path, monkeypatch):
     """Each test has its own working directory, and no looks from an earlier one."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(memory, "_LOOKS", {})
+    monkeypatch.setattr(memory, "_SHARED", {})
 
 
 @pytest.fixture

@@ -44,13 +44,10 @@ def run(
     data: str,
     target: tuple[str, ...],
     out: str | None,
-    model: tuple[str, ...],
-    metric: str | None,
-    jobs: int | None,
     again: str | None,
     fail_on: str | None,
     as_json: bool,
-    **design: Any,
+    **given: Any,
 ) -> int:
     """Split, select, test once and report.
 
@@ -60,9 +57,9 @@ def run(
     from unseen.study.split.options import given_options
     from unseen.study.verbs import selected
 
-    refusal = None
+    search, refusal = options.search_of(given), None
     with _results_only():
-        study = selected(data, given_options(target, design), out, model or None, metric, jobs)
+        study = selected(data, given_options(target, given), out, search)
         try:
             study.evaluate(again=again)
         except SealError as error:
@@ -93,13 +90,7 @@ def split(data: str, fail_on: str | None, as_json: bool, **design: Any) -> int:
 )
 @options.showing
 def select(
-    study: str,
-    model: tuple[str, ...],
-    metric: str | None,
-    jobs: int | None,
-    predictions: tuple[str, ...],
-    fail_on: str | None,
-    as_json: bool,
+    study: str, predictions: tuple[str, ...], fail_on: str | None, as_json: bool, **given: Any
 ) -> int:
     """Compare and tune models, without the test set.
 
@@ -110,7 +101,7 @@ def select(
 
     with _results_only():
         files = [Path(name) for name in predictions]
-        opened = load(study).select(model or None, metric=metric, predictions=files, jobs=jobs)
+        opened = load(study).select(predictions=files, **options.search_of(given))
     return print_study(opened, as_json, fail_on)
 
 
@@ -119,12 +110,14 @@ def select(
 @click.option(
     "--predictions", metavar="FILE", help="Score these predictions for test_inputs instead."
 )
+@options.threshold
 @options.again
 @options.trust
 @options.showing
 def evaluate(
     study: str,
     predictions: str | None,
+    threshold: Any,
     again: str | None,
     trust: bool,
     fail_on: str | None,
@@ -139,7 +132,7 @@ def evaluate(
 
     opened = load(study, trust=trust)
     with _results_only():
-        opened.evaluate(predictions, again=again)
+        opened.evaluate(predictions, again=again, threshold=threshold)
     return print_study(opened, as_json, fail_on, all_metrics=True)
 
 
@@ -154,6 +147,7 @@ def evaluate(
 )
 @click.option("--metric", metavar="NAME", multiple=True, help="Only this metric. Repeats.")
 @options.together(options.group, options.time, options.weight, options.task, options.positive)
+@options.threshold
 @options.date_order
 @options.as_json
 def score(file: str, as_json: bool, **roles: Any) -> None:

@@ -32,6 +32,7 @@ positive = option("--positive", metavar="LABEL", help="The positive class.")
 date_order = option("--date-order", type=Choice(DATE_ORDERS), help="How to read 01/02/2020.")
 as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 again = option("--again", metavar="REASON", help="Allow another look at the test set.")
+threshold = option("--threshold", metavar="P", help="The probability from which a row is positive.")
 trust = option("--trust", is_flag=True, help="Let the stored model import code of its own.")
 
 splitting = together(
@@ -77,9 +78,23 @@ selecting = together(
     option(
         "--metric", metavar="NAME", help="What to rank by, such as r2, mse, accuracy, f1 or auc."
     ),
+    option("--trials", type=int, metavar="N", help="Try this many settings, drawn at random."),
+    option("--seconds", type=float, metavar="S", help="Draw settings for about this long."),
+    option("--nested", is_flag=True, help="Correct the winner's score by nested folds."),
+    option(
+        "--threshold",
+        metavar="P|tune",
+        help="The probability from which a row is positive, or tune it on validation data.",
+    ),
     option("--jobs", type=int, metavar="N", help="Fits at a time.  [default: all cores]"),
 )
 showing = together(
     option("--fail-on", type=Choice(["error", "warning"]), help="Exit 1 on a finding this severe."),
     as_json,
 )
+
+
+def search_of(given: dict[str, Any]) -> dict[str, Any]:
+    """Take the options of `selecting` out of those given, as the keywords of `select`."""
+    names = ("metric", "trials", "seconds", "nested", "threshold", "jobs")
+    return {"model": given.pop("model") or None} | {name: given.pop(name) for name in names}

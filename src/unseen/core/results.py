@@ -1,5 +1,6 @@
 """What selection and a look at the test set leave behind."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -11,7 +12,10 @@ BASELINE = "baseline"
 
 @dataclass(frozen=True)
 class CandidateResult:
-    """One model with one choice of settings. `source` says where the model came from."""
+    """One model with one choice of settings. `source` says where the model came from.
+
+    `difference` is its validation score less the winner's. `complexity` is 0 for the simplest.
+    """
 
     id: str
     name: str
@@ -23,11 +27,34 @@ class CandidateResult:
     folds: tuple[float | None, ...] = ()
     verdict: Literal["underfits", "overfits", "fits"] | None = None
     reason: str | None = None
+    difference: Estimate | None = None
+    close_to_best: bool | None = None
+    threshold: float | None = None
+    complexity: int = 0
+
+
+@dataclass(frozen=True)
+class Point:
+    """The scores at a number of training rows, or at a value of a setting."""
+
+    at: Any
+    train: float | None
+    validation: float
+
+
+@dataclass(frozen=True)
+class LearningCurve:
+    points: tuple[Point, ...]
+    more_data: Literal["would help", "might help", "would hardly help"]
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The candidates, simplest first. `digest` identifies the winner's validation predictions."""
+    """`digest` identifies the winner's validation predictions.
+
+    `corrected` is the winner's validation score, less what it owes to having been chosen.
+    `target_encoding` says whether the built-in models used it.
+    """
 
     metric: str
     higher_is_better: bool
@@ -35,14 +62,37 @@ class Selection:
     winner: str
     digest: str
     versions: dict[str, str]
+    corrected: Estimate | None = None
+    learning_curve: LearningCurve | None = None
+    target_encoding: bool = False
 
     @property
     def best(self) -> CandidateResult:
         return next(candidate for candidate in self.candidates if candidate.id == self.winner)
 
     def ranked(self) -> list[CandidateResult]:
-        """Best first, failures last. Equal scores keep their order, so the simpler leads."""
+        """Best first, failures last. Of equal scores, the simpler model leads."""
         return ranked(self.candidates, self.higher_is_better)
+
+    def validation_curves(self) -> dict[str, list[Point]]:
+        """For each setting of the winner's model: at each value tried, the best candidate there."""
+        kin = [each for each in self.ranked() if each.name == self.best.name and not each.reason]
+        curves = {}
+        for setting in self.best.params:
+            by_value = {
+                repr(each.params[setting]): Point(
+                    each.params[setting], each.train, float(each.validation or 0)
+                )
+                for each in reversed(kin)
+                if setting in each.params
+            }
+            if len(by_value) > 1:
+                curves[setting] = sorted(by_value.values(), key=_along_the_axis)
+        return curves
+
+
+def _along_the_axis(point: Point) -> tuple[float, str]:
+    return point.at if isinstance(point.at, int | float) else math.inf, str(point.at)
 
 
 def ranked(results: tuple[CandidateResult, ...], higher_is_better: bool) -> list[CandidateResult]:
@@ -52,7 +102,7 @@ def ranked(results: tuple[CandidateResult, ...], higher_is_better: bool) -> list
         # Rounded, so that noise in the last digits breaks no tie.
         return float(f"{float(result.validation):.12g}") * (-1 if higher_is_better else 1)
 
-    return sorted(results, key=loss)
+    return sorted(results, key=lambda each: (loss(each), each.complexity))
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 """Rows that are ready to be fitted on or scored."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import polars as pl
 
-from unseen.core.arrays import Array, Hashes, Ints
+from unseen.core.arrays import Array, Hashes
 from unseen.core.predictions import Truth
 from unseen.core.roles import Task
 
@@ -16,13 +16,9 @@ class Dataset:
     features: pl.DataFrame
     truth: Truth
     keys: Hashes
+    draws: Hashes
     task: Task
     classes: Array
-
-    def take(self, rows: Ints) -> "Dataset":
-        return replace(
-            self, features=self.features[rows], truth=self.truth.take(rows), keys=self.keys[rows]
-        )
 
     @property
     def labels(self) -> Array:

@@ -1,4 +1,4 @@
-"""Fit any scikit-learn estimator, and read what it predicts."""
+"""Read what any scikit-learn estimator predicts."""
 
 import contextlib
 import warnings
@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 
 from unseen.core.arrays import Array, Floats
 from unseen.core.predictions import Predictions
 from unseen.core.roles import Task
-from unseen.fitting.dataset import Dataset
+
+# These predict their likeliest class, so one pass gives both the odds and the class.
+_BY_ODDS = (
+    *("LogisticRegression", "DecisionTreeClassifier", "KNeighborsClassifier", "MLPClassifier"),
+    *("RandomForestClassifier", "ExtraTreesClassifier", "HistGradientBoostingClassifier"),
+)
 
 
 @contextlib.contextmanager
@@ -23,40 +26,26 @@ def quietly() -> Iterator[None]:
         yield
 
 
-def fit(estimator: Any, inputs: Any, data: Dataset) -> Any:
-    weights = {}
-    if data.truth.weight is not None:
-        step, prefix = estimator, ""
-        while isinstance(step, Pipeline):
-            prefix, step = f"{prefix}{step.steps[-1][0]}__", step.steps[-1][1]
-        weights[f"{prefix}sample_weight"] = data.truth.weight
-    fitted = clone(estimator)
-    fitted.fit(inputs, data.labels, **weights)
-    return fitted
-
-
-def predict(model: Any, inputs: Any, task: Task, classes: Array, by_odds: bool) -> Predictions:
-    """`by_odds` says that the model predicts its likeliest class, so that one pass gives both."""
+def predict(model: Any, inputs: Any, task: Task, classes: Array) -> Predictions:
     if task.kind == "regression":
-        return Predictions(_finite(model.predict(inputs)).reshape(len(inputs)))
-    are_probabilities = hasattr(model, "predict_proba")
-    scores = None
+        return Predictions(_finite(model.predict(inputs)).reshape(np.shape(inputs)[0]))
+    are_probabilities, raw = hasattr(model, "predict_proba"), None
     if are_probabilities or hasattr(model, "decision_function"):
         raw = model.predict_proba(inputs) if are_probabilities else model.decision_function(inputs)
-        if task.kind == "multilabel":
-            scores = _by_label(raw, model)
-        else:
-            scores = _by_class(
-                _finite(raw), _codes(model.classes_, classes), len(classes), are_probabilities
-            )
-    values: Array
     if task.kind == "multilabel":
         values = np.asarray(model.predict(inputs)).astype(np.int8)
-    elif by_odds and scores is not None:
-        values = scores.argmax(axis=1)
-    else:
-        values = _codes(model.predict(inputs), classes)
-    return Predictions(values, scores, are_probabilities)
+        return Predictions(
+            values, None if raw is None else _by_label(raw, model), are_probabilities
+        )
+    if raw is None:
+        return Predictions(_codes(model.predict(inputs), classes), None, False)
+    known, kind = _codes(model.classes_, classes), type(model)
+    by_odds = kind.__name__ in _BY_ODDS and kind.__module__.startswith("sklearn.")
+    return Predictions(
+        known[raw.argmax(axis=1)] if by_odds else _codes(model.predict(inputs), classes),
+        _by_class(_finite(raw), known, len(classes), are_probabilities),
+        are_probabilities,
+    )
 
 
 def _codes(labels: Any, classes: Array) -> Array:

@@ -1,28 +1,49 @@
 """The model that a study hands out: a plain pipeline from a raw table to predictions."""
 
+from sklearn.base import clone
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
-from threadpoolctl import threadpool_limits
 
+from unseen.core.arrays import Ints
 from unseen.core.errors import UnseenError, first_line
-from unseen.fitting.candidates import Candidate
 from unseen.fitting.dataset import Dataset
-from unseen.fitting.estimators import fit, quietly
-from unseen.fitting.preparing import ReadColumns, preparer
+from unseen.fitting.estimators import quietly
+from unseen.fitting.inside import Inside
+from unseen.fitting.preparing import ReadColumns
+from unseen.loop.steps import fit_step, steps_of
+from unseen.loop.workers import thread_limit
 
 
-def unfitted_steps(candidate: Candidate) -> Pipeline:
-    return Pipeline([("prepare", preparer(candidate.preparation)), ("model", candidate.estimator)])
-
-
-def fit_final(steps: Pipeline, reader: ReadColumns, data: Dataset) -> Pipeline:
+def fit_final(
+    steps: Pipeline, reader: ReadColumns, data: Dataset, rows: Ints, threshold: float | None
+) -> Pipeline:
+    """Fit a copy of the steps on these rows, just as the loop does on a fold."""
+    fitted, inside = clone(steps), Inside.of(data)
+    X, y = data.features[rows], data.labels[rows]
     try:
         # One thread, as in the folds: sums in another order would be other predictions.
-        with quietly(), threadpool_limits(1):
-            fitted = fit(steps, data.features, data)
+        with quietly(), thread_limit(1):
+            for step in steps_of(fitted):
+                own = step.estimator.get_params()
+                arguments = inside.arguments(step, step.estimator, rows)
+                adapted = [k for k, now in step.estimator.get_params().items() if now is not own[k]]
+                if step.is_last:
+                    step.estimator.fit(X, y, **arguments)
+                else:
+                    X = fit_step(step.estimator, X, y, arguments)
+                # Folds of these rows would be wrong for any later fit.
+                step.estimator.set_params(
+                    **{key: own[key] for key in adapted if key.endswith("cv")}
+                )
     except Exception as error:
         raise UnseenError(
             "refit-failed",
             f"the winner could not be fitted on all its rows ({first_line(error)}). "
             "Select again without it.",
         ) from error
-    return Pipeline([("read", reader), *fitted.steps])
+    model = fitted[-1]
+    if threshold is not None:
+        positive = data.classes.tolist()[data.task.positive_code or 0]
+        model = FixedThresholdClassifier(model, threshold=threshold, pos_label=positive)
+        model.estimator_ = model.estimator
+    return Pipeline([("read", reader), *fitted.steps[:-1], ("model", model)])

@@ -1,8 +1,10 @@
 """From a raw table to a matrix. All that is learned here comes from the rows being fitted on."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from importlib.util import find_spec
+from types import MappingProxyType
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,15 +12,13 @@ import polars as pl
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from unseen.core.arrays import Floats
+from unseen.core.arrays import Floats, Ints
 from unseen.core.schema import Column
+from unseen.fitting.effects import Targets
 from unseen.tables.cells import folded, per_distinct
 from unseen.tables.matching import matched_values
 from unseen.tables.reading import read_table
 from unseen.tables.table import Table
-
-# What a model is given: numbers with gaps filled and scaled, filled, or left; or the table itself.
-Preparation = Literal["scaled", "filled", "gaps", "table"]
 
 _MOST_LEVELS = 64
 _RARE_LEVEL = 5
@@ -63,18 +63,70 @@ class HandOver(Step):
         return pd.DataFrame({column.name: column.to_numpy() for column in X}).fillna(np.nan)
 
 
+class Clip(Step):
+    """Hold standardised numbers within this many deviations of their mean."""
+
+    def __init__(self, limit: float) -> None:
+        self.limit = limit
+
+    def transform(self, X: Floats) -> Floats:
+        return X.clip(-self.limit, self.limit)
+
+
 class Encode(Step):
     """Numbers as they are, dates by their parts, categories one-hot, and free text as TF-IDF.
 
     A gap becomes the median and a flag. A category that is new, or rare among many, is all zeros.
+    With `target`, a column of many categories also gives each one's effect on the target; and
+    unless scaled, a column of few gives only their rank by that effect.
     """
 
-    def __init__(self, scale: bool = False, fill: bool = True) -> None:
+    # What a model that was stored without them has.
+    target: Literal["number", "class"] | None = None
+    effects_: Mapping[int, tuple[list[str], Floats]] = MappingProxyType({})
+
+    def __init__(
+        self,
+        scale: bool = False,
+        fill: bool = True,
+        target: Literal["number", "class"] | None = None,
+    ) -> None:
         self.scale = scale
         self.fill = fill
+        self.target = target
 
-    def fit(self, X: pl.DataFrame, y: Any = None) -> Self:
+    def fit(self, X: pl.DataFrame, y: Any = None, **arguments: Any) -> Self:
+        self.fit_transform(X, y, **arguments)
+        return self
+
+    def fit_transform(
+        self,
+        X: pl.DataFrame,
+        y: Any = None,
+        sample_weight: Floats | None = None,
+        folds: Callable[[], Ints] | None = None,
+    ) -> Floats:
+        """`folds` gives each row's fold, within which its category's effect is not learned."""
         numbers, texts = self._expanded(X)
+        self._fit_numbers(numbers)
+        self.levels_ = [_levels(text) for text in texts]
+        self.words_ = [_words(text) for text in texts]
+        if not (numbers.shape[1] or any(self.levels_) or any(self.words_)):
+            raise ValueError("no feature has values that repeat or can be compared")
+        self.effects_, crossed = {}, {}
+        if self.target and texts and y is not None:
+            targets = Targets.of(y, self.target, sample_weight)
+            fold = cache(folds or (lambda: np.arange(len(X)) % 5))
+            crossed = self._fit_effects(texts, targets, fold)
+        return self._matrix(numbers, texts, crossed)
+
+    def transform(self, X: pl.DataFrame) -> Floats:
+        return self._matrix(*self._expanded(X), {})
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "medians_")
+
+    def _fit_numbers(self, numbers: Floats) -> None:
         gaps = np.isnan(numbers)
         self.gappy_ = np.flatnonzero(gaps.any(axis=0) & self.fill)
         self.medians_ = np.zeros(numbers.shape[1])
@@ -82,33 +134,47 @@ class Encode(Step):
         self.medians_[known] = np.nanmedian(numbers[:, known], axis=0)
         filled = np.where(gaps, self.medians_, numbers)
         varies = (np.ptp(filled, axis=0) > 0) & (filled.std(axis=0) > 0)
-        self.means_, self.scales_ = (
-            filled.mean(axis=0),
-            np.where(varies, filled.std(axis=0), np.inf),
-        )
-        self.levels_ = [_levels(text) for text in texts]
-        self.words_ = [_words(text) for text in texts]
-        if not (numbers.shape[1] or any(self.levels_) or any(self.words_)):
-            raise ValueError("no feature has values that repeat or can be compared")
-        return self
+        self.means_ = filled.mean(axis=0)
+        self.scales_ = np.where(varies, filled.std(axis=0), np.inf)
 
-    def transform(self, X: pl.DataFrame) -> Floats:
-        numbers, texts = self._expanded(X)
+    def _fit_effects(
+        self, texts: list[pl.Series], targets: Targets, fold: Callable[[], Ints]
+    ) -> dict[int, Floats]:
+        """Return what the rows being fitted on get in place of the effects of many categories."""
+        effects, crossed = {}, {}
+        for at, text in enumerate(texts):
+            if _has_many(text):
+                levels = text.filter(text.is_duplicated()).unique().sort().to_list()
+                if levels and self.words_[at] is None:
+                    codes = _codes(text, levels)
+                    effects[at] = levels, targets.effects(codes, len(levels))
+                    crossed[at] = targets.effects_from_others(codes, len(levels), fold())
+            elif not self.scale and targets.columns.shape[1] == 1:
+                # One cut then parts the categories as a tree would want, in a fraction of the time.
+                levels, self.levels_[at] = self.levels_[at], []
+                order = targets.effects(_codes(text, levels), len(levels)).argsort(0, stable=True)
+                effects[at] = levels, order.argsort(0).astype(float)
+        self.effects_ = effects
+        return crossed
+
+    def _matrix(
+        self, numbers: Floats, texts: list[pl.Series], crossed: dict[int, Floats]
+    ) -> Floats:
         gaps = np.isnan(numbers)
         if self.fill:
             numbers = np.where(gaps, self.medians_, numbers)
         if self.scale:
             numbers = (numbers - self.means_) / self.scales_
         pieces = [numbers, gaps[:, self.gappy_]]
-        for text, levels, words in zip(texts, self.levels_, self.words_, strict=True):
-            codes = text.cast(pl.Enum(levels), strict=False).to_physical().fill_null(len(levels))
-            pieces.append(codes.to_numpy()[:, None] == np.arange(len(levels)))
-            if words is not None:
+        for at, text in enumerate(texts):
+            if levels := self.levels_[at]:
+                pieces.append(_codes(text, levels)[:, None] == np.arange(len(levels)))
+            if (words := self.words_[at]) is not None:
                 pieces.append(words.transform(text.to_list()).toarray())
+            if at in self.effects_:
+                levels, effects = self.effects_[at]
+                pieces.append(crossed[at] if at in crossed else effects[_codes(text, levels)])
         return np.hstack(pieces, dtype=float)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "medians_")
 
     def _expanded(self, table: pl.DataFrame) -> tuple[Floats, list[pl.Series]]:
         numbers, texts = [], []
@@ -131,10 +197,9 @@ class Encode(Step):
         return matrix, texts
 
 
-def preparer(preparation: Preparation) -> Step:
-    if preparation == "table":
-        return HandOver()
-    return Encode(scale=preparation == "scaled", fill=preparation != "gaps")
+def _codes(text: pl.Series, levels: list[str]) -> Ints:
+    """Each value's position among the levels, or the one past them."""
+    return text.cast(pl.Enum(levels), strict=False).to_physical().fill_null(len(levels)).to_numpy()
 
 
 def _is_whole(column: pl.Series) -> bool:

@@ -28,7 +28,7 @@ class Side:
         return Side(self.rows, self.y, partial(deepcopy, X), X)
 
     def through(self, transformer: Any) -> "Side":
-        """As in a pipeline, rows that cannot be transformed are a fault of scoring, not of the fit."""
+        """As in a pipeline, rows that cannot be transformed fail the scoring, not the fit."""
         try:
             return self.transformed(transformer.transform(self.X))
         except Exception as error:
@@ -73,7 +73,7 @@ class Data:
 
         fitting, training = side(fitted_on), None
         if self.scored_in_training:
-            stride = -(-len(fitted_on) // self.scored_in_training)
+            stride = -(-len(fitted_on) // self.scored_in_training) or 1
             training = side(fitted_on[::stride]) if stride > 1 else fitting
         return Inputs(fitting, side(held_out), training)
 

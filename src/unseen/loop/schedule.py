@@ -1,7 +1,7 @@
 """Every candidate on every fold, in an order that lets them share steps."""
 
 import time
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Generator, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -29,7 +29,7 @@ def fit_all(
     workers: Workers,
     share: bool = True,
     finished: Container[tuple[int, int]] = (),
-) -> Iterator[Done[Result]]:
+) -> Generator[Done[Result], None, None]:
     """The result of each estimator on each fold, as it arrives, except for those `finished`.
 
     Without `share`, this is the plain loop: each estimator is fitted whole, and judged whole.

@@ -4,7 +4,7 @@ import contextlib
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 import joblib
@@ -105,7 +105,9 @@ class ThriftyWorkers(Workers):
             here = self._until_worth_moving(waiting, len(tasks))
             yield from (self._threads if self._in_threads else _in_turn)(here)
         if rest := list(waiting):
-            yield from self._processes(iter(rest), idle_worker_timeout=_IDLE_SECONDS)
+            # One at a time, so that a finished fit is reported before the next begins.
+            aside = ((position, partial(_printing_aside, task)) for position, task in rest)
+            yield from self._processes(aside, batch_size=1, idle_worker_timeout=_IDLE_SECONDS)
 
     def _until_worth_moving(
         self, waiting: Iterator[Numbered[Value]], total: int
@@ -136,6 +138,12 @@ def thread_limit(threads: int | None, of: str | None = None) -> Any:
 def _libraries(modules_loaded: int) -> ThreadpoolController:
     """Finding them takes milliseconds, and only an import brings a new one."""
     return ThreadpoolController()
+
+
+def _printing_aside(task: Callable[[], Value]) -> Value:
+    """A worker's standard output is the command's, where the results go."""
+    with contextlib.redirect_stdout(sys.stderr):
+        return task()
 
 
 def _in_turn(tasks: Iterator[Numbered[Value]]) -> Iterator[tuple[int, Value]]:

@@ -8,6 +8,7 @@ from unseen.core.estimate import figure
 from unseen.core.finding import SEVERITIES
 from unseen.core.results import CandidateResult
 from unseen.report import wording
+from unseen.report.curves import curves_of
 from unseen.report.view import View
 
 
@@ -30,6 +31,7 @@ def page(view: View) -> str:
         findings=sorted(manifest.all_findings, key=lambda each: SEVERITIES.index(each.severity)),
         ranked=ranked,
         along=_axis(ranked),
+        curves=curves_of(manifest.selection) if manifest.selection else [],
         wording=wording,
     )
 

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from unseen.core.errors import counted
 from unseen.core.estimate import Estimate, figure
+from unseen.core.manifest import Manifest
 from unseen.core.results import CandidateResult, Selection
 from unseen.report import wording
 from unseen.report.view import View
@@ -66,7 +67,7 @@ def _study(view: View, all_metrics: bool) -> Iterator[RenderableType]:
         better = "higher" if selection.higher_is_better else "lower"
         heading = f"{selection.metric} on {wording.chosen_on(manifest)}; {better} is better"
         yield from ("", _lines([("Models", heading)]), _candidates(selection))
-        yield _lines(list(_about_winner(selection)))
+        yield _lines(list(_about_winner(manifest, selection)))
     if evaluation:
         rows = counted(manifest.parts["test"], "row")
         heading = f"{evaluation.model} on {rows}: {wording.look(view, evaluation)}"
@@ -85,27 +86,31 @@ def _candidates(selection: Selection) -> RenderableType:
         # Each model once, at its best; the report and the JSON have every setting.
         best = {(each.name, each.status): each.id for each in reversed(ranked)}
         ranked = [each for each in ranked if each.id in best.values()]
-    table = _table("model", "settings", ">training", ">validation", "verdict")
+    table = _table("model", "settings", ">training", ">validation", "vs winner", "verdict")
     for each in ranked[:_MOST_CANDIDATES]:
         style = "bold" if each.id == selection.winner else ""
-        table.add_row(*map(_text, _candidate_cells(each)), style=style)
+        table.add_row(*map(_text, _candidate_cells(each, selection)), style=style)
     return Padding.indent(table, 2)
 
 
-def _candidate_cells(each: CandidateResult) -> list[str]:
+def _candidate_cells(each: CandidateResult, selection: Selection) -> list[str]:
+    named = each.id, wording.settings(each, selection.candidates)
     if each.status == "failed" or each.validation is None:
-        return [each.id, wording.settings(each), "", "", "failed"]
+        return [*named, "", "", "", "failed"]
     scores = figure(each.train), figure(each.validation.value)
-    return [each.id, wording.settings(each), *scores, each.verdict or ""]
+    return [*named, *scores, wording.against_best(each, selection), each.verdict or ""]
 
 
-def _about_winner(selection: Selection) -> Iterator[tuple[str, str]]:
+def _about_winner(manifest: Manifest, selection: Selection) -> Iterator[tuple[str, str]]:
     reasons = {each.name: each for each in reversed(selection.candidates) if each.reason}
     for each in reasons.values():
         yield "Failed", f"{each.id}: {each.reason}"
-    best = selection.best
-    by_fold = f"; by fold {wording.fold_scores(best)}" if any(best.folds) else ""
-    yield "Winner", f"{best.id}{by_fold}"
+    best, curve = selection.best, selection.learning_curve
+    about = [best.id, wording.threshold(manifest)]
+    about += [f"by fold {wording.fold_scores(best)}"] if any(best.folds) else []
+    yield "Winner", "; ".join(filter(None, about))
+    if expected := wording.expected(selection):
+        yield "Expect", expected + (f"; more rows {curve.more_data}" if curve else "")
 
 
 def _closing(view: View) -> Iterator[tuple[str, str]]:

@@ -1,12 +1,13 @@
 """The sentences that the terminal and the report share."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from unseen.core.errors import counted, listed
 from unseen.core.estimate import figure
 from unseen.core.finding import Finding
 from unseen.core.manifest import Manifest
-from unseen.core.results import CandidateResult, Evaluation
+from unseen.core.results import CandidateResult, Evaluation, Selection
 from unseen.core.roles import ROW_ORDER, Task
 from unseen.report.view import View
 
@@ -14,6 +15,11 @@ VERDICTS = {
     "underfits": "It scores poorly even on its training rows: try a richer model or more features.",
     "overfits": "It scores much better on its training rows than on others: believe the others.",
     "fits": "It scores about as well on other rows as on its training rows.",
+}
+MORE_DATA = {
+    "would help": "More rows would help: it scores clearly worse when fitted on half of them.",
+    "might help": "More rows might help: the scores are too noisy to tell.",
+    "would hardly help": "More rows would hardly help: half of them already score as well.",
 }
 
 
@@ -97,8 +103,41 @@ def chosen_on(manifest: Manifest) -> str:
     return f"the {counted(manifest.parts['validation'], 'validation row')}"
 
 
-def settings(candidate: CandidateResult) -> str:
-    return ", ".join(f"{name}={value}" for name, value in candidate.params.items())
+def setting(value: object) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def settings(candidate: CandidateResult, among: Sequence[CandidateResult] = ()) -> str:
+    """Without the settings that its model has in every one of several candidates `among`."""
+    kin = [each.params for each in among if each.name == candidate.name]
+    return ", ".join(
+        f"{name}={setting(value)}"
+        for name, value in candidate.params.items()
+        if len(kin) < 2 or any(name not in each or each[name] != value for each in kin)
+    )
+
+
+def against_best(candidate: CandidateResult, selection: Selection) -> str:
+    if candidate.id == selection.winner or candidate.close_to_best is None:
+        return ""
+    return "can't tell" if candidate.close_to_best else "worse"
+
+
+def expected(selection: Selection) -> str:
+    """The corrected score; empty for a study that was stored without one."""
+    score = selection.corrected
+    if score is None:
+        return ""
+    how = "by nested folds" if score.method.startswith("nested") else "corrected for being chosen"
+    return f"{score}, {how}"
+
+
+def threshold(manifest: Manifest) -> str:
+    assert manifest.selection is not None and manifest.task is not None
+    cut = manifest.selection.best.threshold
+    return (
+        "" if cut is None else f"{listed([manifest.task.positive])} from a score of {figure(cut)}"
+    )
 
 
 def fold_scores(candidate: CandidateResult, most: int = 10) -> str:

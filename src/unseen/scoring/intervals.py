@@ -6,25 +6,49 @@ from dataclasses import replace
 
 import numpy as np
 
-from unseen.core.arrays import Floats, dense_codes, draws_by_position
+from unseen.core.arrays import Floats, Ints, draws_by_position
 from unseen.core.estimate import Estimate
 from unseen.core.predictions import Predictions, Truth
 from unseen.core.roles import Task
 from unseen.scoring.measured import Case, Measured, Undefined
 from unseen.scoring.metrics import METRICS, Metric
-from unseen.scoring.spread import Spread, spread_of, t_quantile
+from unseen.scoring.spread import Spread, blocks_of, spread_of, t_quantile
 
 LEVEL = 0.95
-_JACKKNIFE_BLOCKS = 20
+_JACKKNIFE_BLOCKS, _JACKKNIFE_PERIODS = 20, 5
 # A sample that lacks the rare large errors looks both better and steadier than it is.
 _MOST_UPPER_STRETCH = 1.5
 
 
-def value_of(metric: Metric, task: Task, truth: Truth, predicted: Predictions) -> float | None:
+def measured_or_none(
+    metric: Metric, task: Task, truth: Truth, predicted: Predictions
+) -> Measured | None:
     try:
-        return metric.measure(_case(task, truth, predicted)).value
+        return metric.measure(_case(task, truth, predicted))
     except Undefined:
         return None
+
+
+def value_of(metric: Metric, task: Task, truth: Truth, predicted: Predictions) -> float | None:
+    measured = measured_or_none(metric, task, truth, predicted)
+    return None if measured is None else measured.value
+
+
+def jackknifed(
+    metric: Metric, task: Task, truth: Truth, predicted: Predictions, block: Ints
+) -> Floats | None:
+    """For a user's function: each block's part of the error, from calls without each in turn."""
+    kept = [block != left_out for left_out in np.unique(block)]
+    values = [value_of(metric, task, truth.take(rest), predicted.take(rest)) for rest in kept]
+    if None in values:
+        return None
+    scores = np.array(values)
+    return np.asarray((scores.mean() - scores) * math.sqrt(1 - 1 / len(scores)))
+
+
+def within_range(metric: Metric, value: float) -> float:
+    least = -math.inf if metric.scale in ("r2", "unknown") else 0.0
+    return min(max(value, least), math.inf if metric.scale in ("loss", "unknown") else 1.0)
 
 
 def estimate_all(
@@ -49,7 +73,7 @@ def estimate(
     except Undefined as reason:
         return Estimate(None, None, None, LEVEL, "none", rows, str(reason))
     if metric.scale == "unknown":
-        spread = _refitted_spread(metric, task, truth, predicted)
+        spread = _jackknife_spread(metric, task, truth, predicted)
     else:
         spread = spread_of(measured.influence, case.weight, truth, level)
     if spread is None:
@@ -69,9 +93,7 @@ def over_folds(metric: Metric, scores: Sequence[float], scored: int, fitted: int
     count, mean = len(scores), float(np.mean(scores))
     variance = float(np.var(scores, ddof=1)) * (1 / count + scored / fitted)
     reach = t_quantile(count - 1, LEVEL) * math.sqrt(variance)
-    least = -math.inf if metric.scale in ("r2", "unknown") else 0.0
-    most = math.inf if metric.scale in ("loss", "unknown") else 1.0
-    low, high = max(mean - reach, least), min(mean + reach, most)
+    low, high = within_range(metric, mean - reach), within_range(metric, mean + reach)
     return Estimate(mean, min(low, mean), max(high, mean), LEVEL, "corrected t over folds", scored)
 
 
@@ -129,20 +151,10 @@ def _wilson(measured: Measured, spread: Spread, level: float) -> tuple[float, fl
     return max(centre - reach, 0.0), min(centre + reach, 1.0)
 
 
-def _refitted_spread(
+def _jackknife_spread(
     metric: Metric, task: Task, truth: Truth, predicted: Predictions
 ) -> Spread | None:
-    """For a user's function: call it again without each of a few blocks of rows."""
-    rows = len(truth.values)
-    if truth.unit is not None:
-        block, over = dense_codes(truth.unit)[0] % _JACKKNIFE_BLOCKS, "groups"
-    elif truth.time is not None:
-        moment = dense_codes(truth.time)[0]
-        block, over = moment * 5 // (moment.max() + 1), "time"
-    else:
-        block, over = np.argsort(draws_by_position(rows, 0)) % _JACKKNIFE_BLOCKS, ""
-    kept = [block != left_out for left_out in np.unique(block)]
-    values = [value_of(metric, task, truth.take(rest), predicted.take(rest)) for rest in kept]
-    if None in values:
-        return None
-    return Spread(float(np.var(np.array(values)) * (len(values) - 1)), len(values) - 1, over)
+    draws = draws_by_position(len(truth.values), 0)
+    block, over = blocks_of(truth, draws, _JACKKNIFE_BLOCKS, _JACKKNIFE_PERIODS)
+    shifts = jackknifed(metric, task, truth, predicted, block)
+    return None if shifts is None else Spread(float(shifts @ shifts), len(shifts) - 1, over)

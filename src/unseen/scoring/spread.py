@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from unseen.core.arrays import Array, Floats, Ints, dense_codes
+from unseen.core.arrays import Array, Floats, Hashes, Ints, dense_codes, redraw
 from unseen.core.predictions import Truth
 from unseen.scoring.measured import effective_count
 
@@ -73,3 +73,18 @@ def _over_time(influence: Floats, time: Array) -> Spread | None:
         moment, influence
     )
     return Spread(2 * float(waves @ waves) / terms, terms, "time")
+
+
+def blocks_of(truth: Truth, draws: Hashes, most: int, periods: int) -> tuple[Ints, str]:
+    """Each row's block, such that blocks are about independent; and what they are made of."""
+    unit = None if truth.unit is None else dense_codes(truth.unit)[0]
+    # A few copies among the rows do not make time matter less.
+    if truth.time is not None and (unit is None or unit.max() >= len(unit) // 2):
+        moment, sizes = dense_codes(truth.time)
+        if len(sizes) > 1:
+            return dense_codes(((sizes.cumsum() - sizes) * periods // len(moment))[moment])[
+                0
+            ], "time"
+    if unit is not None:
+        return unit % most, "groups"
+    return np.argsort(np.argsort(redraw(draws, 3))) % most, ""

@@ -16,7 +16,8 @@ PREDICTIONS = "predictions.parquet"
 MODEL = "model.skops"
 ESTIMATOR = "estimator.skops"
 REPORT = "report.html"
-SELECTION_FILES = (PREDICTIONS, MODEL, ESTIMATOR)
+JOURNAL = "fits.journal"
+SELECTION_FILES = (PREDICTIONS, MODEL, ESTIMATOR, JOURNAL)
 PART_STEMS = {
     "train": "train",
     "validation": "validation",
@@ -47,6 +48,10 @@ class Store(ABC):
     @abstractmethod
     def read(self, name: str) -> bytes | None:
         """None for a file that is absent."""
+
+    @abstractmethod
+    def append(self, name: str, content: bytes, at: int) -> None:
+        """Write from this position on, at once and outside any commit. A kill may cut it short."""
 
     @abstractmethod
     def commit(self, manifest: Manifest, changes: Changes) -> None:

@@ -105,6 +105,11 @@ class FolderStore(Store):
             )
         return content
 
+    def append(self, name: str, content: bytes, at: int) -> None:
+        with self._inside(name).open("ab") as file:
+            file.truncate(at)
+            file.write(content)
+
     def commit(self, manifest: Manifest, changes: Changes) -> None:
         staging = self._root / _STAGING
         shutil.rmtree(staging, ignore_errors=True)

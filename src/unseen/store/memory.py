@@ -5,17 +5,17 @@ from contextlib import AbstractContextManager
 from threading import RLock
 
 from unseen.core.manifest import Manifest
-from unseen.store.base import LEDGER, Changes, Content, Store, write_content
+from unseen.store.base import JOURNAL, LEDGER, Changes, Content, Store, write_content
 
 # By the data's fingerprint, so that running a notebook cell again is no fresh start.
-_LOOKS: dict[str, dict[str, bytes]] = {}
+_SHARED: dict[str, dict[str, bytes | bytearray]] = {}
 _LOCK = RLock()
 
 
 class MemoryStore(Store):
     def __init__(self) -> None:
         self._manifest: Manifest | None = None
-        self._files: dict[str, bytes] = {}
+        self._files: dict[str, bytes | bytearray] = {}
 
     def locked(self, create: bool = False) -> AbstractContextManager[object]:
         return _LOCK
@@ -24,7 +24,13 @@ class MemoryStore(Store):
         return self._manifest
 
     def read(self, name: str) -> bytes | None:
-        return self._home(name).get(name)
+        content = self._home(name).get(name)
+        return None if content is None else bytes(content)
+
+    def append(self, name: str, content: bytes, at: int) -> None:
+        growing = self._home(name).setdefault(name, bytearray())
+        assert isinstance(growing, bytearray)
+        growing[at:] = content
 
     def commit(self, manifest: Manifest, changes: Changes) -> None:
         contents = {name: None if new is None else _as_bytes(new) for name, new in changes.items()}
@@ -35,10 +41,10 @@ class MemoryStore(Store):
             else:
                 self._home(name)[name] = content
 
-    def _home(self, name: str) -> dict[str, bytes]:
-        if self._manifest and (name == LEDGER or name.startswith("sealed/look")):
+    def _home(self, name: str) -> dict[str, bytes | bytearray]:
+        if self._manifest and (name in (LEDGER, JOURNAL) or name.startswith("sealed/look")):
             subject = repr((self._manifest.data.fingerprint, self._manifest.roles.target))
-            return _LOOKS.setdefault(subject, {})
+            return _SHARED.setdefault(subject, {})
         return self._files
 
 

@@ -15,6 +15,7 @@ from unseen.core.results import Evaluation
 from unseen.scoring.baseline import baseline_predictions
 from unseen.scoring.intervals import estimate_all
 from unseen.scoring.metrics import BY_NAME, Metric, default_metric
+from unseen.scoring.thresholds import at_given_threshold
 from unseen.store import ledger
 from unseen.store.base import Store
 from unseen.store.rows import as_parquet, predictions_frame
@@ -29,6 +30,7 @@ def evaluate(
     manifest: Manifest,
     model: Callable[[], Any],
     given: Any,
+    threshold: Any,
     again: str | None,
     own_metric: Metric | None,
 ) -> Evaluation:
@@ -39,7 +41,7 @@ def evaluate(
             "no-target", "the study has no target. Split the data with --target COLUMN."
         )
     test = load_parts(store, manifest, ["test"])
-    name, said = _predictions(test, model, given)
+    name, said = _predictions(test, model, given, threshold)
     known = load_parts(store, manifest, FOR_FITTING)
     baseline = baseline_predictions(
         task, known.truth.take(known.balanced(np.arange(len(known.keys)))), len(test.keys)
@@ -61,9 +63,17 @@ def evaluate(
     return result
 
 
-def _predictions(test: Loaded, model: Callable[[], Any], given: Any) -> tuple[str, Predictions]:
+def _predictions(
+    test: Loaded, model: Callable[[], Any], given: Any, threshold: Any
+) -> tuple[str, Predictions]:
     manifest = test.manifest
     if given is None:
+        if threshold is not None:
+            raise UnseenError(
+                "bad-option",
+                "the winner's threshold is part of the model. Give --threshold to select, and "
+                "then evaluate.",
+            )
         from unseen.study.winner import predictions_of, selection_of
 
         return selection_of(manifest).winner, predictions_of(
@@ -72,8 +82,11 @@ def _predictions(test: Loaded, model: Callable[[], Any], given: Any) -> tuple[st
     assert manifest.task is not None
     table, index = labelled_predictions(given, manifest.roles.target)
     cells = aligned(table, index, test.ids, test.rows["row"].to_numpy(), "test_inputs")
-    name = model_name(given)
-    return name, read_predictions(cells, manifest.task, test.labels_are_text)
+    said = read_predictions(cells, manifest.task, test.labels_are_text)
+    best = manifest.selection and manifest.selection.best
+    if threshold is None and best and best.source == "predictions" and said.scores is not None:
+        threshold = best.threshold
+    return model_name(given), at_given_threshold(said, manifest.task, threshold)
 
 
 def _findings(metric: Metric, score: Estimate, baseline: Estimate) -> Iterator[Finding]:

@@ -58,6 +58,10 @@ class Loaded:
         return self.rows["key"].to_numpy()
 
     @property
+    def draws(self) -> Hashes:
+        return self.rows["draw"].to_numpy()
+
+    @property
     def ids(self) -> pl.Series | None:
         return self.cells[self.manifest.roles.id] if self.manifest.roles.id else None
 
@@ -94,37 +98,44 @@ class Loaded:
         task = self.manifest.task
         assert task is not None
         features = typed(self.cells, self.manifest.data.named(self.manifest.roles.features))
-        return Dataset(features, self.truth, self.keys, task, class_values(task.classes))
+        return Dataset(
+            features, self.truth, self.keys, self.draws, task, class_values(task.classes)
+        )
 
-    def folds(self) -> Iterator[Fold]:
-        """Folds over the training rows, which come first."""
-        design, roles, train = self.manifest.design, self.manifest.roles, self.positions("train")
-        truth = self.truth.take(train)
-        rows = Rows(self.rows["draw"].to_numpy()[train], unit=truth.unit, time=truth.time)
+    def folds(self, rows: Ints | None = None, most: int | None = None) -> Iterator[Fold]:
+        """The design's folds over the training rows; or at `most` so many, over some of them."""
+        design, roles = self.manifest.design, self.manifest.roles
+        rows = self.positions("train") if rows is None else np.unique(rows)
+        truth = self.truth.take(rows)
+        some = Rows(self.draws[rows], unit=truth.unit, time=truth.time)
         # With --part, the folds are still ours to stratify.
         columns = self.manifest.data.named(roles.stratify or (roles.target if roles.part else ()))
         by = role_values.stratifiers(
-            self.cells[train], columns, roles.target, self.manifest.task, truth.values
+            self.cells[rows], columns, roles.target, self.manifest.task, truth.values
         )
-        count = design.folds or max(2, min(DEFAULT_FOLDS, rows.unit_count()))
-        for fitted_on, held_out in make_folds(rows, by, count, parse_gap(design.gap, truth.time)):
-            yield self.balanced(fitted_on), held_out
+        count = (not most and design.folds) or max(2, min(most or DEFAULT_FOLDS, some.unit_count()))
+        gap = parse_gap(design.gap, truth.time)
+        for fitted_on, held_out in make_folds(some, by, count, gap):
+            yield self.balanced(rows[fitted_on]), rows[held_out]
+
+    def folds_to_fit(self, rows: Ints | None = None, most: int | None = None) -> list[Fold]:
+        return [(self.in_fitting_order(a), b) for a, b in self.folds(rows, most)]
 
     def balanced(self, rows: Ints) -> Ints:
         if self.manifest.design.balance != "train":
             return rows
-        return rows[oversampled(self.truth.values[rows], self.rows["draw"].to_numpy()[rows])]
+        return rows[oversampled(self.truth.values[rows], self.draws[rows])]
 
     def in_fitting_order(self, rows: Ints) -> Ints:
         """An order that the file's order cannot change, so that neither can the fitted model."""
         # The draws chose the parts and folds; their low bits are free of that.
-        order = [self.rows["draw"].to_numpy()[rows] << np.uint64(24)]
+        order = [self.draws[rows] << np.uint64(24)]
         if self.truth.time is not None:
             order.append(self.truth.time[rows])
         return rows[np.lexsort(order)]
 
-    def for_final_fit(self) -> Dataset:
-        return self.dataset.take(self.in_fitting_order(self.balanced(np.arange(len(self.keys)))))
+    def for_final_fit(self) -> Ints:
+        return self.in_fitting_order(self.balanced(np.arange(len(self.keys))))
 
 
 def load_parts(store: Store, manifest: Manifest, parts: Sequence[str]) -> Loaded:

@@ -15,6 +15,7 @@ from unseen.core.roles import ROW_ORDER, Task
 from unseen.core.schema import Column, checked_date_order
 from unseen.scoring.intervals import estimate, estimate_all
 from unseen.scoring.metrics import MetricFunction, find_metric
+from unseen.scoring.thresholds import at_given_threshold
 from unseen.study import role_values
 from unseen.study.array_roles import check_length, times_of, units_of
 from unseen.study.outside import (
@@ -51,6 +52,7 @@ def score(  # type: ignore[misc]
     weight: Any = None,
     positive: Any = None,
     task: str | None = None,
+    threshold: float | None = None,
 ) -> Estimate | dict[str, Estimate]:
     """A metric with its interval, or with no `metric` all that suit the task.
 
@@ -71,7 +73,7 @@ def score(  # type: ignore[misc]
         times_of(time, truth.height),
     )
     metrics = [] if metric is None else [metric]
-    estimates = _scores(truth, said, None, roles, metrics, positive, task, None)[1]
+    estimates = _scores(truth, said, None, roles, metrics, positive, task, None, threshold)[1]
     return estimates if metric is None else next(iter(estimates.values()))
 
 
@@ -86,6 +88,7 @@ def score_file(
     positive: str | None = None,
     task: str | None = None,
     date_order: str | None = None,
+    threshold: str | None = None,
 ) -> tuple[Task, dict[str, Estimate]]:
     table = read_table(path, [*truth, *predicted])
     true, said, group = (
@@ -123,7 +126,15 @@ def score_file(
     column = said[0] if len(said) == 1 else None
     truths = table.cells.select(pl.selectors.by_name(true))
     return _scores(
-        truths, cells, column, roles, metric, positive, task, [columns[name] for name in true]
+        truths,
+        cells,
+        column,
+        roles,
+        metric,
+        positive,
+        task,
+        [columns[name] for name in true],
+        threshold,
     )
 
 
@@ -136,6 +147,7 @@ def _scores(
     positive: Any,
     kind: str | None,
     columns: Sequence[Column] | None,
+    threshold: Any,
 ) -> tuple[Task, dict[str, Estimate]]:
     if not truth.height:
         raise UnseenError("empty-table", "there are no rows to score. Give at least one.")
@@ -151,6 +163,7 @@ def _scores(
     predictions = scored_predictions(
         said, column, task, needs_of(metrics), truth.dtypes[0] == pl.String
     )
+    predictions = at_given_threshold(predictions, task, threshold)
     known = replace(roles, values=values).take(labelled)
     if not metrics:
         return task, estimate_all(task, known, predictions)

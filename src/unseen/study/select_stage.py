@@ -1,40 +1,49 @@
 """The second stage: compare the candidates and fit the winner, without reading a test row."""
 
+import logging
 import platform
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
-from joblib import cpu_count
 
-from unseen.core.errors import UnseenError, whole_number
+from unseen.core.design import DEFAULT_FOLDS
+from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
-from unseen.core.predictions import Predictions
 from unseen.core.results import BASELINE, CandidateResult, Selection
 from unseen.core.roles import Task
-from unseen.fitting.candidates import make_candidates
-from unseen.fitting.dataset import Dataset
-from unseen.fitting.final import unfitted_steps
-from unseen.fitting.judging import scored, winner, with_verdicts
-from unseen.fitting.loop import Outcome, fit_all
-from unseen.scoring.intervals import value_of
-from unseen.scoring.metrics import Metric, MetricFunction, default_metric, find_metric, named_metric
+from unseen.fitting.candidates import Candidate, make_candidate
+from unseen.fitting.entrants import Entrant, entrants_of
+from unseen.fitting.fitter import Fit, Fitter
+from unseen.scoring.metrics import Metric, default_metric, find_metric, named_metric
+from unseen.scoring.thresholds import check_has_two_classes, tuning_metric
+from unseen.selecting.held_out import HeldOut
+from unseen.selecting.judging import Judged, compared, corrected, judged_all, winner
+from unseen.selecting.learning import learning_curve
+from unseen.selecting.nested import nested_score
+from unseen.selecting.request import Request
+from unseen.selecting.search import planned, search
+from unseen.selecting.simplicity import complexities
+from unseen.selecting.verdicts import Skill, with_verdicts
 from unseen.splitting.folds import Fold
 from unseen.store.base import ESTIMATOR, MODEL, PREDICTIONS, SELECTION_FILES, Content, Store
+from unseen.store.journal import Journal, Outcome
 from unseen.store.models import dump_model
 from unseen.store.rows import as_parquet, predictions_frame
-from unseen.study.aligning import aligned, labelled_predictions, model_name
 from unseen.study.digest import digest_of
-from unseen.study.outside import read_predictions
+from unseen.study.entered import entered_by_name, entered_outcomes
 from unseen.study.parts import FOR_FITTING, Loaded, load_parts
 from unseen.study.split.stage import check_can_fit
 from unseen.study.winner import fitted_on
 
-Outcomes = dict[str, list[Outcome] | str]
+log = logging.getLogger("unseen")
+
+# With more folds than this, a few of them hold too few rows to draw a learning curve from.
+_MOST_FOLDS_FOR_A_CURVE = 10
 
 
 @dataclass(frozen=True)
@@ -46,75 +55,139 @@ class Chosen:
     metric: Metric | None
 
 
-def select(
-    store: Store,
-    manifest: Manifest,
-    models: Any,
-    metric: str | MetricFunction | None,
-    predictions: Any,
-    jobs: int | None,
-) -> Chosen:
+@dataclass(frozen=True)
+class _Contest:
+    """Every candidate, fitted and scored. Those trained elsewhere are not among `fitted`."""
+
+    fitted: dict[str, Candidate]
+    fits: dict[str, list[Fit]]
+    judged: list[Judged]
+    best: Judged
+    held: HeldOut
+
+
+def select(store: Store, manifest: Manifest, request: Request, predictions: Any) -> Chosen:
     """Store the selection, and return what of it only this process can hold."""
     check_can_fit(manifest.roles)
     loaded = load_parts(store, manifest, FOR_FITTING)
-    data = loaded.dataset
-    ranking = (
-        None if metric is None else find_metric(metric, data.task, data.truth.values, data.classes)
-    )
-    candidates = make_candidates(models, data.task, manifest.parts["train"], manifest.design.seed)
-    entered = _by_name(predictions, {name for c in candidates for name in (c.id, c.name)})
-    on_validation = bool(manifest.parts["validation"] and (entered or not manifest.design.folds))
-    folds = _folds(loaded, on_validation)
-
-    outcomes: Outcomes = {
-        name: _outside(given, loaded, folds, on_validation) for name, given in entered.items()
-    }
-    outcomes |= fit_all(candidates, data, folds, _workers(jobs))
-    sound = {name: each for name, each in outcomes.items() if not isinstance(each, str)}
-    has_scores = all(each[0].held_out.scores is not None for each in sound.values())
-    ranking = ranking or default_metric(data.task, has_scores)
-    blanks = [CandidateResult(c.id, c.name, c.params, "ok", c.source) for c in candidates]
-    blanks += [CandidateResult(name, name, {}, "ok", "predictions") for name in entered]
-    results = [
-        scored(each, outcomes[each.id], ranking, data.task, data.truth, folds) for each in blanks
-    ]
-    best = winner(results, ranking)
-    if best is None:
-        raise _all_failed(results)
-
-    keys = data.keys[np.concatenate([held_out for _, held_out in folds])]
-    said = Predictions.joined([outcome.held_out for outcome in sound[best.id]])
-    digest = digest_of(keys, said, best.id, best.params, ranking.name)
-    judged = with_verdicts(results, ranking, _perfect(ranking, data))
-    selection = Selection(
-        ranking.name, ranking.higher_is_better, judged, best.id, digest, _versions()
-    )
-    changes: dict[str, Content | None] = dict.fromkeys(SELECTION_FILES)
-    changes[PREDICTIONS] = as_parquet(_long_table(sound, data, folds))
-    fitted = None
-    if best.source != "predictions":
-        steps = unfitted_steps(next(each for each in candidates if each.id == best.id))
-        fitted = fitted_on(steps, loaded)
-        if store.path:
-            changes[MODEL] = [dump_model(fitted)]
-            changes[ESTIMATOR] = [dump_model(steps)] if best.source == "estimator" else None
-    unchanged = manifest.selection is not None and manifest.selection.digest == digest
+    context = manifest.data, manifest.roles, _versions()
+    fitter = Fitter(loaded.dataset, Journal(store), request.jobs, context)
+    try:
+        contest = _contest(loaded, request, predictions, fitter)
+        selection, best = _selection(contest, loaded, request, fitter), contest.best.result
+        changes: dict[str, Content | None] = dict.fromkeys(SELECTION_FILES)
+        changes[PREDICTIONS] = as_parquet(_long_table(contest))
+        model = None
+        if candidate := contest.fitted.get(best.id):
+            model = fitted_on(candidate.steps, loaded, best.threshold)
+            if store.path:
+                changes[MODEL] = [dump_model(model)]
+                is_own = best.source == "estimator"
+                changes[ESTIMATOR] = [dump_model(candidate.steps)] if is_own else None
+    except KeyboardInterrupt:
+        log.warning("Stopped. The finished fits are kept: run the same again to go on.")
+        raise
+    unchanged = manifest.selection is not None and manifest.selection.digest == selection.digest
     evaluation = manifest.evaluation if unchanged else None
     store.commit(replace(manifest, selection=selection, evaluation=evaluation), changes)
-    return Chosen(digest, fitted, ranking)
+    return Chosen(selection.digest, model, contest.held.metric)
 
 
-def check_request(task: Task, models: Any, metric: Any, jobs: int | None) -> None:
-    """Find a mistyped option before `run` has written anything."""
-    _workers(jobs)
-    make_candidates(models, task, rows=1, seed=0)
-    if metric is not None and named_metric(metric):
-        find_metric(metric, task, np.empty(0), np.empty(0))
+def check_request(request: Request, task: Task) -> None:
+    """Find a mistyped option before anything is written or fitted."""
+    entrants = entrants_of(request.model, task.kind != "regression", rows=1)
+    for _ in zip(entrants, _plan(entrants, request, task, 1, 0), strict=False):
+        pass
+    named = request.metric is not None and named_metric(request.metric)
+    if named:
+        find_metric(request.metric, task, np.empty(0), np.empty(0))
+    if request.threshold is not None:
+        check_has_two_classes(task)
+    if request.threshold == "tune" and named:
+        tuning_metric(named)
 
 
-def _workers(jobs: int | None) -> int:
-    cores = int(cpu_count())
-    return cores if jobs in (None, -1) else min(whole_number("--jobs", jobs, 1), cores)
+def _plan(
+    entrants: Sequence[Entrant], request: Request, task: Task, rows: int, seed: int
+) -> Iterator[Candidate]:
+    def make(entrant: Entrant, params: Mapping[str, Any]) -> Candidate:
+        return make_candidate(entrant.name, entrant.model, params, task, rows, seed)
+
+    return planned(entrants, make, request, seed)
+
+
+def _contest(loaded: Loaded, request: Request, predictions: Any, fitter: Fitter) -> _Contest:
+    manifest, data, metric = loaded.manifest, loaded.dataset, None
+    task, rows = data.task, manifest.parts["train"]
+    check_request(request, task)
+    if request.metric is not None:
+        metric = find_metric(request.metric, task, data.truth.values, data.classes)
+    entrants = entrants_of(request.model, task.kind != "regression", rows)
+    entered = entered_by_name(predictions, {each.name for each in entrants})
+    if entered and request.nested:
+        raise UnseenError(
+            "bad-option",
+            "--nested fits every model again, and cannot do so for one trained elsewhere. Leave "
+            "out one of the two.",
+        )
+    on_validation = bool(manifest.parts["validation"] and (entered or not manifest.design.folds))
+    folds = _folds(loaded, on_validation)
+    fits: dict[str, list[Fit]] = {
+        name: [*entered_outcomes(given, loaded, folds, on_validation)]
+        for name, given in entered.items()
+    }
+    plan = _plan(entrants, request, task, rows, manifest.design.seed)
+    tried, own_fits = search(entrants, plan, request.seconds, fitter, folds)
+    fits |= own_fits
+
+    places = complexities(tried)
+    blanks = [
+        CandidateResult(c.id, c.name, c.params, "ok", c.source, complexity=places[c.id])
+        for c in tried
+    ] + [
+        CandidateResult(name, name, {}, "ok", "predictions", complexity=at)
+        for at, name in enumerate(entered, len(tried))
+    ]
+    sound = [each for each in fits.values() if all(isinstance(fit, Outcome) for fit in each)]
+    has_scores = all(isinstance(f, Outcome) and f.held_out.scores is not None for f, *_ in sound)
+    held = HeldOut(metric or default_metric(task, has_scores), data, folds)
+    judged = judged_all(blanks, fits, held, request.threshold)
+    best = winner(judged, held)
+    if best is None:
+        raise _all_failed([each.result for each in judged])
+    return _Contest({each.id: each for each in tried}, fits, judged, best, held)
+
+
+def _selection(contest: _Contest, loaded: Loaded, request: Request, fitter: Fitter) -> Selection:
+    judged, held, best = contest.judged, contest.held, contest.best.result
+    metric, curve = held.metric, None
+    skill = Skill.of(metric, held.data, judged[0].result)
+    if request.nested:
+        sound = [each.result for each in judged[1:] if each.result.status == "ok"]
+        rivals = [(contest.fitted[each.id], each) for each in sound]
+        within = partial(loaded.folds_to_fit, most=DEFAULT_FOLDS)
+        honest = nested_score(rivals, contest.fits, held, fitter, within, request.threshold)
+    else:
+        honest = corrected(judged, contest.best, held)
+    if candidate := contest.fitted.get(best.id):
+        are_small = len(held.folds) > _MOST_FOLDS_FOR_A_CURVE
+        folds = loaded.folds_to_fit(most=DEFAULT_FOLDS) if are_small else held.folds
+        curve = learning_curve(candidate, best.threshold, metric, skill, fitter, folds)
+    results = with_verdicts(compared(judged, contest.best, held), best, metric, skill)
+    assert contest.best.said is not None
+    about = best.id, best.params, metric.name, *([] if best.threshold is None else [best.threshold])
+    digest = digest_of(held.data.keys[held.rows], contest.best.said, *about)
+    return Selection(
+        metric.name,
+        metric.higher_is_better,
+        results,
+        best.id,
+        digest,
+        _versions(),
+        honest,
+        curve,
+        True,
+    )
 
 
 def _folds(loaded: Loaded, on_validation: bool) -> list[Fold]:
@@ -125,49 +198,9 @@ def _folds(loaded: Loaded, on_validation: bool) -> list[Fold]:
             "too-few-rows",
             "the training rows all have the same target, so nothing is learned. Give more data.",
         )
-    folds = (
-        [(loaded.balanced(train), loaded.positions("validation"))]
-        if on_validation
-        else loaded.folds()
-    )
-    return [(loaded.in_fitting_order(fitted_on), held_out) for fitted_on, held_out in folds]
-
-
-def _by_name(predictions: Any, taken: set[str]) -> dict[str, Any]:
-    if isinstance(predictions, Mapping):
-        pairs = list(predictions.items())
-    else:
-        several = isinstance(predictions, list | tuple) and all(
-            isinstance(p, Path) for p in predictions
-        )
-        each = [] if predictions is None else predictions if several else [predictions]
-        pairs = [(model_name(given), given) for given in each]
-    named: dict[str, Any] = {}
-    for name, given in pairs:
-        named[f"{name} ({len(named) + 1})" if name in taken | named.keys() else str(name)] = given
-    return named
-
-
-def _outside(
-    given: Any, loaded: Loaded, folds: Sequence[Fold], on_validation: bool
-) -> list[Outcome]:
-    """Predictions for the validation part, or out-of-fold ones for the training part."""
-    roles, part = loaded.manifest.roles, "validation" if on_validation else "train"
-    table, index = labelled_predictions(given, roles.target)
-    rows, needed = loaded.positions(part), np.sort(np.concatenate([held for _, held in folds]))
-    # A walk forward never scores its first period, so predictions for it are optional.
-    rows = needed if len(table) == len(needed) else rows
-    ids = None if loaded.ids is None else loaded.ids.gather(rows)
-    in_data = loaded.rows["row"].to_numpy()[rows]
-    cells = aligned(table, index, ids, in_data, f"the {part} part")[rows.searchsorted(needed)]
-    said = read_predictions(cells, loaded.dataset.task, loaded.labels_are_text)
-    return [Outcome(said.take(needed.searchsorted(held_out))) for _, held_out in folds]
-
-
-def _perfect(metric: Metric, data: Dataset) -> float:
-    if metric.scale != "unknown":
-        return metric.perfect
-    return value_of(metric, data.task, data.truth, Predictions(data.truth.values)) or 0.0
+    if not on_validation:
+        return loaded.folds_to_fit()
+    return [(loaded.in_fitting_order(loaded.balanced(train)), loaded.positions("validation"))]
 
 
 def _all_failed(results: Sequence[CandidateResult]) -> UnseenError:
@@ -181,22 +214,21 @@ def _all_failed(results: Sequence[CandidateResult]) -> UnseenError:
     )
 
 
-def _long_table(
-    outcomes: Mapping[str, list[Outcome]], data: Dataset, folds: Sequence[Fold]
-) -> pl.DataFrame:
-    held_out = np.concatenate([rows for _, rows in folds])
-    fold = np.repeat(np.arange(len(folds), dtype=np.int32), [len(rows) for _, rows in folds])
+def _long_table(contest: _Contest) -> pl.DataFrame:
+    held = contest.held
+    sizes = [len(rows) for _, rows in held.folds]
+    fold = pl.Series("fold", np.repeat(np.arange(len(sizes), dtype=np.int32), sizes))
     frames = [
-        predictions_frame(
-            data.keys[held_out],
-            Predictions.joined([outcome.held_out for outcome in each]),
-            data.task,
-        ).with_columns(candidate=pl.lit(name), fold=pl.Series(fold))
-        for name, each in outcomes.items()
+        predictions_frame(held.data.keys[held.rows], each.said, held.data.task).with_columns(
+            pl.lit(each.result.id).alias("candidate"), fold
+        )
+        for each in contest.judged
+        if each.said
     ]
     return pl.concat(frames, how="diagonal")
 
 
+@cache
 def _versions() -> dict[str, str]:
     packages = ("unseen", "scikit-learn", "numpy", "polars")
     return {"python": platform.python_version()} | {name: version(name) for name in packages}

@@ -76,6 +76,12 @@ class Study:
         return selection.best if selection else None
 
     @property
+    def corrected(self) -> Estimate | None:
+        """The winner's validation score, less what it owes to having been chosen."""
+        selection = self._manifest.selection
+        return selection.corrected if selection else None
+
+    @property
     def test(self) -> dict[str, Estimate]:
         """The test scores, which are empty until `evaluate`."""
         evaluation = self._manifest.evaluation
@@ -131,24 +137,33 @@ class Study:
         *,
         metric: str | Callable[..., float] | None = None,
         predictions: Any = None,
+        trials: int | None = None,
+        seconds: float | None = None,
+        nested: bool = False,
+        threshold: float | str | None = None,
         jobs: int | None = None,
     ) -> Self:
         """Compare and tune candidates on validation data or folds, and fit the winner.
 
-        `model` is a name, an estimator, a pair of either with a grid of settings, or a list or
-        dict of those. `predictions` enters models that were trained elsewhere.
+        `model` is a name, an estimator, a pair of either with lists or distributions of settings,
+        or a list or dict of those. `trials` and `seconds` are budgets for drawing settings.
+        `predictions` enters models that were trained elsewhere.
         """
+        from unseen.selecting.request import Request
         from unseen.study.select_stage import select
 
+        request = Request.checked(model, metric, jobs, trials, seconds, nested, threshold)
         with self._store.locked():
             if self._frame is not None:
                 parts = ("validation", "train")
                 predictions = self._frame.in_order_of(predictions, lambda: map(self._part, parts))
-            self._chosen = select(self._store, self._manifest, model, metric, predictions, jobs)
+            self._chosen = select(self._store, self._manifest, request, predictions)
             self._refresh_report()
         return self
 
-    def evaluate(self, predictions: Any = None, *, again: str | None = None) -> dict[str, Estimate]:
+    def evaluate(
+        self, predictions: Any = None, *, again: str | None = None, threshold: float | None = None
+    ) -> dict[str, Estimate]:
         """Score the winner on the test set, or score `predictions` for the rows of `test_inputs`.
 
         The look goes in the ledger. Other predictions are refused later, unless `again` says why.
@@ -163,7 +178,9 @@ class Study:
             metric = chosen.metric if chosen and is_current else None
             if self._frame is not None:
                 predictions = self._frame.in_order_of(predictions, lambda: [self.test_inputs])
-            result = evaluate(self._store, manifest, lambda: self.model, predictions, again, metric)
+            result = evaluate(
+                self._store, manifest, lambda: self.model, predictions, threshold, again, metric
+            )
             self._refresh_report()
         return dict(result.test)
 

@@ -1,6 +1,7 @@
 """The verbs that start from data."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -31,30 +32,32 @@ def run(
     *,
     model: Any = None,
     metric: str | Callable[..., float] | None = None,
+    trials: int | None = None,
+    seconds: float | None = None,
+    nested: bool = False,
+    threshold: float | str | None = None,
     again: str | None = None,
     jobs: int | None = None,
     out: PathLike | None = None,
     **options: Unpack[SplitOptions],
 ) -> Study:
     """The main job: split, select on validation data, test once, and write the report."""
-    study = selected(data, given_options(target, options), out, model, metric, jobs)
+    search = {"model": model, "metric": metric, "trials": trials, "seconds": seconds}
+    search |= {"nested": nested, "threshold": threshold, "jobs": jobs}
+    study = selected(data, given_options(target, options), out, search)
     study.evaluate(again=again)
     return study
 
 
 def selected(
-    data: Any,
-    given: dict[str, Any],
-    out: PathLike | None,
-    model: Any,
-    metric: Any,
-    jobs: int | None,
+    data: Any, given: dict[str, Any], out: PathLike | None, search: dict[str, Any]
 ) -> Study:
-    """All of `run` up to the look at the test set."""
+    """All of `run` up to the look at the test set. `search` holds the keywords of `select`."""
+    from unseen.selecting.request import Request
     from unseen.study.select_stage import check_request
 
-    study = make_study(data, given, out, lambda task: check_request(task, model, metric, jobs))
-    study.select(model, metric=metric, jobs=jobs)
+    study = make_study(data, given, out, partial(check_request, Request.checked(**search)))
+    study.select(**search)
     if study.path:
         study.report()
     return study

@@ -10,9 +10,10 @@ from unseen.core.errors import UnseenError, first_line
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
 from unseen.core.results import Selection
-from unseen.fitting.candidates import allow_local_imports, make_candidate
+from unseen.fitting.candidates import make_candidate
+from unseen.fitting.entrants import allow_local_imports
 from unseen.fitting.estimators import predict, quietly
-from unseen.fitting.final import fit_final, unfitted_steps
+from unseen.fitting.final import fit_final
 from unseen.fitting.preparing import ReadColumns
 from unseen.store.base import ESTIMATOR, MODEL, Store
 from unseen.store.models import load_model
@@ -22,11 +23,11 @@ from unseen.tables.target import class_values
 log = logging.getLogger("unseen")
 
 
-def fitted_on(steps: Pipeline, loaded: Loaded) -> Pipeline:
+def fitted_on(steps: Pipeline, loaded: Loaded, threshold: float | None) -> Pipeline:
     roles, names = loaded.manifest.roles, [column.name for column in loaded.manifest.data.columns]
     layouts = [names, [name for name in names if name not in roles.target], list(roles.features)]
     reader = ReadColumns(loaded.manifest.data.named(roles.features), layouts)
-    return fit_final(steps, reader, loaded.for_final_fit())
+    return fit_final(steps, reader, loaded.dataset, loaded.for_final_fit(), threshold)
 
 
 def selection_of(manifest: Manifest) -> Selection:
@@ -52,28 +53,30 @@ def load_winner(store: Store, manifest: Manifest, trust: bool) -> Pipeline:
     best, rows, seed = selection.best, manifest.parts["train"], manifest.design.seed
     assert manifest.task is not None
     if best.source == "built-in":
-        candidate = make_candidate(best.name, best.name, best.params, manifest.task, rows, seed)
-        steps = unfitted_steps(candidate)
+        recipe = best.name, best.name, best.params, manifest.task, rows, seed
+        steps = make_candidate(*recipe, selection.target_encoding).steps
     else:
         with quietly():
             steps = load_model(store.read(ESTIMATOR) or b"", trust)
-    return fitted_on(steps, load_parts(store, manifest, FOR_FITTING))
+    return fitted_on(steps, load_parts(store, manifest, FOR_FITTING), best.threshold)
 
 
 def refitted_on_all(model: Pipeline, store: Store, manifest: Manifest) -> Pipeline:
     """For deployment. It has seen the test rows, so it is neither stored nor scored."""
-    return fitted_on(model[1:], load_parts(store, manifest, (*FOR_FITTING, "test")))
+    threshold = selection_of(manifest).best.threshold
+    bare = model[-1] if threshold is None else model[-1].estimator
+    steps = Pipeline([*model.steps[1:-1], ("model", bare)])
+    return fitted_on(steps, load_parts(store, manifest, (*FOR_FITTING, "test")), threshold)
 
 
 def predictions_of(model: Pipeline, features: Any, manifest: Manifest) -> Predictions:
     """`features` are typed already, so the pipeline's reading step is passed over."""
     task = manifest.task
     assert task is not None
-    by_odds = selection_of(manifest).best.source == "built-in"
     try:
         with quietly():
-            inputs = model["prepare"].transform(features)
-            return predict(model["model"], inputs, task, class_values(task.classes), by_odds)
+            inputs = model[1:-1].transform(features)
+            return predict(model["model"], inputs, task, class_values(task.classes))
     except Exception as error:
         raise UnseenError(
             "predict-failed", f"the model failed on these rows ({first_line(error)}). Check them."

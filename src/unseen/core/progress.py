@@ -1,0 +1,56 @@
+"""How far a long job has come, and how long the rest will take."""
+
+import logging
+import sys
+import time
+from typing import Self
+
+log = logging.getLogger("unseen")
+
+_SILENT_SECONDS = 2.0
+
+
+class Progress:
+    """Counts fits: on one line of a terminal or a notebook, and otherwise in the log."""
+
+    def __init__(self, label: str, seconds: float | None = None) -> None:
+        self._label, self._budget = label, seconds
+        self._start, self._due = time.monotonic(), _SILENT_SECONDS
+        self._done = self._total = self._width = 0
+        self._redraws = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._width:
+            self._draw("")
+
+    def expect(self, count: int) -> None:
+        self._total += count
+
+    def step(self) -> None:
+        self._done += 1
+        spent = time.monotonic() - self._start
+        if spent < self._due or (self._done >= self._total and self._budget is None):
+            return
+        if self._budget is None:
+            count = f"{self._done:,} of {self._total:,}"
+            left = spent / self._done * (self._total - self._done)
+        else:
+            count, left = f"{self._done:,}", self._budget - spent
+        self._say(f"{self._label}: {count} fits done, about {_duration(left)} left")
+        self._due = spent + (0.5 if self._redraws else max(_SILENT_SECONDS, spent / 10))
+
+    def _say(self, line: str) -> None:
+        (self._draw if self._redraws else log.info)(line)
+
+    def _draw(self, line: str) -> None:
+        print(f"\r{line:{self._width}}\r", end="", file=sys.stderr, flush=True)
+        self._width = len(line)
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,115 @@
+"""A study's candidates on the fit loop. A fit that is in the journal is not made again."""
+
+import logging
+import math
+import time
+from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from unseen.core.arrays import Array, Ints
+from unseen.core.errors import UnseenError, counted, first_line
+from unseen.core.progress import Progress
+from unseen.core.roles import Task
+from unseen.fitting.candidates import Candidate
+from unseen.fitting.dataset import Dataset
+from unseen.fitting.estimators import predict, quietly
+from unseen.fitting.inside import Inside
+from unseen.loop.inputs import Data, Inputs
+from unseen.loop.schedule import fit_all
+from unseen.loop.signature import signature
+from unseen.loop.steps import Step
+from unseen.loop.workers import ThriftyWorkers
+from unseen.splitting.folds import Fold
+from unseen.store.journal import Journal, Outcome
+
+log = logging.getLogger("unseen")
+
+# A fit's outcome, or the reason that it failed.
+Fit = Outcome | str
+
+_MOST_TRAINING_ROWS_SCORED = 20_000
+
+
+class Fitter:
+    """`context` is all else that a fit depends on, such as the roles and the versions."""
+
+    def __init__(self, data: Dataset, journal: Journal, jobs: int, context: Any) -> None:
+        self.data, self._journal, self._workers = data, journal, ThriftyWorkers(jobs)
+        self._rows = Data(data.features, data.labels, _MOST_TRAINING_ROWS_SCORED)
+        self._judge = _StudyJudge(Inside.of(data), data.task, data.classes)
+        self._context = signature(context, data.keys, data.draws, data.truth, data.task)
+        self._is_resumed = bool(journal.outcomes)
+
+    def fits(
+        self,
+        candidates: Sequence[Candidate],
+        folds: Sequence[Fold],
+        progress: Progress,
+        deadline: float = math.inf,
+    ) -> dict[str, list[Fit]]:
+        """Each candidate's fit on each fold. One that the deadline cut short is left out."""
+        places = [signature(self._context, *fold) for fold in folds]
+        keys = {each.id: [f"{each.key} {place}" for place in places] for each in candidates}
+        sound, known = [each for each in candidates if not each.fault], self._journal.outcomes
+        finished = {
+            (at, fold)
+            for at, each in enumerate(sound)
+            for fold, key in enumerate(keys[each.id])
+            if key in known
+        }
+        if finished and self._is_resumed:
+            log.info(f"Going on from {counted(len(known), 'finished fit')}.")
+        self._is_resumed = False
+        progress.expect(len(sound) * len(folds) - len(finished))
+        faults: dict[str, str] = {}
+        pipelines = [each.steps for each in sound]
+        arriving = fit_all(pipelines, self._rows, folds, self._judge, self._workers, True, finished)
+        try:
+            with quietly(), closing(arriving):
+                for done in arriving:
+                    key = keys[sound[done.candidate].id][done.fold]
+                    if isinstance(done.result, str):
+                        faults[key] = done.result
+                    else:
+                        self._journal.add(key, done.result)
+                    progress.step()
+                    if time.monotonic() > deadline:
+                        break
+        except BrokenExecutor as error:
+            raise UnseenError(
+                "worker-failed",
+                f"a worker process failed ({first_line(error)}). Run this again with --jobs 1; "
+                "the finished fits are kept.",
+            ) from error
+        found = {
+            each.id: [each.fault or known.get(key) or faults.get(key, "") for key in keys[each.id]]
+            for each in candidates
+        }
+        return {name: fits for name, fits in found.items() if all(fits)}
+
+
+@dataclass(frozen=True)
+class _StudyJudge:
+    inside: Inside
+    task: Task
+    classes: Array
+
+    def arguments(self, step: Step, estimator: Any, rows: Ints) -> dict[str, Any]:
+        return self.inside.arguments(step, estimator, rows)
+
+    def judged(self, model: Any, inputs: Inputs, seconds: float) -> Fit:
+        assert inputs.training is not None
+        try:
+            held_out, training = (
+                predict(model, side.X, self.task, self.classes)
+                for side in (inputs.held_out, inputs.training)
+            )
+        except Exception as error:
+            return first_line(error)
+        return Outcome(held_out, inputs.training.rows, training)
+
+    def failed(self, error: Exception, seconds: float) -> Fit:
+        return first_line(error)

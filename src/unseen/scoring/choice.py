@@ -1,0 +1,34 @@
+"""The best of several scores on the same rows: by how much it leads, and how much was luck.
+
+Each candidate's error is the sum of its row of `shifts`, whose columns are independent.
+"""
+
+import numpy as np
+
+from unseen.core.arrays import Floats
+from unseen.scoring.spread import t_quantile
+
+_RESAMPLES = 1000
+
+
+def reaches(shifts: Floats, best: int, freedom: float, level: float) -> Floats:
+    """How far chance can put each candidate behind the best, whichever that turned out to be."""
+    # Any of the others might have come first, so the risk is divided among them.
+    risk = (1 - level) / max((len(shifts) - 1) / 2, 1)
+    return np.asarray(t_quantile(freedom, 1 - risk) * np.linalg.norm(shifts - shifts[best], axis=1))
+
+
+def optimism(scores: Floats, shifts: Floats, best: int) -> float:
+    """What the highest score owes to having been chosen, by bootstrap bias correction.
+
+    Tsamardinos et al. choose on a resample of the rows and score on the rest. To first order, a
+    resample moves the scores by a normal amount, and moves those of the rest as far the other way.
+    """
+    chance = np.random.RandomState(0).standard_normal((_RESAMPLES, shifts.shape[1]))
+    # Measured from the best, a clear winner's optimism is exactly nothing.
+    moves = chance @ (shifts - shifts[best]).T
+    moves = np.vstack([moves, -moves])
+    chosen = (scores + moves).argmax(axis=1)
+    on_the_rest = np.mean(scores[chosen] - moves[np.arange(len(moves)), chosen])
+    # Choosing does no worse than taking a candidate at random.
+    return float(max(scores[best] - max(on_the_rest, scores.mean()), 0))

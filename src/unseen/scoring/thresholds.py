@@ -1,0 +1,114 @@
+"""The score from which a row counts as positive: given, or tuned."""
+
+import contextlib
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from unseen.core.arrays import Floats
+from unseen.core.errors import UnseenError
+from unseen.core.predictions import Predictions, Truth
+from unseen.core.roles import Task
+from unseen.scoring.intervals import value_of
+from unseen.scoring.metrics import BY_NAME, Metric
+
+Threshold = float | Literal["tune"]
+
+_MOST_CUTS, _MOST_CUTS_FOR_A_FUNCTION = 200, 40
+
+
+def checked_threshold(given: Any) -> Threshold | None:
+    if given is None or str(given).strip().lower() == "tune":
+        return None if given is None else "tune"
+    with contextlib.suppress(TypeError, ValueError):
+        if 0 <= float(given) <= 1 and not isinstance(given, bool):
+            return float(given)
+    raise UnseenError(
+        "bad-option", f"--threshold cannot be {given!r}. Give a probability, such as 0.3, or tune."
+    )
+
+
+def check_has_two_classes(task: Task) -> None:
+    if task.positive is None:
+        raise UnseenError(
+            "bad-option", "--threshold needs a target with two classes. Leave the option out."
+        )
+
+
+def at_given_threshold(said: Predictions, task: Task, given: Any) -> Predictions:
+    """For predictions that are about to be scored, on which nothing may be tuned."""
+    threshold = checked_threshold(given)
+    if threshold is None:
+        return said
+    check_has_two_classes(task)
+    if threshold == "tune":
+        raise UnseenError(
+            "bad-option",
+            "a threshold tuned on the rows that score it would flatter them. Tune it with select, "
+            "or give a probability.",
+        )
+    if said.scores is None:
+        raise UnseenError(
+            "bad-predictions", "a threshold needs probabilities, and these are labels. Give those."
+        )
+    return cut(said, task, threshold)
+
+
+def tuning_metric(ranking: Metric) -> Metric:
+    """What the threshold is tuned for. AUC and its like do not depend on one."""
+    if ranking.name in ("precision", "recall"):
+        raise UnseenError(
+            "bad-option",
+            f"the threshold that is best for {ranking.name} alone is an extreme. Give --metric f1, "
+            "or a probability as --threshold.",
+        )
+    return ranking if ranking.needs == "labels" else BY_NAME["balanced_accuracy"]
+
+
+def cut(said: Predictions, task: Task, threshold: float | Floats) -> Predictions:
+    positive = task.positive_code
+    assert said.scores is not None and positive is not None
+    return replace(
+        said, values=np.where(said.scores[:, positive] >= threshold, positive, 1 - positive)
+    )
+
+
+def tuned(metric: Metric, task: Task, truth: Truth, said: Predictions) -> float:
+    """The threshold that scores best on these rows; of equals, the nearest to the usual one."""
+    positive, usual = task.positive_code, 0.5 if said.are_probabilities else 0.0
+    assert said.scores is not None and positive is not None
+    scores, is_positive = said.scores[:, positive], truth.values == positive
+    is_function = metric.scale == "unknown"
+    most = _MOST_CUTS_FOR_A_FUNCTION if is_function else _MOST_CUTS
+    cuts = np.array(
+        sorted([usual, *_cuts(scores, is_positive, most)], key=lambda c: abs(c - usual))
+    )
+    if is_function:
+        values = [value_of(metric, task, truth, cut(said, task, each)) for each in cuts]
+    else:
+        # The confusion matrix, as four weighted rows, scores the same as all the rows.
+        true = np.array([positive, positive, 1 - positive, 1 - positive])
+        four = Predictions(np.array([positive, 1 - positive, positive, 1 - positive]))
+        weight = np.ones(len(scores)) if truth.weight is None else truth.weight
+        cells = np.hstack([_sides(scores[w], weight[w], cuts) for w in (is_positive, ~is_positive)])
+        values = [value_of(metric, task, Truth(true, each), four) for each in cells]
+    sign = 1 if metric.higher_is_better else -1
+    gains = [-np.inf if value is None else round(sign * value, 12) for value in values]
+    return float(cuts[np.argmax(gains)])
+
+
+def _cuts(scores: Floats, is_positive: Any, most: int) -> Floats:
+    """A best threshold lies just under a positive row's score: halfway down to the next score."""
+    distinct = np.unique(scores)
+    at = distinct.searchsorted(np.unique(scores[is_positive]))
+    at = at[:: -(-len(at) // most) or 1]
+    return np.asarray((distinct[at] + distinct[(at - 1).clip(0)]) / 2)
+
+
+def _sides(scores: Floats, weight: Floats, cuts: Floats) -> Floats:
+    """For each cut, the weight at or above it, and the weight below."""
+    order = np.argsort(scores)
+    running = np.append(0, weight[order].cumsum())
+    below = running[scores[order].searchsorted(cuts)]
+    return np.column_stack([running[-1] - below, below])

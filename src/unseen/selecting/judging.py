@@ -1,0 +1,137 @@
+"""From each candidate's predictions to its scores, and from those to the winner."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from unseen.core.arrays import Floats
+from unseen.core.design import DEFAULT_FOLDS
+from unseen.core.estimate import Estimate
+from unseen.core.predictions import Predictions
+from unseen.core.results import BASELINE, CandidateResult, ranked
+from unseen.fitting.fitter import Fit
+from unseen.scoring.choice import optimism, reaches
+from unseen.scoring.intervals import LEVEL, within_range
+from unseen.scoring.spread import blocks_of
+from unseen.scoring.thresholds import Threshold, cut, tuned, tuning_metric
+from unseen.selecting.held_out import HeldOut
+from unseen.store.journal import Outcome
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A candidate with its scores; unless it failed, also its held-out predictions and shifts."""
+
+    result: CandidateResult
+    said: Predictions | None = None
+    shifts: Floats | None = None
+
+
+def judged_all(
+    blanks: Sequence[CandidateResult],
+    fits: Mapping[str, Sequence[Fit]],
+    held: HeldOut,
+    threshold: Threshold | None,
+) -> list[Judged]:
+    return [_judged(each, fits[each.id], held, threshold) for each in blanks]
+
+
+def winner(judged: Sequence[Judged], held: HeldOut) -> Judged | None:
+    """The best model. The baseline is the yardstick, and does not compete."""
+    rivals = {each.result.id: each for each in _rivals(judged)}
+    order = ranked(tuple(each.result for each in rivals.values()), held.metric.higher_is_better)
+    return rivals[order[0].id] if order else None
+
+
+def compared(judged: Sequence[Judged], best: Judged, held: HeldOut) -> list[CandidateResult]:
+    """Each result with its difference from the best, row by row on the same folds."""
+    sound = [each for each in judged if each.shifts is not None and len(each.shifts)]
+    if held.freedom < 0.5:
+        return [each.result for each in judged]
+    at = [each is best for each in sound].index(True)
+    reach = reaches(_shifts(sound), at, held.freedom, LEVEL).tolist()
+    scores, results = _scores(sound), {}
+    for each, gap, chance in zip(sound, (scores - scores[at]).tolist(), reach, strict=True):
+        method = "paired t, allowing for the choice of the best"
+        difference = Estimate(gap, gap - chance, gap + chance, LEVEL, method, len(held.rows))
+        is_behind = (gap if held.metric.higher_is_better else -gap) < -chance - 1e-12
+        results[each.result.id] = replace(
+            each.result, difference=difference, close_to_best=not is_behind
+        )
+    return [results.get(each.result.id, each.result) for each in judged]
+
+
+def corrected(judged: Sequence[Judged], best: Judged, held: HeldOut) -> Estimate:
+    """The winner's validation score and interval, less what they owe to the choice."""
+    rivals, score = _rivals(judged), best.result.validation
+    assert score is not None
+    sign = 1 if held.metric.higher_is_better else -1
+    at = [each is best for each in rivals].index(True)
+    luck = sign * optimism(sign * _scores(rivals), _shifts(rivals), at)
+    value, low, high = (
+        None if end is None else within_range(held.metric, end - luck)
+        for end in (score.value, score.low, score.high)
+    )
+    method = f"bootstrap bias correction; {score.method}"
+    return replace(score, value=value, low=low, high=high, method=method)
+
+
+def with_threshold(outcome: Outcome, held: HeldOut, threshold: float | None) -> Outcome:
+    if threshold is None:
+        return outcome
+    task = held.data.task
+    training = outcome.training and cut(outcome.training, task, threshold)
+    return replace(outcome, held_out=cut(outcome.held_out, task, threshold), training=training)
+
+
+def _judged(
+    result: CandidateResult, fits: Sequence[Fit], held: HeldOut, threshold: Threshold | None
+) -> Judged:
+    outcomes = [each for each in fits if isinstance(each, Outcome)]
+    if faults := [each for each in fits if isinstance(each, str)]:
+        return Judged(replace(result, status="failed", reason=faults[0]))
+    together = Predictions.joined([each.held_out for each in outcomes])
+    if threshold is not None and result.id != BASELINE:
+        if together.scores is None or not (together.are_probabilities or threshold == "tune"):
+            reason = "a threshold needs probabilities, and it gives none"
+            return Judged(replace(result, status="failed", reason=reason))
+        chosen, together = _cut(together, held, threshold)
+        result = replace(result, threshold=chosen)
+        outcomes = [with_threshold(each, held, chosen) for each in outcomes]
+    validation = held.validation(held.by_fold(together))
+    score = validation.estimate
+    result = replace(
+        result, train=held.training(outcomes), validation=score, folds=validation.by_fold
+    )
+    if score.value is None and result.id != BASELINE:
+        reason = f"{held.metric.name} is undefined: {score.note}"
+        result = replace(result, status="failed", reason=reason)
+    return Judged(result, together, validation.shifts)
+
+
+def _cut(said: Predictions, held: HeldOut, threshold: Threshold) -> tuple[float, Predictions]:
+    """The threshold, and the predictions with it. No row is cut by one that it helped to tune."""
+    task, truth = held.data.task, held.truth
+    if threshold != "tune":
+        return threshold, cut(said, task, threshold)
+    metric = tuning_metric(held.metric)
+    chosen = tuned(metric, task, truth, said)
+    cuts = np.full(len(held.rows), chosen)
+    if held.metric.needs == "labels":
+        block = blocks_of(truth, held.data.draws[held.rows], DEFAULT_FOLDS, DEFAULT_FOLDS)[0]
+        for inside in (block == each for each in np.unique(block)):
+            cuts[inside] = tuned(metric, task, truth.take(~inside), said.take(~inside))
+    return chosen, cut(said, task, cuts)
+
+
+def _rivals(judged: Sequence[Judged]) -> list[Judged]:
+    return [each for each in judged if each.result.status == "ok" and each.result.id != BASELINE]
+
+
+def _scores(judged: Sequence[Judged]) -> Floats:
+    return np.array([float(each.result.validation or np.nan) for each in judged])
+
+
+def _shifts(judged: Sequence[Judged]) -> Floats:
+    return np.array([each.shifts for each in judged])
