@@ -1,5 +1,7 @@
 """The command: it parses options, calls the study, and prints."""
 
+import atexit
+import gc
 import logging
 import sys
 from collections.abc import Sequence
@@ -12,6 +14,9 @@ from unseen.core.errors import UnseenError
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # Searching scikit-learn's modules for garbage, on import and on exit, takes 0.4 seconds.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     sys.exit(exit_status(sys.argv[1:] if arguments is None else arguments))
 
 

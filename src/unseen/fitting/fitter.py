@@ -37,7 +37,8 @@ class Fitter:
     """`context` is all else that a fit depends on, such as the roles and the versions."""
 
     def __init__(self, data: Dataset, journal: Journal, jobs: int, context: Any) -> None:
-        self.data, self._journal, self._workers = data, journal, ThriftyWorkers(jobs)
+        self.data, self._journal = data, journal
+        self._workers = ThriftyWorkers(jobs, math.prod(data.features.shape))
         self._rows = Data(data.features, data.labels, _MOST_TRAINING_ROWS_SCORED)
         self._judge = _StudyJudge(Inside.of(data), data.task, data.classes)
         self._context = signature(context, data.keys, data.draws, data.truth, data.task)

@@ -1,7 +1,7 @@
 """From a raw table to a matrix. All that is learned here comes from the rows being fitted on."""
 
 import contextlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib.util import find_spec
 from types import MappingProxyType
@@ -178,9 +178,10 @@ class Encode(Step):
 
     def _expanded(self, table: pl.DataFrame) -> tuple[Floats, list[pl.Series]]:
         numbers, texts = [], []
+        comparable = _comparable_texts(table)
         for column in table:
             if column.dtype == pl.String:
-                texts.append(per_distinct(column, _comparable).fill_null(""))
+                texts.append(next(comparable))
             elif column.dtype.is_temporal():
                 numbers.append(column.dt.epoch("s") / 86_400)
                 cycles = [column.dt.month(), column.dt.weekday(), column.dt.hour()]
@@ -206,6 +207,14 @@ def _is_whole(column: pl.Series) -> bool:
     if not column.dtype.is_float() or column.null_count():
         return False
     return ((column % 1 == 0) & (column.abs() < 2**53)).all()
+
+
+def _comparable_texts(table: pl.DataFrame) -> Iterator[pl.Series]:
+    """All text columns at once, since on a small table the calls cost more than the work."""
+    columns = [column for column in table if column.dtype == pl.String]
+    together = per_distinct(pl.concat(columns), _comparable).fill_null("")
+    for at in range(len(columns)):
+        yield together.slice(at * table.height, table.height)
 
 
 def _comparable(text: pl.Series) -> pl.Series:

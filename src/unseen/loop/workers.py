@@ -19,6 +19,8 @@ Numbered = tuple[int, Callable[[], Value]]
 
 _SECONDS_TO_START_PROCESSES = 2.5
 _SECONDS_TO_JUDGE_BY = 1.0
+# On less, fits spend their time in Python, where threads only get in each other's way.
+_FEWEST_CELLS_FOR_THREADS = 4000
 # Workers that outlive a killed search should not linger.
 _IDLE_SECONDS = 10
 
@@ -79,15 +81,16 @@ class ThriftyWorkers(Workers):
     Every fit has one thread, so that no result depends on the number of workers.
     """
 
-    def __init__(self, jobs: int) -> None:
+    def __init__(self, jobs: int, cells: int) -> None:
         super().__init__(jobs)
+        self._is_tiny = cells < _FEWEST_CELLS_FOR_THREADS
         self._inner_threads = 1
         self._can_move = self._has_moved = False
 
     @contextlib.contextmanager
     def started(self, families: Sequence[Family]) -> Iterator[None]:
         steps = [step for family in families for step in family.steps]
-        self._in_threads = all(step.is_thread_safe for step in steps)
+        self._in_threads = not self._is_tiny and all(step.is_thread_safe for step in steps)
         self._can_move = all(isinstance(step.key, str) for step in steps)
         with thread_limit(1):
             yield

@@ -1,8 +1,9 @@
 """The report: one offline HTML file."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from unseen.core.estimate import figure
 from unseen.core.finding import SEVERITIES
@@ -12,7 +13,8 @@ from unseen.report.curves import curves_of
 from unseen.report.view import View
 
 
-def page(view: View) -> str:
+@cache
+def _template() -> Template:
     templates = Environment(
         loader=PackageLoader("unseen.report"),
         autoescape=True,
@@ -21,9 +23,13 @@ def page(view: View) -> str:
         lstrip_blocks=True,
     )
     templates.filters["figure"] = figure
+    return templates.get_template("report.html")
+
+
+def page(view: View) -> str:
     manifest = view.manifest
     ranked = manifest.selection.ranked() if manifest.selection else []
-    return templates.get_template("report.html").render(
+    return _template().render(
         view=view,
         manifest=manifest,
         selection=manifest.selection,

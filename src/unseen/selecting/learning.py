@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from unseen.core.arrays import Ints, redraw
+from unseen.core.estimate import Estimate
 from unseen.core.progress import Progress
-from unseen.core.results import LearningCurve, Point
+from unseen.core.results import CandidateResult, LearningCurve, Point
 from unseen.fitting.candidates import Candidate
 from unseen.fitting.dataset import Dataset
 from unseen.fitting.fitter import Fitter
@@ -28,7 +29,8 @@ _WORTHWHILE = 0.01
 
 def learning_curve(
     winner: Candidate,
-    threshold: float | None,
+    result: CandidateResult,
+    corrected: Estimate,
     metric: Metric,
     skill: Skill,
     fitter: Fitter,
@@ -49,7 +51,9 @@ def learning_curve(
     held, by_share = HeldOut(metric, data, folds), {}
     for share, some in sized.items():
         own = [next(fits) for _ in some]
-        outcomes = [with_threshold(fit, held, threshold) for fit in own if isinstance(fit, Outcome)]
+        outcomes = [
+            with_threshold(fit, held, result.threshold) for fit in own if isinstance(fit, Outcome)
+        ]
         if len(outcomes) == len(some):
             scored = held.validation([each.held_out for each in outcomes])
             if scored.estimate.value is not None:
@@ -59,12 +63,14 @@ def learning_curve(
     if not by_share.keys() >= {1 / 2, 1}:
         return None
     (half, half_shifts), (whole, shifts) = by_share[1 / 2], by_share[1]
-    gain = skill(whole.validation) - skill(half.validation)
+    # The winner was chosen at its full size, so its luck is in that point alone.
+    luck = max(skill(result.validation or corrected) - skill(corrected), 0)
+    gain = skill(whole.validation) - luck - skill(half.validation)
     doubt = float(np.linalg.norm(shifts - half_shifts)) / abs(skill.reach)
     curve = tuple(point for point, _ in by_share.values())
     if held.freedom >= 0.5 and gain > max(_WORTHWHILE, t_quantile(held.freedom, 0.9) * doubt):
         return LearningCurve(curve, "would help")
-    is_flat = held.freedom >= 0.5 and gain + doubt < 2 * _WORTHWHILE
+    is_flat = held.freedom >= 0.5 and gain + luck + doubt < 2 * _WORTHWHILE
     return LearningCurve(curve, "would hardly help" if is_flat else "might help")
 
 

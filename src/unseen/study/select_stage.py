@@ -172,7 +172,7 @@ def _selection(contest: _Contest, loaded: Loaded, request: Request, fitter: Fitt
     if candidate := contest.fitted.get(best.id):
         are_small = len(held.folds) > _MOST_FOLDS_FOR_A_CURVE
         folds = loaded.folds_to_fit(most=DEFAULT_FOLDS) if are_small else held.folds
-        curve = learning_curve(candidate, best.threshold, metric, skill, fitter, folds)
+        curve = learning_curve(candidate, best, honest, metric, skill, fitter, folds)
     results = with_verdicts(compared(judged, contest.best, held), best, metric, skill)
     assert contest.best.said is not None
     about = best.id, best.params, metric.name, *([] if best.threshold is None else [best.threshold])
