@@ -18,7 +18,9 @@ lint: .venv/installed-dev
 benchmarks: .venv/installed-benchmarks
 	$(BIN)/python -m compileall -q src
 	$(BIN)/python benchmarks/splitting.py
+	$(BIN)/python benchmarks/searching.py
 	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/quality.py 3
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from measure import Row, print_table, race_processes
+from public_tables import FOLDER
 
 HERE = Path(__file__).resolve().parent
 
@@ -16,12 +17,28 @@ def command(verb, row_count, folder, rounds=5):
     subprocess.run([sys.executable, HERE / "make_table.py", data, str(row_count)], check=True)
     ours = [sys.executable, "-m", "unseen", verb, data, "--target", "y"]
     theirs = [sys.executable, HERE / "peers" / f"{verb}_script.py", data]
+    work = f"`unseen {verb}`, {row_count:,} rows ({data.stat().st_size / 1e6:.3g} MB)"
+    return raced(work, "Polars and scikit-learn script", ours, theirs, folder, rounds)
+
+
+def public(name, target, folder):
+    data = FOLDER / f"{name}.csv"
+    ours = [sys.executable, "-m", "unseen", "run", data, "--target", target]
+    if name == "headbrain":
+        peer, theirs, rounds = "`import sklearn`", [sys.executable, "-c", "import sklearn"], 9
+    else:
+        script = HERE / "peers" / "skrub_script.py"
+        peer, theirs, rounds = "skrub script", [sys.executable, script, data, target, "2"], 3
+    return raced(f"`unseen run`, {name}.csv", peer, ours, theirs, folder, rounds)
+
+
+def raced(work, peer, ours, theirs, folder, rounds):
     (seconds, memory), (their_seconds, their_memory) = race_processes(
         ours, theirs, folder / "out", rounds
     )
-    work = f"`unseen {verb}`, {row_count:,} rows ({data.stat().st_size / 1e6:.3g} MB)"
-    remark = f"memory {memory:,.0f} vs {their_memory:,.0f} MB"
-    return Row(work, "Polars and scikit-learn script", seconds, their_seconds, remark)
+    return Row(
+        work, peer, seconds, their_seconds, f"memory {memory:,.0f} vs {their_memory:,.0f} MB"
+    )
 
 
 def rows():
@@ -30,6 +47,8 @@ def rows():
             yield command("split", row_count, Path(folder))
         for row_count in (500, 5_000, 50_000):
             yield command("run", row_count, Path(folder), rounds=3)
+        for name, target in {"headbrain": "last", "telco": "Churn", "ames": "SalePrice"}.items():
+            yield public(name, target, Path(folder))
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ class Row:
             f"{seconds:.2f} s" if seconds >= 0.1 else f"{seconds * 1000:.3g} ms"
             for seconds in (self.ours, self.theirs)
         )
-        ratio = f"{self.theirs / self.ours:.1f}x"
+        ratio = f"{self.theirs / self.ours:.{1 if self.theirs > 2 * self.ours else 2}f}x"
         return f"| {self.work} | {self.peer} | {times} | {ratio} | {self.remark} |"
 
 

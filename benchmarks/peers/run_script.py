@@ -25,12 +25,12 @@ prepare = make_column_transformer(
     remainder=make_pipeline(SimpleImputer(strategy="median"), StandardScaler()),
 )
 forest = RandomForestClassifier(min_samples_leaf=1 if len(y) < 5_000 else 2)
-boosting = HistGradientBoostingClassifier(
-    early_stopping=False, max_iter=100 if len(y) < 10_000 else 300
-)
+boosting = HistGradientBoostingClassifier(early_stopping=False, max_features=0.5)
+rounds = np.array([25, 50, 100]) * (1 if len(y) < 10_000 else 3)
 grid = [
     {"model": [forest]},
-    {"model": [boosting], "model__max_leaf_nodes": [6, 31]},
+    {"model": [boosting], "model__max_leaf_nodes": [6], "model__max_iter": 2 * rounds},
+    {"model": [boosting], "model__max_leaf_nodes": [31], "model__max_iter": rounds},
     {"model": [DecisionTreeClassifier(min_samples_leaf=5)], "model__max_depth": [2, 4, 8, 16]},
     {"model": [LogisticRegression()], "model__C": [0.1, 1, 10]},
 ]

@@ -3,6 +3,7 @@
 import logging
 import sys
 import time
+from collections.abc import Callable
 from typing import Self
 
 log = logging.getLogger("unseen")
@@ -11,10 +12,12 @@ _SILENT_SECONDS = 2.0
 
 
 class Progress:
-    """Counts fits: on one line of a terminal or a notebook, and otherwise in the log."""
+    """Counts fits: on one line of a terminal or a notebook, and otherwise to `say`."""
 
-    def __init__(self, label: str, seconds: float | None = None) -> None:
-        self._label, self._budget = label, seconds
+    def __init__(
+        self, label: str, seconds: float | None = None, say: Callable[[str], None] = log.info
+    ) -> None:
+        self._label, self._budget, self._say = label, seconds, say
         self._start, self._due = time.monotonic(), _SILENT_SECONDS
         self._done = self._total = self._width = 0
         self._redraws = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
@@ -39,11 +42,9 @@ class Progress:
             left = spent / self._done * (self._total - self._done)
         else:
             count, left = f"{self._done:,}", self._budget - spent
-        self._say(f"{self._label}: {count} fits done, about {_duration(left)} left")
+        say = self._draw if self._redraws else self._say
+        say(f"{self._label}: {count} fits done, about {_duration(left)} left")
         self._due = spent + (0.5 if self._redraws else max(_SILENT_SECONDS, spent / 10))
-
-    def _say(self, line: str) -> None:
-        (self._draw if self._redraws else log.info)(line)
 
     def _draw(self, line: str) -> None:
         print(f"\r{line:{self._width}}\r", end="", file=sys.stderr, flush=True)

@@ -72,7 +72,8 @@ def make_candidate(
         tags = get_tags(estimator)
         if tags.estimator_type == ("regressor" if classify else "classifier"):
             raise TypeError(f"a {tags.estimator_type} cannot do {task.kind}")
-        if task.kind == "multilabel" and not getattr(tags.classifier_tags, "multi_label", False):
+        is_multi = tags.target_tags.multi_output or getattr(tags.classifier_tags, "multi_label", 0)
+        if task.kind == "multilabel" and not is_multi:
             estimator = MultiOutputClassifier(estimator)
     except Exception as error:
         return replace(candidate, fault=first_line(error))

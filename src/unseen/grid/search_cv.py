@@ -16,6 +16,7 @@ from sklearn.utils import get_tags, indexable
 from sklearn.utils.validation import _check_method_params
 
 from unseen.core.arrays import Ints
+from unseen.core.progress import Progress
 from unseen.grid.candidates import configured
 from unseen.grid.judge import GridJudge
 from unseen.loop.inputs import Data
@@ -107,16 +108,19 @@ class SearchCV(GridSearchCV):  # type: ignore[misc]
         is_pairwise = [self._is_pairwise(each) for each in estimators]
         workers, fits = Workers(self.n_jobs, self.pre_dispatch), {}
         share = judge.can_share(estimators)
-        for kind in set(is_pairwise):
-            chosen = [at for at, each in enumerate(is_pairwise) if each == kind]
-            data = Data(X, y, 2**62 if self.return_train_score else 0, kind)
-            for done in fit_all(
-                [estimators[at] for at in chosen], data, folds, judge, workers, share
-            ):
-                fits[chosen[done.candidate], done.fold] = done.result
-                if self.verbose > 1:
-                    fold, score = f"{done.fold + 1}/{len(folds)}", done.result["test_scores"]
-                    print(f"[CV {fold}] {settings[chosen[done.candidate]]}: {score}")
+        with Progress("SearchCV", say=print) as progress:
+            progress.expect(len(folds) * len(settings))
+            for kind in set(is_pairwise):
+                chosen = [at for at, each in enumerate(is_pairwise) if each == kind]
+                data = Data(X, y, 2**62 if self.return_train_score else 0, kind)
+                some = [estimators[at] for at in chosen]
+                for done in fit_all(some, data, folds, judge, workers, share):
+                    fits[chosen[done.candidate], done.fold] = done.result
+                    if self.verbose > 1:
+                        fold, score = f"{done.fold + 1}/{len(folds)}", done.result["test_scores"]
+                        print(f"[CV {fold}] {settings[chosen[done.candidate]]}: {score}")
+                    elif self.verbose:
+                        progress.step()
         blank = {"train_scores": judge.error_scores()} if self.return_train_score else {}
         return [blank | fits[position] for position in sorted(fits)]
 
