@@ -181,3 +181,19 @@ class Halved(ensemble.RandomForestRegressor):
 )
 def test_ensembles_that_are_no_prefix_of_one_another_are_each_fitted(fits, model):
     assert fits(model, {"n_estimators": [2, 4]}, X, Y) == 6
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_the_best_scaled_ridge_on_many_rows_is_a_real_fit(as_frame):
+    random = np.random.default_rng(0)
+    X = np.column_stack([random.normal(size=(9000, 4)) * [1, 1e4, 1e-3, 5] + 7, np.full(9000, 0.1)])
+    y = X @ [1, 1e-4, 1e3, 0, 0] + random.normal(size=9000)
+    X = pd.DataFrame(X, columns=list("abcde")) if as_frame else X
+    model = make_pipeline(StandardScaler(), Ridge())
+    ours = SearchCV(model, {"ridge__alpha": [30, 1e5]}).fit(X, y).best_estimator_
+    theirs = model.set_params(ridge__alpha=30).fit(X, y)
+    for one, other in zip(ours, theirs, strict=True):
+        assert vars(one).keys() == vars(other).keys()
+        for name, value in vars(other).items():
+            assert vars(one)[name] == pytest.approx(value, rel=1e-9, abs=1e-11), name
+    assert ours.predict(X) == pytest.approx(theirs.predict(X), rel=1e-10)

@@ -10,6 +10,7 @@ import numpy as np
 from sklearn import metrics
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics._scorer import _PassthroughScorer, _Scorer
+from sklearn.neighbors import KNeighborsClassifier
 
 from unseen.core.arrays import Array
 from unseen.loop.inputs import Side
@@ -66,6 +67,7 @@ def _squares(truth: Array, said: Array) -> Any:
 _OWN_SCORES = {
     RegressorMixin.score: metrics.r2_score,
     ClassifierMixin.score: metrics.accuracy_score,
+    KNeighborsClassifier.score: metrics.accuracy_score,
 }
 _BARE: dict[Any, Callable[[Array, Array], Any]] = {
     metrics.accuracy_score: lambda truth, said: np.count_nonzero(truth == said) / len(truth),

@@ -21,6 +21,7 @@ from unseen.grid.candidates import configured
 from unseen.grid.judge import GridJudge
 from unseen.loop.inputs import Data
 from unseen.loop.schedule import fit_all
+from unseen.loop.shortcuts.ridge import fitted_in_one_pass
 from unseen.loop.workers import Workers
 
 
@@ -127,7 +128,8 @@ class SearchCV(GridSearchCV):  # type: ignore[misc]
     def _refit(self, X: Any, y: Any, arguments: dict[str, Any]) -> None:
         best = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
         start = time.perf_counter()
-        best.fit(X, *(() if y is None else (y,)), **arguments)
+        if arguments or not fitted_in_one_pass(best, X, y):
+            best.fit(X, *(() if y is None else (y,)), **arguments)
         self.best_estimator_, self.refit_time_ = best, time.perf_counter() - start
         if hasattr(best, "feature_names_in_"):
             self.feature_names_in_ = best.feature_names_in_

@@ -10,7 +10,7 @@ from sklearn.utils import _safe_indexing
 
 from unseen.core.arrays import Array, Floats, Ints
 from unseen.loop.inputs import Side
-from unseen.loop.shortcuts.stand_ins import counts_of, remembering, twin, unless_zero
+from unseen.loop.shortcuts.stand_ins import counts_of, remembering, responding, twin, unless_zero
 
 _EQUAL_WITHIN = 1e-9
 
@@ -28,15 +28,22 @@ def every_k(models: Sequence[Any], fitting: Side, arguments: dict[str, Any]) -> 
         distances, rows, is_unsure = nearest(X)
         found = distances[:, :k], rows[:, :k]
         if len(unsure := np.flatnonzero(is_unsure[:, k - 1])):
-            if model._fit_method == "brute":
-                # Which of two equally near rows it keeps depends on all the rows being asked for.
-                return model.kneighbors(X, k, return_distance)
             found = found[0].copy(), found[1].copy()
             found[0][unsure], found[1][unsure] = model.kneighbors(_safe_indexing(X, unsure), k)
         return found if return_distance else found[1]
 
-    twins = [twin(model, n_neighbors=k, kneighbors=partial(kneighbors, k)) for k in counts]
-    return unless_zero(counts, twins)
+    def answers(method: str, X: Any, k: int) -> Any:
+        if model._fit_method == "brute" and nearest(X)[2][:, k - 1].any():
+            # Which of two equally near rows it keeps depends on all the rows being asked for.
+            return getattr(twin(model, n_neighbors=k), method)(X)
+        # Only with a tree does scikit-learn always go through `kneighbors`.
+        quick = twin(model, n_neighbors=k, kneighbors=partial(kneighbors, k), _fit_method="kd_tree")
+        is_vote = model.weights == "uniform" and not getattr(model, "outputs_2d_", True)
+        if method == "predict" and is_vote:
+            return model.classes_[quick.predict_proba(X).argmax(axis=1)]
+        return getattr(quick, method)(X)
+
+    return unless_zero(counts, [responding(model, partial(answers, k=k)) for k in counts])
 
 
 def _query(model: Any, most: int, X: Any) -> tuple[Floats, Ints, Array]:

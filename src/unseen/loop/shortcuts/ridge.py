@@ -1,12 +1,11 @@
 """Every ridge alpha from one Gram matrix; and for folds that partition the rows, from one pass."""
 
+import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
@@ -14,38 +13,11 @@ from sklearn.utils import _safe_indexing
 
 from unseen.core.arrays import Floats, Ints
 from unseen.loop.inputs import Data, Inputs, Side
+from unseen.loop.shortcuts.moments import Moments
 from unseen.loop.shortcuts.stand_ins import answering
-from unseen.loop.steps import Step
+from unseen.loop.steps import Step, steps_of
 
-# Past this condition number, two sound ways to solve may differ in the eighth digit.
-_WORST_CONDITION = 1e7
-# With fewer alphas, a Cholesky factor for each costs less than one eigendecomposition.
-_FEWEST_FOR_EIGENVALUES = 12
-_EPSILON = np.finfo(float).eps
-
-
-@dataclass(frozen=True)
-class Moments:
-    """Of some rows with the target as their last column: weight, means, and centred products."""
-
-    weight: float
-    means: Floats
-    products: Floats
-
-    @staticmethod
-    def of(X: Floats, y: Floats, weight: Floats | None = None) -> "Moments":
-        shares = np.ones(len(y)) if weight is None else weight
-        total = float(shares.sum())
-        with np.errstate(all="ignore"):
-            means = np.append(shares @ X, shares @ y) / total
-            centred, targets = X - means[:-1], y - means[-1]
-            if weight is not None:
-                centred *= np.sqrt(weight)[:, None]
-                targets *= np.sqrt(weight)
-            products = np.empty((len(means), len(means)))
-            products[:-1, :-1] = centred.T @ centred
-            products[-1] = products[:, -1] = np.append(targets @ centred, targets @ targets)
-        return Moments(total, means, products)
+_ROWS_IN_A_BLOCK = 4096
 
 
 def alphas(models: Sequence[Any], fitting: Side, arguments: dict[str, Any]) -> list[Any]:
@@ -80,25 +52,42 @@ def across_folds(
         is_scaled = any(clone(step.estimator).fit([[0.0]]).with_std for step in steps[:-1])
     except (ValueError, TypeError):
         return None
-    weights, means, products = (np.array(each) for each in zip(*map(_fields, blocks), strict=True))
 
     def fold(at: int) -> tuple[Inputs, list[Any]]:
         # Sums of the other blocks: subtracting this one from the whole could cancel every digit.
-        others = np.arange(len(blocks)) != at
-        total = weights[others].sum()
-        with np.errstate(all="ignore"):
-            mean = weights[others] @ means[others] / total
-            shifts = means[others] - mean
-            pooled = products[others].sum(axis=0) + shifts.T * weights[others] @ shifts
+        others = Moments.pooled(blocks[:at] + blocks[at + 1 :])
         inputs = data.inputs(*folds[at])
-        stand_ins = _stand_ins(template, models, Moments(total, mean, pooled), is_scaled)
+        stand_ins = _stand_ins(template, models, others, is_scaled)
         return Inputs(inputs.fitting, sides[at], inputs.training), stand_ins
 
     return map(fold, range(len(folds)))
 
 
-def _fields(moments: Moments) -> tuple[float, Floats, Floats]:
-    return moments.weight, moments.means, moments.products
+def fitted_in_one_pass(pipeline: Any, X: Any, y: Any) -> bool:
+    """Fit a scaler and a ridge on many rows, with no scaled copy of them; False for all else."""
+    steps = steps_of(pipeline)
+    if len(steps) != 2 or not is_scaled_ridge(steps):
+        return False
+    (scaler, model), numbers, targets = (s.estimator for s in steps), _floats(X, 2), _floats(y, 1)
+    if numbers is None or targets is None or not (scaler.with_mean and scaler.with_std):
+        return False
+    starts = range(0, len(numbers), _ROWS_IN_A_BLOCK)
+    if len(starts) < 2 or numbers.shape[1] > _ROWS_IN_A_BLOCK // 16 or not scaler.copy:
+        return False
+    pieces = (slice(start, start + _ROWS_IN_A_BLOCK) for start in starts)
+    moments = Moments.pooled([Moments.of(numbers[rows], targets[rows]) for rows in pieces])
+    solved = moments.solved(_penalties([model]), is_scaled=True)
+    if solved is None or np.isnan(solved[1]).any():
+        return False
+    # A real fit on a few rows sets whatever else this version of scikit-learn keeps.
+    few = np.arange(_ROWS_IN_A_BLOCK // 8)
+    with warnings.catch_warnings(action="ignore"):
+        pipeline.fit(_safe_indexing(X, few), _safe_indexing(y, few))
+    scaler.mean_, scaler.var_, scaler.scale_ = moments.means[:-1], moments.variances, solved[0]
+    scaler.n_samples_seen_ = type(scaler.n_samples_seen_)(len(numbers))
+    model.coef_, model.intercept_ = solved[1][0], moments.means[-1]
+    model.solver_ = "svd" if model.solver == "svd" else "cholesky"
+    return True
 
 
 def _partition(folds: Sequence[tuple[Ints, Ints]], count: int) -> bool:
@@ -139,15 +128,10 @@ def _template(model: Any, side: Side) -> Any:
 def _stand_ins(
     template: Any, models: Sequence[Any], moments: Moments, is_scaled: bool
 ) -> list[Any]:
-    scales = _scales(moments, is_scaled) if np.isfinite(moments.products).all() else None
-    if scales is None:
+    solved = moments.solved(_penalties(models), is_scaled)
+    if solved is None:
         return [None] * len(models)
-    values = [model.alpha for model in models]
-    penalties = np.array(
-        [a if isinstance(a, Real) and 0 <= float(a) < np.inf else np.nan for a in values]
-    )
-    gram = moments.products[:-1, :-1] / np.outer(scales, scales)
-    slopes = _solutions(gram, moments.products[-1, :-1] / scales, penalties.astype(float)) / scales
+    slopes = solved[1] / solved[0]
     intercepts = moments.means[-1] - slopes @ moments.means[:-1]
 
     def answers(method: str, X: Any) -> list[Floats]:
@@ -161,32 +145,9 @@ def _stand_ins(
     return [None if np.isnan(b) else each for b, each in zip(intercepts, twins, strict=True)]
 
 
-def _scales(moments: Moments, is_scaled: bool) -> Floats | None:
-    """What StandardScaler divides by. None if a column varies only in its last few digits."""
-    variances, means = moments.products.diagonal()[:-1] / moments.weight, moments.means[:-1]
-    is_constant = variances <= (moments.weight * _EPSILON * means) ** 2
-    if (~is_constant & (variances < 1e-12 * means**2)).any():
-        return None
-    return np.where(is_constant | (not is_scaled), 1.0, np.sqrt(variances))
-
-
-def _solutions(gram: Floats, target: Floats, penalties: Floats) -> Floats:
-    """The slopes for each penalty, or NaN where the equations are too ill-conditioned."""
-    slopes = np.full((len(penalties), len(target)), np.nan)
-    is_open = ~np.isnan(penalties)
-    if is_open.sum() >= _FEWEST_FOR_EIGENVALUES:
-        values, vectors = np.linalg.eigh(gram)
-        is_sound = values[-1] + penalties < _WORST_CONDITION * (values[0] + penalties)
-        slopes[is_sound] = target @ vectors / (values + penalties[is_sound, None]) @ vectors.T
-        is_open &= ~is_sound
-    # Cholesky's error, unlike that of the eigenvalues, does not grow with unequal scales.
-    for at in np.flatnonzero(is_open):
-        sizes = np.sqrt(gram.diagonal() + penalties[at])
-        if sizes.all():
-            balanced = gram / np.outer(sizes, sizes)
-            np.fill_diagonal(balanced, 1)
-            factor, fault = lapack.dpotrf(balanced)
-            norm = np.abs(balanced).sum(axis=0).max()
-            if not fault and lapack.dpocon(factor, norm)[0] * _WORST_CONDITION > 1:
-                slopes[at] = lapack.dpotrs(factor, target / sizes)[0] / sizes
-    return slopes
+def _penalties(models: Sequence[Any]) -> Floats:
+    """NaN for an alpha that is no plain number."""
+    values = (model.alpha for model in models)
+    return np.array(
+        [a if isinstance(a, Real) and 0 <= float(a) < np.inf else np.nan for a in values], float
+    )

@@ -1,6 +1,7 @@
 """Copies of one fitted estimator, each of which answers for another candidate."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -16,23 +17,28 @@ def twin(model: Any, **attributes: Any) -> Any:
     return copied
 
 
-def answering(model: Any, count: int, answers: Callable[[str, Any], Sequence[Any]]) -> list[Any]:
-    """Twins whose predictions come from one call of `answers(method, X)`, an item for each."""
-    methods = {
-        name: remembering(lambda X, name=name: answers(name, X))  # type: ignore[misc]
-        for name in _RESPONSES
-        if hasattr(model, name)
-    }
+def responding(model: Any, answer: Callable[[str, Any], Any]) -> Any:
+    """A twin whose predictions come from `answer(method, X)`."""
 
-    def response(name: str, position: int) -> Callable[[Any], Any]:
+    def response(name: str) -> Callable[[Any], Any]:
         def respond(X: Any) -> Any:
-            return methods[name](X)[position]
+            return answer(name, X)
 
         # A scorer reads the name to know what it was given.
         respond.__name__ = name
         return respond
 
-    return [twin(model, **{name: response(name, at) for name in methods}) for at in range(count)]
+    return twin(model, **{name: response(name) for name in _RESPONSES if hasattr(model, name)})
+
+
+def answering(model: Any, count: int, answers: Callable[[str, Any], Sequence[Any]]) -> list[Any]:
+    """Twins whose predictions come from one call of `answers(method, X)`, an item for each."""
+    known = {name: remembering(partial(answers, name)) for name in _RESPONSES}
+
+    def answer(position: int, method: str, X: Any) -> Any:
+        return known[method](X)[position]
+
+    return [responding(model, partial(answer, at)) for at in range(count)]
 
 
 def remembering(compute: Callable[[Any], Value]) -> Callable[[Any], Value]:

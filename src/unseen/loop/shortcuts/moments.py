@@ -1,0 +1,89 @@
+"""The sums that a ridge regression needs of its rows, and its solutions from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from unseen.core.arrays import Floats
+
+# Past this condition number, two sound ways to solve may differ in the eighth digit.
+_WORST_CONDITION = 1e7
+# With fewer alphas, a Cholesky factor for each costs less than one eigendecomposition.
+_FEWEST_FOR_EIGENVALUES = 12
+_EPSILON = np.finfo(float).eps
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Of some rows with the target as their last column: weight, means, and centred products."""
+
+    weight: float
+    means: Floats
+    products: Floats
+
+    @staticmethod
+    def of(X: Floats, y: Floats, weight: Floats | None = None) -> "Moments":
+        shares = np.ones(len(y)) if weight is None else weight
+        total = float(shares.sum())
+        with np.errstate(all="ignore"):
+            means = np.append(shares @ X, shares @ y) / total
+            centred, targets = X - means[:-1], y - means[-1]
+            if weight is not None:
+                centred *= np.sqrt(weight)[:, None]
+                targets *= np.sqrt(weight)
+            products = np.empty((len(means), len(means)))
+            products[:-1, :-1] = centred.T @ centred
+            products[-1] = products[:, -1] = np.append(targets @ centred, targets @ targets)
+        return Moments(total, means, products)
+
+    @staticmethod
+    def pooled(blocks: Sequence["Moments"]) -> "Moments":
+        weights = np.array([each.weight for each in blocks])
+        means = np.array([each.means for each in blocks])
+        with np.errstate(all="ignore"):
+            mean = weights @ means / weights.sum()
+            between = (means - mean).T * weights @ (means - mean)
+            return Moments(weights.sum(), mean, sum(each.products for each in blocks) + between)
+
+    @property
+    def variances(self) -> Floats:
+        return self.products.diagonal()[:-1] / self.weight
+
+    def solved(self, penalties: Floats, is_scaled: bool) -> tuple[Floats, Floats] | None:
+        """What StandardScaler divides by, and the slopes of the scaled columns for each penalty.
+
+        None if a column varies only in its last few digits.
+        """
+        if not np.isfinite(self.products).all():
+            return None
+        variances, means = self.variances, self.means[:-1]
+        is_constant = variances <= (self.weight * _EPSILON * means) ** 2
+        if (~is_constant & (variances < 1e-12 * means**2)).any():
+            return None
+        scales = np.where(is_constant | (not is_scaled), 1.0, np.sqrt(variances))
+        gram = self.products[:-1, :-1] / np.outer(scales, scales)
+        return scales, _solutions(gram, self.products[-1, :-1] / scales, penalties)
+
+
+def _solutions(gram: Floats, target: Floats, penalties: Floats) -> Floats:
+    """The slopes for each penalty, or NaN where the equations are too ill-conditioned."""
+    slopes = np.full((len(penalties), len(target)), np.nan)
+    is_open = ~np.isnan(penalties)
+    if is_open.sum() >= _FEWEST_FOR_EIGENVALUES:
+        values, vectors = np.linalg.eigh(gram)
+        is_sound = values[-1] + penalties < _WORST_CONDITION * (values[0] + penalties)
+        slopes[is_sound] = target @ vectors / (values + penalties[is_sound, None]) @ vectors.T
+        is_open &= ~is_sound
+    # Cholesky's error, unlike that of the eigenvalues, does not grow with unequal scales.
+    for at in np.flatnonzero(is_open):
+        sizes = np.sqrt(gram.diagonal() + penalties[at])
+        if sizes.all():
+            balanced = gram / np.outer(sizes, sizes)
+            np.fill_diagonal(balanced, 1)
+            factor, fault = lapack.dpotrf(balanced)
+            norm = np.abs(balanced).sum(axis=0).max()
+            if not fault and lapack.dpocon(factor, norm)[0] * _WORST_CONDITION > 1:
+                slopes[at] = lapack.dpotrs(factor, target / sizes)[0] / sizes
+    return slopes
