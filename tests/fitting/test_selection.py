@@ -8,6 +8,7 @@ from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, cross_validate
+from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
@@ -194,3 +195,9 @@ def test_composite_estimators_fit_and_load(houses, model):
     study = unseen.run("houses.csv", "price", model=model, sizes="60/20/20")
     assert study.test["r2"].value > 0.6
     assert unseen.load("houses.study").predict(houses).equals(study.predict(houses))
+
+
+def test_a_pipeline_that_takes_several_labels_is_not_wrapped_again(houses):
+    table = houses.select("area", a=pl.col("price") > 480, b=pl.col("area") > 130)
+    model = make_pipeline(SimpleImputer(), MultiOutputClassifier(LogisticRegression()))
+    assert unseen.split(table, ["a", "b"]).select(model).winner.validation.value > 0.8

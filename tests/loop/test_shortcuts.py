@@ -195,5 +195,8 @@ def test_the_best_scaled_ridge_on_many_rows_is_a_real_fit(as_frame):
     for one, other in zip(ours, theirs, strict=True):
         assert vars(one).keys() == vars(other).keys()
         for name, value in vars(other).items():
-            assert vars(one)[name] == pytest.approx(value, rel=1e-9, abs=1e-11), name
+            if np.asarray(value).dtype == float:
+                assert vars(one)[name] == pytest.approx(value, rel=1e-9, abs=1e-11), name
+            else:
+                assert np.array_equal(vars(one)[name], value), name
     assert ours.predict(X) == pytest.approx(theirs.predict(X), rel=1e-10)
