@@ -10,6 +10,8 @@ import numpy as np
 from scipy import signal, special, stats
 from sklearn import metrics
 
+import unseen
+
 DEPENDENCE = ("independent", "40 groups", "8 groups", "AR(0.5)", "AR(0.9)")
 # The part of each normal number's variance that a group's rows have in common.
 WITHIN_GROUPS = 0.3
@@ -89,6 +91,37 @@ def class_scores(y, said, odds, options):
         "log_loss": metrics.log_loss(y, odds, **options),
         "brier": metrics.brier_score_loss(y, odds, **options),
     }
+
+
+@dataclass(frozen=True)
+class FourClasses:
+    task, columns, shares = "classification", 5, (0.5, 0.3, 0.15, 0.05)
+
+    def rows(self, normal):
+        y = np.searchsorted(np.cumsum(self.shares)[:-1], special.ndtr(normal[0]))
+        scores = SEPARATION * np.eye(4)[y] + normal[1:].T
+        return y, special.softmax(np.log(self.shares) + SEPARATION * scores, axis=1)
+
+    def truth(self):
+        return _of_many_rows(self)
+
+
+@dataclass(frozen=True)
+class ThreeLabels:
+    task, columns = "multilabel", 6
+
+    def rows(self, normal):
+        labels = (TwoClasses(s).rows(normal[2 * at :]) for at, s in enumerate((0.5, 0.2, 0.1)))
+        return tuple(map(np.column_stack, zip(*labels, strict=True)))
+
+    def truth(self):
+        return _of_many_rows(self)
+
+
+def _of_many_rows(population):
+    """The tests hold these values to scikit-learn's; only the intervals are in question."""
+    rows = population.rows(np.random.default_rng(0).normal(size=(population.columns, 2_000_000)))
+    return {name: each.value for name, each in unseen.score(*rows, task=population.task).items()}
 
 
 POPULATIONS = {

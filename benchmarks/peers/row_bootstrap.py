@@ -10,7 +10,7 @@ RESAMPLES = 1000
 
 @cache
 def _counts(rows):
-    """How often each resample holds each row. The rows are new in every trial, so these may stay."""
+    """How often each resample holds each row. The rows are new in each trial; these stay."""
     drawn = np.random.default_rng(0).multinomial(rows, np.full(rows, 1 / rows), RESAMPLES)
     return np.ascontiguousarray(drawn.T, np.float32)
 

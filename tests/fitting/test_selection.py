@@ -1,6 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from lightgbm import LGBMClassifier
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import StackingRegressor
@@ -11,8 +12,9 @@ from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeRegressor
+from xgboost import XGBClassifier
 
 import unseen
 
@@ -201,3 +203,20 @@ def test_a_pipeline_that_takes_several_labels_is_not_wrapped_again(houses):
     table = houses.select("area", a=pl.col("price") > 480, b=pl.col("area") > 130)
     model = make_pipeline(SimpleImputer(), MultiOutputClassifier(LogisticRegression()))
     assert unseen.split(table, ["a", "b"]).select(model).winner.validation.value > 0.8
+
+
+@pytest.mark.parametrize("kind", [XGBClassifier, LGBMClassifier])
+@pytest.mark.parametrize("threshold", [None, 0.3])
+def test_boosting_libraries_take_labels_that_are_text(sales, kind, threshold):
+    models = ["tree", (kind(min_child_weight=1), {"n_estimators": [10, 30]})]
+    study = unseen.split("sales.csv", "dear", feature="area").select(models, threshold=threshold)
+    assert min(each.validation.value for each in study.candidates[:-1]) > 0.75
+    study.select(models[1], threshold=threshold)
+    said = unseen.load("sales.study", trust=True).predict(sales, refit=True)
+    assert (said["prediction"] == said["dear"]).mean() > 0.8
+    assert (said["prediction"] == "yes").equals(said["probability_yes"] >= (threshold or 0.5))
+
+
+def test_margins_of_pairs_are_not_taken_for_those_of_classes(houses):
+    study = unseen.run(houses, "town", model=SVC(decision_function_shape="ovo"))
+    assert study.test["auc"].value is None

@@ -1,6 +1,7 @@
 """Each shortcut gives the plain loop's scores from fewer fits, or gives way to it."""
 
 import functools
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -124,13 +125,15 @@ def test_neighbors_with_and_without_ties(kind, algorithm, weights, p, digits, tw
         assert scores[0] == pytest.approx(scores[1], abs=1e-12)
 
 
-def test_neighbors_are_fitted_and_searched_once_for_each_fold(fits, same_search, monkeypatch):
+def test_neighbors_are_fitted_probed_and_searched_once_for_each_fold(
+    fits, same_search, monkeypatch
+):
     grid, asked, search = {"n_neighbors": range(1, 12)}, [], KNeighborsClassifier.kneighbors
     same_search(KNeighborsClassifier(), grid, CX, np.column_stack([CY == 0, CY == 1]), n_jobs=2)
     monkeypatch.setattr(
         KNeighborsClassifier, "kneighbors", lambda *given: asked.append(1) or search(*given)
     )
-    assert (fits(KNeighborsClassifier(), grid, CX, CY), len(asked)) == (3, 3)
+    assert (fits(KNeighborsClassifier(), grid, CX, CY), len(asked)) == (3, 2 * 3)
 
 
 STOPPING = {"n_iter_no_change": 2, "learning_rate": 0.8}
@@ -200,3 +203,27 @@ def test_the_best_scaled_ridge_on_many_rows_is_a_real_fit(as_frame):
             else:
                 assert np.array_equal(vars(one)[name], value), name
     assert ours.predict(X) == pytest.approx(theirs.predict(X), rel=1e-10)
+
+
+def test_boosting_is_staged_for_one_row_too(same_search):
+    model = ensemble.GradientBoostingClassifier(random_state=0)
+    same_search(model, {"n_estimators": [1, 9]}, CX[:12], CY[:12] == 0, cv=KFold(12))
+
+
+def test_a_constant_column_gets_no_slope_from_rounding(same_search):
+    inputs, y = make_regression(9000, 3, noise=20, random_state=0)
+    inputs, model = (
+        np.column_stack([inputs, np.full(9000, 0.1)]),
+        make_pipeline(StandardScaler(), Ridge()),
+    )
+    with warnings.catch_warnings(action="ignore"):
+        same_search(model, {"ridge__alpha": [0, 1e4]}, inputs, y)
+
+
+def test_a_target_far_from_zero_is_left_to_ridge(same_search):
+    same_search(Ridge(), {"alpha": ALPHAS}, X, Y + 1.7e12)
+
+
+def test_weights_may_write_to_the_distances(same_search):
+    model = KNeighborsRegressor(weights=lambda far: np.exp(np.negative(far, out=far)))
+    same_search(model, {"n_neighbors": [1, 2, 3, 5]}, X, Y)

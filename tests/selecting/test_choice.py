@@ -168,3 +168,30 @@ def test_an_undefined_score_bars_a_win(sales):
     study = unseen.split(sales, "dear", folds=3).select([never, "tree"], metric="precision")
     assert study.winner.name == "tree"
     assert "undefined" in next(c.reason for c in study.candidates if c.id == "DummyClassifier")
+
+
+@pytest.mark.parametrize("metric", ["r2", "rmse", lambda true, said: np.mean((true - said) ** 2)])
+def test_a_wild_loser_leaves_the_correction_alone(houses, metric):
+    study = unseen.split(houses, "price", sizes="40/50/10")
+    good = study.validation["price"].to_numpy() + np.random.default_rng(0).normal(0, 50, 100)
+    wild = np.where(np.arange(100) == 7, 1e12, good)
+    study.select([], predictions={"good": good, "wild": wild}, metric=metric)
+    assert study.corrected.value == pytest.approx(study.winner.validation.value)
+    assert callable(metric) or not study.candidates[-1].close_to_best
+
+
+def test_one_validation_group_is_corrected_by_its_rows():
+    scores = []
+    for seed in range(8):
+        table = noise(seed, 240).with_columns(g=np.arange(240) % 6)
+        study = unseen.split(table, "y", group="g").select(ON_NOISE["coins"], metric="accuracy")
+        assert study.validation["g"].n_unique() == 1
+        scores.append(study.corrected.value)
+    assert np.mean(scores) == pytest.approx(0.5, abs=0.04)
+
+
+def test_leave_one_out_does_not_rank_by_an_auc_that_runs_low():
+    table = noise(0, 40).select("y", x=pl.col("column_0") + 2 * pl.col("y"))
+    study, model = unseen.split(table, "y", folds=32), LogisticRegression(C=0.001)
+    assert study.select(model).status()["metric"] == "brier"
+    assert "run low" in study.select(model, metric="auc").winner.validation.note

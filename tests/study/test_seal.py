@@ -66,7 +66,7 @@ def test_a_resplit_keeps_the_ledger_and_counts_reused_rows(houses, cli):
 def test_the_look_is_recorded_before_the_score(houses, monkeypatch):
     study = unseen.split("houses.csv", "price").select("linear")
     with monkeypatch.context() as patch:
-        patch.setattr(evaluate_stage, "estimate_all", lambda *_: 1 / 0)
+        patch.setattr(evaluate_stage, "Scores", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             study.evaluate()
     assert (study.looks, study.test) == (1, {})

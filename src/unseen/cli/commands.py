@@ -147,6 +147,7 @@ def evaluate(
 )
 @click.option("--metric", metavar="NAME", multiple=True, help="Only this metric. Repeats.")
 @options.together(options.group, options.time, options.weight, options.task, options.positive)
+@options.column("--against", "Another model's predictions, to compare with.", multiple=True)
 @options.threshold
 @options.date_order
 @options.as_json
@@ -156,23 +157,16 @@ def score(file: str, as_json: bool, **roles: Any) -> None:
     \b
     Example: unseen score predictions.csv --truth price --predicted prediction
     """
-    from unseen.report import wording
-    from unseen.report.terminal import printable, score_table
+    from unseen.report.terminal import scores_screen
     from unseen.report.view import SCHEMA, plain
     from unseen.study.score import score_file
 
-    task, metrics = score_file(file, **roles)
+    scored = score_file(file, **roles)
+    task = {"task": scored.task.kind, "positive": scored.task.positive}
     if as_json:
-        print_json(
-            plain(
-                {"schema": SCHEMA, "task": task.kind, "positive": task.positive, "metrics": metrics}
-            )
-        )
+        print_json(plain({"schema": SCHEMA} | vars(scored) | task))
     else:
-        print_screen(
-            printable(f"{counted(next(iter(metrics.values())).n, 'row')}: {wording.task(task)}")
-        )
-        print_screen(score_table(metrics))
+        print_screen(scores_screen(**vars(scored)))
 
 
 @unseen.command()

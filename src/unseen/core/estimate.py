@@ -3,6 +3,9 @@
 import math
 from dataclasses import dataclass
 
+UNRELIABLE = "the interval is unreliable"
+NO_FORECAST = "it describes the period of these rows, and is no forecast"
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -27,10 +30,20 @@ class Estimate:
             return f"undefined: {self.note}"
         if self.low is None:
             return f"{figure(self.value)} (no interval: {self.note})"
-        return f"{figure(self.value)} ({self.level:.0%} interval {self.interval})"
+        doubt = "" if self.is_reliable else ", unreliable"
+        return f"{figure(self.value)} ({self.level:.0%} interval {self.interval}{doubt})"
 
     def __repr__(self) -> str:
         return f"<Estimate {self}>"
+
+    @property
+    def notes(self) -> list[str]:
+        return self.note.split("; ") if self.note else []
+
+    @property
+    def is_reliable(self) -> bool:
+        """False in the cases where no known interval holds; `note` then names the case."""
+        return not (self.note or "").startswith(UNRELIABLE)
 
     @property
     def interval(self) -> str:

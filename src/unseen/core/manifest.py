@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from unseen.core.design import Design, Period
 from unseen.core.finding import Finding
-from unseen.core.results import Evaluation, Selection
+from unseen.core.results import Evaluation, Forecast, Selection
 from unseen.core.roles import Roles, Task
 from unseen.core.schema import Column, TableFormat
 
@@ -44,6 +44,7 @@ class Manifest:
     files: dict[str, str] = field(default_factory=dict)
     selection: Selection | None = None
     evaluation: Evaluation | None = None
+    forecast: Forecast | None = None
 
     @property
     def all_findings(self) -> tuple[Finding, ...]:

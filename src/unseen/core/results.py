@@ -1,7 +1,7 @@
 """What selection and a look at the test set leave behind."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from unseen.core.estimate import Estimate
@@ -53,7 +53,8 @@ class Selection:
     """`digest` identifies the winner's validation predictions.
 
     `corrected` is the winner's validation score, less what it owes to having been chosen.
-    `target_encoding` says whether the built-in models used it.
+    `target_encoding` says whether the built-in models used it. In a time design,
+    `walk_forward` has the winner's score in each period, when fitted on those before it.
     """
 
     metric: str
@@ -65,6 +66,7 @@ class Selection:
     corrected: Estimate | None = None
     learning_curve: LearningCurve | None = None
     target_encoding: bool = False
+    walk_forward: tuple[float | None, ...] = ()
 
     @property
     def best(self) -> CandidateResult:
@@ -119,10 +121,20 @@ class Look:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The scores that a look showed."""
+    """The scores that a look showed. `difference` is the model's less the baseline's."""
 
     look: int
     model: str
     test: dict[str, Estimate]
     baseline: dict[str, Estimate]
     findings: tuple[Finding, ...] = ()
+    difference: dict[str, Estimate] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """A test score of `at` will have an interval of about `reach` to either side."""
+
+    metric: str
+    at: float
+    reach: float

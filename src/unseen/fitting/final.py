@@ -9,6 +9,7 @@ from unseen.core.errors import UnseenError, first_line
 from unseen.fitting.dataset import Dataset
 from unseen.fitting.estimators import quietly
 from unseen.fitting.inside import Inside
+from unseen.fitting.labels import WithLabels, needs_codes
 from unseen.fitting.preparing import ReadColumns
 from unseen.loop.steps import fit_step, steps_of
 from unseen.loop.workers import thread_limit
@@ -19,7 +20,8 @@ def fit_final(
 ) -> Pipeline:
     """Fit a copy of the steps on these rows, just as the loop does on a fold."""
     fitted, inside = clone(steps), Inside.of(data)
-    X, y = data.features[rows], data.labels[rows]
+    is_coded = needs_codes(steps, data)
+    X, y = data.features[rows], (data.truth.values if is_coded else data.labels)[rows]
     try:
         # One thread, as in the folds: sums in another order would be other predictions.
         with quietly(), thread_limit(1):
@@ -41,7 +43,7 @@ def fit_final(
             f"the winner could not be fitted on all its rows ({first_line(error)}). "
             "Select again without it.",
         ) from error
-    model = fitted[-1]
+    model = WithLabels.around(fitted[-1], data.classes) if is_coded else fitted[-1]
     if threshold is not None:
         positive = data.classes.tolist()[data.task.positive_code or 0]
         model = FixedThresholdClassifier(model, threshold=threshold, pos_label=positive)

@@ -3,11 +3,13 @@
 import logging
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from unseen.core.arrays import Array, Ints
 from unseen.core.errors import UnseenError, counted, first_line
@@ -17,10 +19,13 @@ from unseen.fitting.candidates import Candidate
 from unseen.fitting.dataset import Dataset
 from unseen.fitting.estimators import predict, quietly
 from unseen.fitting.inside import Inside
+from unseen.fitting.labels import needs_codes
+from unseen.loop.families import grouped
 from unseen.loop.inputs import Data, Inputs
 from unseen.loop.schedule import fit_all
 from unseen.loop.signature import signature
 from unseen.loop.steps import Step
+from unseen.loop.tasks import Done
 from unseen.loop.workers import ThriftyWorkers
 from unseen.splitting.folds import Fold
 from unseen.store.journal import Journal, Outcome
@@ -39,8 +44,7 @@ class Fitter:
     def __init__(self, data: Dataset, journal: Journal, jobs: int, context: Any) -> None:
         self.data, self._journal = data, journal
         self._workers = ThriftyWorkers(jobs, math.prod(data.features.shape))
-        self._rows = Data(data.features, data.labels, _MOST_TRAINING_ROWS_SCORED)
-        self._judge = _StudyJudge(Inside.of(data), data.task, data.classes)
+        self._inside = Inside.of(data)
         self._context = signature(context, data.keys, data.draws, data.truth, data.task)
         self._is_resumed = bool(journal.outcomes)
 
@@ -56,8 +60,8 @@ class Fitter:
         keys = {each.id: [f"{each.key} {place}" for place in places] for each in candidates}
         sound, known = [each for each in candidates if not each.fault], self._journal.outcomes
         finished = {
-            (at, fold)
-            for at, each in enumerate(sound)
+            (each.id, fold)
+            for each in sound
             for fold, key in enumerate(keys[each.id])
             if key in known
         }
@@ -66,12 +70,11 @@ class Fitter:
         self._is_resumed = False
         progress.expect(len(sound) * len(folds) - len(finished))
         faults: dict[str, str] = {}
-        pipelines = [each.steps for each in sound]
-        arriving = fit_all(pipelines, self._rows, folds, self._judge, self._workers, True, finished)
+        arriving = self._arriving(sound, folds, finished)
         try:
             with quietly(), closing(arriving):
-                for done in arriving:
-                    key = keys[sound[done.candidate].id][done.fold]
+                for candidate, done in arriving:
+                    key = keys[candidate.id][done.fold]
                     if isinstance(done.result, str):
                         faults[key] = done.result
                     else:
@@ -90,6 +93,22 @@ class Fitter:
             for each in candidates
         }
         return {name: fits for name, fits in found.items() if all(fits)}
+
+    def _arriving(
+        self, candidates: Sequence[Candidate], folds: Sequence[Fold], finished: set[tuple[str, int]]
+    ) -> Generator[tuple[Candidate, Done[Fit]], None, None]:
+        data = self.data
+        for some in grouped(candidates, lambda each: needs_codes(each.steps, data)):
+            is_coded = needs_codes(some[0].steps, data)
+            classes = np.arange(len(data.classes)) if is_coded else data.classes
+            y = data.truth.values if is_coded else data.labels
+            rows = Data(data.features, y, _MOST_TRAINING_ROWS_SCORED)
+            judge = _StudyJudge(self._inside, data.task, classes)
+            place = {each.id: at for at, each in enumerate(some)}
+            skipped = {(place[name], fold) for name, fold in finished if name in place}
+            steps = [each.steps for each in some]
+            for done in fit_all(steps, rows, folds, judge, self._workers, finished=skipped):
+                yield some[done.candidate], done
 
 
 @dataclass(frozen=True)

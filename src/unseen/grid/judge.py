@@ -4,6 +4,7 @@ import time
 import traceback
 import warnings
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -88,7 +89,7 @@ class GridJudge:
             warnings.warn(f"Scoring failed. Details:\n{traceback.format_exc()}", stacklevel=2)
             return self.error_scores()
         arguments = self._cut(self.scoring, side.rows)
-        return _score(model, X, side.y, self.scorer, arguments, self.error_score)
+        return _score(model, X, copy(side.y), self.scorer, arguments, self.error_score)
 
     def _cut(self, keywords: dict[str, Any], rows: Ints) -> dict[str, Any]:
         return _check_method_params(self.rows, params=keywords, indices=rows) if keywords else {}

@@ -13,7 +13,7 @@ from sklearn.model_selection._validation import (
     _warn_or_raise_about_fit_failures,
 )
 from sklearn.utils import get_tags, indexable
-from sklearn.utils.validation import _check_method_params
+from sklearn.utils.validation import _check_method_params, _num_samples
 
 from unseen.core.arrays import Ints
 from unseen.core.progress import Progress
@@ -41,11 +41,15 @@ class SearchCV(GridSearchCV):  # type: ignore[misc]
         return self
 
     def _needs_the_plain_search(self, X: Any) -> bool:
-        """For what only scikit-learn can do: callbacks, other arrays, and its errors on kernels."""
+        """For what only scikit-learn can do: callbacks, other arrays, a subclass's search."""
+        is_changed = type(self)._run_search is not GridSearchCV._run_search
         shape: Any = getattr(X, "shape", ())
         is_odd_kernel = self._is_pairwise() and not (len(shape) == 2 and shape[0] == shape[1])
         return (
-            hasattr(self, "_skl_callbacks") or get_config()["array_api_dispatch"] or is_odd_kernel
+            is_changed
+            or hasattr(self, "_skl_callbacks")
+            or get_config()["array_api_dispatch"]
+            or is_odd_kernel
         )
 
     def _is_pairwise(self, estimator: Any = None) -> bool:
@@ -83,7 +87,7 @@ class SearchCV(GridSearchCV):  # type: ignore[misc]
     def _folds(self, X: Any, y: Any, arguments: dict[str, Any]) -> list[tuple[Ints, Ints]]:
         splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
         self.n_splits_ = splitter.get_n_splits(X, y, **arguments)
-        folds = [(_positions(a), _positions(b)) for a, b in splitter.split(X, y, **arguments)]
+        folds = [(_positions(a, X), _positions(b, X)) for a, b in splitter.split(X, y, **arguments)]
         if len(folds) != self.n_splits_:
             raise ValueError(
                 "cv.split and cv.get_n_splits return inconsistent results. "
@@ -135,6 +139,6 @@ class SearchCV(GridSearchCV):  # type: ignore[misc]
             self.feature_names_in_ = best.feature_names_in_
 
 
-def _positions(rows: Any) -> Ints:
-    rows = np.asarray(rows)
-    return np.flatnonzero(rows) if rows.dtype == bool else rows
+def _positions(rows: Any, X: Any) -> Ints:
+    given: Ints = np.asarray(rows)
+    return np.arange(_num_samples(X))[given] if given.dtype == bool else given

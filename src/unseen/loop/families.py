@@ -47,9 +47,15 @@ class Family:
 def families_of(estimators: Sequence[Any], share: bool) -> list[Family]:
     if not share:
         return [
-            Family((Member(at, (Step("", each, True),)),)) for at, each in enumerate(estimators)
+            Family((Member(at, (Step("", each, True, may_share=False),)),))
+            for at, each in enumerate(estimators)
         ]
-    members = [Member(at, steps_of(each)) for at, each in enumerate(estimators)]
+    # A step that candidates have in common is looked into once, however large it is.
+    known: dict[tuple[str, int], Step] = {}
+    members = [
+        Member(at, tuple(known.setdefault((s.path, id(s.estimator)), s) for s in steps_of(each)))
+        for at, each in enumerate(estimators)
+    ]
     return [
         Family(tuple(alike), shortcut_for(alike[0].model) if alike[1:] else None)
         for alike in grouped(members, _kinship)

@@ -1,7 +1,7 @@
 """The rows of one fold, as they stand before a step of a pipeline."""
 
-from collections.abc import Callable
-from copy import deepcopy
+from collections.abc import Callable, Iterator
+from copy import copy, deepcopy
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -25,6 +25,8 @@ class Side:
         return self._X
 
     def transformed(self, X: Any) -> "Side":
+        # A generator would be used up by the first candidate.
+        X = list(X) if isinstance(X, Iterator) else X
         return Side(self.rows, self.y, partial(deepcopy, X), X)
 
     def through(self, transformer: Any) -> "Side":
@@ -35,7 +37,7 @@ class Side:
             return Side(self.rows, self.y, partial(_raise, error))
 
     def private(self) -> "Side":
-        return Side(self.rows, deepcopy(self.y), self._fresh)
+        return Side(self.rows, copy(self.y), self._fresh)
 
 
 @dataclass(frozen=True)

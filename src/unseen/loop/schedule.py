@@ -17,7 +17,7 @@ from unseen.loop.tasks import Branch, Done, Judge, Result, advance, finish, serv
 from unseen.loop.workers import Workers
 
 # Workers wait for one another at the end of a wave, and a wave holds all its transformed rows.
-_CELLS_IN_A_WAVE = 50_000_000
+_CELLS_FOR_A_WORKER = 25_000_000
 _MOST_FOLDS_IN_A_WAVE = 200
 
 
@@ -54,11 +54,12 @@ def fit_all(
 
 
 def _wave(data: Data, workers: Workers) -> int:
-    if workers.count == 1:
+    if workers.count == 1 and not workers.goes_by_candidate:
         return 1
     shape = getattr(data.X, "shape", None) or (len(data.X),)
     # Text and categories grow many times over when they are encoded.
-    fitting = _CELLS_IN_A_WAVE // (shape[0] * max(shape[-1] if shape[1:] else 0, 100))
+    cells = shape[0] * max(shape[-1] if shape[1:] else 0, 100)
+    fitting = _CELLS_FOR_A_WORKER * min(workers.count, 2) // cells
     return workers.count * max(min(fitting, _MOST_FOLDS_IN_A_WAVE) // workers.count, 1)
 
 
@@ -73,6 +74,8 @@ def _descend(
                 together.append(replace(branch, families=tuple(alike)))
             else:
                 alone += [replace(branch, families=(family,)) for family in alike]
+    if workers.goes_by_candidate:
+        alone.sort(key=lambda branch: branch.members[0].position)
     yield from _finished(alone, judge, workers)
     for start in range(0, len(together), wave):
         some, onward, stuck = together[start : start + wave], [], []

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from sklearn.pipeline import Pipeline
 
 from unseen.loop.signature import signature
@@ -19,6 +20,7 @@ class Step:
     path: str
     estimator: Any
     is_last: bool
+    may_share: bool = True
 
     @cached_property
     def key(self) -> object:
@@ -28,8 +30,9 @@ class Step:
     @cached_property
     def is_tame(self) -> bool:
         """Whether it surely leaves its input as it is."""
-        return all(
-            not (name.startswith("copy") and value is False) and _is_known(value)
+        return self.may_share and all(
+            not (name.startswith("copy") and isinstance(value, bool | np.bool_) and not value)
+            and _is_known(value)
             for name, value in settings_of(self.estimator)
         )
 
@@ -70,8 +73,11 @@ def settings_of(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
         for setting, inner in vars(value).items():
             if not setting.startswith("_"):
                 yield from settings_of(inner, setting)
-    elif isinstance(value, list | tuple | dict):
-        for inner in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            yield from settings_of(inner, str(key))
+    elif isinstance(value, list | tuple):
+        for inner in value:
             yield from settings_of(inner, name)
 
 
@@ -92,6 +98,7 @@ def _is_plain_pipeline(estimator: Any) -> bool:
     return (
         not (estimator.memory or estimator.verbose or estimator.transform_input)
         and len(set(names)) == len(names)
+        and not any("__" in name for name in names)
         and hasattr(steps[-1], "fit")
         and all(_is_skipped(step) or hasattr(step, "transform") for step in steps[:-1])
     )

@@ -1,10 +1,12 @@
 """Spread tasks over the cores, through joblib, with no more threads than there are cores."""
 
 import contextlib
+import os
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import joblib
@@ -21,12 +23,13 @@ _SECONDS_TO_START_PROCESSES = 2.5
 _SECONDS_TO_JUDGE_BY = 1.0
 # On less, fits spend their time in Python, where threads only get in each other's way.
 _FEWEST_CELLS_FOR_THREADS = 4000
-# Workers that outlive a killed search should not linger.
-_IDLE_SECONDS = 10
 
 
 class Workers:
     """scikit-learn's `n_jobs`: this process alone, or as many others."""
+
+    # In GridSearchCV's order, unseeded models draw the same numbers after `np.random.seed`.
+    goes_by_candidate = True
 
     def __init__(self, jobs: int | None, pre_dispatch: int | str = "2*n_jobs") -> None:
         self.count: int = joblib.effective_n_jobs(jobs)
@@ -81,6 +84,9 @@ class ThriftyWorkers(Workers):
     Every fit has one thread, so that no result depends on the number of workers.
     """
 
+    # Fold by fold, the fits so far are a fair sample of those to come.
+    goes_by_candidate = False
+
     def __init__(self, jobs: int, cells: int) -> None:
         super().__init__(jobs)
         self._is_tiny = cells < _FEWEST_CELLS_FOR_THREADS
@@ -109,8 +115,8 @@ class ThriftyWorkers(Workers):
             yield from (self._threads if self._in_threads else _in_turn)(here)
         if rest := list(waiting):
             # One at a time, so that a finished fit is reported before the next begins.
-            aside = ((position, partial(_printing_aside, task)) for position, task in rest)
-            yield from self._processes(aside, batch_size=1, idle_worker_timeout=_IDLE_SECONDS)
+            start = {"initializer": _start_worker, "initargs": (os.getpid(),)}
+            yield from self._processes(iter(rest), batch_size=1, **start)
 
     def _until_worth_moving(
         self, waiting: Iterator[Numbered[Value]], total: int
@@ -143,10 +149,16 @@ def _libraries(modules_loaded: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _printing_aside(task: Callable[[], Value]) -> Value:
-    """A worker's standard output is the command's, where the results go."""
-    with contextlib.redirect_stdout(sys.stderr):
-        return task()
+def _start_worker(parent: int) -> None:
+    """What a model prints must not end up among the results, nor a worker outlive a kill."""
+    sys.stdout = sys.stderr
+
+    def watch() -> None:
+        while os.getppid() == parent or sys.platform == "win32":
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _in_turn(tasks: Iterator[Numbered[Value]]) -> Iterator[tuple[int, Value]]:

@@ -14,6 +14,7 @@ from unseen.core.errors import counted
 from unseen.core.estimate import Estimate, figure
 from unseen.core.manifest import Manifest
 from unseen.core.results import CandidateResult, Selection
+from unseen.core.roles import Task
 from unseen.report import wording
 from unseen.report.view import View
 
@@ -40,14 +41,34 @@ def study_text(view: View) -> str:
     return "\n".join(line.rstrip() for line in written.getvalue().splitlines())
 
 
-def score_table(
-    scores: Mapping[str, Estimate], baseline: Mapping[str, Estimate] | None = None
+def scores_screen(
+    task: Task,
+    metrics: Mapping[str, Estimate],
+    against: Mapping[str, Estimate],
+    difference: Mapping[str, Estimate],
 ) -> RenderableType:
-    table = _table("metric", ">score", "95% interval", *([">baseline"] if baseline else []))
+    heading = f"{counted(next(iter(metrics.values())).n, 'row')}: {wording.task(task)}"
+    notes = (note for each in metrics.values() if each.interval for note in each.notes)
+    lines = [("Note", f"{note[0].upper()}{note[1:]}.") for note in dict.fromkeys(notes)]
+    table = _score_table(metrics, against, difference, "other")
+    return Group(_text(heading), table, *([_lines(lines)] if lines else []))
+
+
+def _score_table(
+    scores: Mapping[str, Estimate],
+    other: Mapping[str, Estimate],
+    difference: Mapping[str, Estimate],
+    other_name: str = "baseline",
+) -> RenderableType:
+    headers = [f">{other_name}"] if other else []
+    headers += ["95% interval of the difference"] if difference else []
+    table = _table("metric", ">score", "95% interval", *headers)
     for position, (name, score) in enumerate(scores.items()):
-        cells = [name, figure(score.value), score.interval or score.note or ""]
-        cells += [figure(baseline[name].value)] if baseline else []
-        table.add_row(*map(_text, cells), style="bold" if baseline and not position else "")
+        interval = score.interval + ("" if score.is_reliable else " (unreliable)")
+        cells = [name, figure(score.value), interval or score.note or ""]
+        cells += [figure(other[name].value)] if other else []
+        cells += [difference[name].interval] if difference else []
+        table.add_row(*map(_text, cells), style="bold" if other and not position else "")
     return Padding.indent(table, 2)
 
 
@@ -62,6 +83,8 @@ def _study(view: View, all_metrics: bool) -> Iterator[RenderableType]:
         ("Parts", f"{wording.parts(manifest)}; {wording.design(manifest)}"),
         *((wording.label(each), each.message) for each in manifest.findings),
     ]
+    if not selection and (forecast := wording.forecast(manifest)):
+        lines.append(("Precision", forecast))
     yield _lines(lines)
     if selection:
         better = "higher" if selection.higher_is_better else "lower"
@@ -76,7 +99,11 @@ def _study(view: View, all_metrics: bool) -> Iterator[RenderableType]:
             for position, (name, score) in enumerate(evaluation.test.items())
             if all_metrics or not position or name in _CHIEF_METRICS
         }
-        yield from ("", _lines([("Test", heading)]), score_table(shown, evaluation.baseline))
+        yield from (
+            "",
+            _lines([("Test", heading)]),
+            _score_table(shown, evaluation.baseline, evaluation.difference),
+        )
     yield from ("", _lines(list(_closing(view))))
 
 
@@ -107,7 +134,7 @@ def _about_winner(manifest: Manifest, selection: Selection) -> Iterator[tuple[st
         yield "Failed", f"{each.id}: {each.reason}"
     best, curve = selection.best, selection.learning_curve
     about = [best.id, wording.threshold(manifest)]
-    about += [f"by fold {wording.fold_scores(best)}"] if any(best.folds) else []
+    about += [f"by fold {wording.fold_scores(best.folds)}"] if any(best.folds) else []
     yield "Winner", "; ".join(filter(None, about))
     if expected := wording.expected(selection):
         yield "Expect", expected + (f"; more rows {curve.more_data}" if curve else "")
@@ -116,6 +143,8 @@ def _about_winner(manifest: Manifest, selection: Selection) -> Iterator[tuple[st
 def _closing(view: View) -> Iterator[tuple[str, str]]:
     manifest = view.manifest
     evaluation, selection = manifest.evaluation, manifest.selection
+    if evaluation and (in_time := wording.in_time(manifest)):
+        yield "Time", in_time
     for finding in evaluation.findings if evaluation else ():
         yield wording.label(finding), finding.message
     if len(view.looks) > bool(evaluation):

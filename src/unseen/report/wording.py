@@ -90,9 +90,7 @@ def new_means(manifest: Manifest) -> str:
     roles = manifest.roles
     rows = f"rows of a new {listed(roles.group)}" if roles.group else "new rows"
     if roles.time:
-        return (
-            f"later {rows.removeprefix('new ')}, in the test period; it is no forecast beyond that"
-        )
+        return f"later {rows.removeprefix('new ')}"
     return f"{rows} from the same source"
 
 
@@ -136,20 +134,46 @@ def threshold(manifest: Manifest) -> str:
     assert manifest.selection is not None and manifest.task is not None
     cut = manifest.selection.best.threshold
     return (
-        "" if cut is None else f"{listed([manifest.task.positive])} from a score of {figure(cut)}"
+        "" if cut is None else f"{listed([manifest.task.positive])} from a score of {setting(cut)}"
     )
 
 
-def fold_scores(candidate: CandidateResult, most: int = 10) -> str:
-    shown = ", ".join(figure(score) for score in candidate.folds[:most])
-    return shown + (", ..." if len(candidate.folds) > most else "")
+def fold_scores(scores: Sequence[float | None], most: int = 10) -> str:
+    shown = ", ".join(figure(score) for score in scores[:most])
+    return shown + (", ..." if len(scores) > most else "")
+
+
+def forecast(manifest: Manifest) -> str:
+    """Empty once the real interval is known."""
+    known = manifest.forecast
+    if known is None or manifest.evaluation:
+        return ""
+    wider = ", or more if neighbours in time are alike" if manifest.roles.time else ""
+    return f"a test {known.metric} of {known.at} would be known to about ±{known.reach:.2g}{wider}"
+
+
+def in_time(manifest: Manifest) -> str:
+    """Empty unless the test set is a later period."""
+    if not manifest.roles.time:
+        return ""
+    selection, said = (
+        manifest.selection,
+        "The interval describes the test period, and is no forecast.",
+    )
+    if selection and any(score is not None for score in selection.walk_forward):
+        said += (
+            f" Walk-forward {selection.metric} before it: {fold_scores(selection.walk_forward)}."
+        )
+    return said
 
 
 def look(view: View, evaluation: Evaluation) -> str:
     count = len(view.looks)
     if count == 1:
         return "the first and only look"
-    return f"look {evaluation.look} of {count}; the intervals are widened to hold for them all"
+    if evaluation.look < count:
+        return f"look {evaluation.look} of {count}, as it was shown then"
+    return f"look {count} of {count}; the intervals are widened to hold for them all"
 
 
 def earlier_looks(view: View) -> list[str]:

@@ -6,9 +6,35 @@ Each candidate's error is the sum of its row of `shifts`, whose columns are inde
 import numpy as np
 
 from unseen.core.arrays import Floats
+from unseen.scoring.metrics import Metric
 from unseen.scoring.spread import t_quantile
 
 _RESAMPLES = 1000
+_LOSSES = ("loss", "root", "r2")
+_WILD = 3
+
+
+def merits_of(metric: Metric, scores: Floats, shifts: Floats) -> tuple[Floats, Floats]:
+    """Scores and shifts on a scale where higher is better and errors are about normal."""
+    if metric.scale not in _LOSSES:
+        sign = 1 if metric.higher_is_better else -1
+        return sign * scores, sign * shifts
+    losses = abs(scores - metric.perfect).clip(np.finfo(float).tiny)
+    return -np.log(losses), shifts / losses[:, None] * (1 if metric.higher_is_better else -1)
+
+
+def luck_of(metric: Metric, scores: Floats, shifts: Floats, best: int) -> float:
+    """What must be taken from the best score to correct it."""
+    merits, shifts = merits_of(metric, scores, shifts)
+    if metric.scale == "unknown":
+        # With no scale to tame it, a wild candidate would win resamples by impossible scores.
+        sizes = np.linalg.norm(shifts, axis=1)
+        is_wild = sizes > _WILD * sizes[best]
+        merits, shifts, best = merits[~is_wild], shifts[~is_wild], int((~is_wild[:best]).sum())
+    luck = optimism(merits, shifts, best)
+    if metric.scale in _LOSSES:
+        luck = abs(scores[best] - metric.perfect) * np.expm1(luck)
+    return float(luck if metric.higher_is_better else -luck)
 
 
 def reaches(shifts: Floats, best: int, freedom: float, level: float) -> Floats:

@@ -5,21 +5,27 @@ from dataclasses import replace
 import numpy as np
 
 from unseen.core.arrays import Mask
-from unseen.scoring.measured import Case, Measure, Measured, Undefined, averaged, mean_of
+from unseen.scoring.measured import Case, Measure, Measured, Undefined, averaged, effective_count
 
 
 def accuracy(case: Case) -> Measured:
-    return mean_of(_right(case), case.weight)
+    return case.mean_of(_right(case))
 
 
 def error_rate(case: Case) -> Measured:
-    return mean_of(~_right(case), case.weight)
+    return case.mean_of(~_right(case))
 
 
 def balanced_accuracy(case: Case) -> Measured:
     if case.task.kind == "multilabel":
         return averaged(map(balanced_accuracy, case.labels()))
-    return _hit_rate(case, 1, np.bincount(case.truth, case.weight, len(case.task.classes)) > 0)
+    is_met = np.bincount(case.truth, case.weight, len(case.task.classes)) > 0
+    measured = _hit_rate(case, 1, is_met)
+    if is_met.all():
+        return measured
+    return replace(
+        measured, unknown=1 - is_met.mean(), note="classes with no true row are left out"
+    )
 
 
 def hit_rate(recall_weight: float, macro: bool = False) -> Measure:
@@ -76,7 +82,9 @@ def _hit_rate(case: Case, recall_weight: float, counted: Mask) -> Measured:
             )
     total, squares = bearing[:, counted & (base > 0)]
     trials = counted.sum() ** 2 / (squares / total**2).sum() if len(total) else 0
-    measured = Measured(float(rates[counted].mean()), influence, float(trials))
+    say = weight * (recall_weight * scale[truth] + (1 - recall_weight) * scale[said])
+    mean = float(rates[counted].mean())
+    measured = Measured.of(mean, influence, effective_count(say), say, trials=float(trials))
     if len(total) < counted.sum():
         return replace(measured, note="a class with no row to divide by counts as 0")
     return measured

@@ -1,13 +1,18 @@
 """What a metric is given, and what it gives back for an interval to be made from."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain, islice
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from unseen.core.arrays import Array, Floats
-from unseen.core.predictions import Predictions
+from unseen.core.predictions import Predictions, Truth
 from unseen.core.roles import Task
+
+Value = TypeVar("Value")
 
 
 class Undefined(Exception):
@@ -16,12 +21,41 @@ class Undefined(Exception):
 
 @dataclass(frozen=True)
 class Case:
-    """Truth and predictions for the same rows, each with a weight of at most 1."""
+    """Truth and predictions for the same rows, perhaps each with a weight of at most 1."""
 
     task: Task
     truth: Array
     predicted: Predictions
-    weight: Floats
+    given_weight: Floats | None = None
+    _known: dict[Any, Any] = field(default_factory=dict)
+
+    @staticmethod
+    def of(task: Task, truth: Truth, predicted: Predictions) -> "Case":
+        weight = truth.weight
+        if not (len(truth.values) if weight is None else weight.any()):
+            raise Undefined("no row has any weight")
+        return Case(
+            task, truth.values, predicted, None if weight is None else weight / weight.max()
+        )
+
+    @cached_property
+    def weight(self) -> Floats:
+        return np.ones(len(self.truth)) if self.given_weight is None else self.given_weight
+
+    def once(self, compute: Callable[["Case"], Value]) -> Value:
+        """What several metrics have in common."""
+        if compute not in self._known:
+            self._known[compute] = compute(self)
+        return cast(Value, self._known[compute])
+
+    def mean_of(self, values: Array, miss: float = 0) -> "Measured":
+        weight = self.given_weight
+        total = len(values) if weight is None else weight.sum()
+        mean = float((values.sum() if weight is None else weight @ values) / total)
+        influence = values - mean
+        influence *= (1 if weight is None else weight) / total
+        rows = total if weight is None else effective_count(weight)
+        return Measured.of(mean, influence, rows, weight, miss=miss)
 
     def scores(self) -> Floats:
         if self.predicted.scores is None:
@@ -39,20 +73,36 @@ class Case:
         for at in range(self.truth.shape[1]):
             both = None if scores is None else np.column_stack([1 - scores[:, at], scores[:, at]])
             predicted = replace(self.predicted, values=self.predicted.values[:, at], scores=both)
-            yield Case(task, self.truth[:, at], predicted, self.weight)
+            yield Case(task, self.truth[:, at], predicted, self.given_weight)
 
 
 @dataclass(frozen=True)
 class Measured:
     """A value, and how far each row moves it: its error is about the sum of `influence`.
 
-    For a value between 0 and 1, `trials` is the number of coin tosses that it is worth.
+    `variance` is the error's if the rows are independent. `bearing` is each row's say in the value,
+    where that is unequal, and `rows` is how many equal rows that comes to. For a share, `trials` is
+    the coin tosses that it is worth, and `unknown` is the part of it that no row speaks for. For a
+    loss, `miss` is that of one bad row, and `lean` says how skewed such losses are.
     """
 
     value: float
     influence: Floats
+    variance: float = 0
+    rows: float = 0
+    bearing: Floats | None = None
     trials: float = 0
+    unknown: float = 0
+    miss: float = 0
+    lean: float = 1
     note: str | None = None
+
+    @staticmethod
+    def of(
+        value: float, influence: Floats, rows: float, bearing: Floats | None, **more: Any
+    ) -> "Measured":
+        more.setdefault("trials", rows)
+        return Measured(value, influence, float(influence @ influence), rows, bearing, **more)
 
 
 Measure = Callable[[Case], Measured]
@@ -63,18 +113,17 @@ def effective_count(weight: Floats) -> float:
     return float(weight.sum() ** 2 / (weight @ weight)) if weight.any() else 0.0
 
 
-def mean_of(values: Array, weight: Floats) -> Measured:
-    total = weight.sum()
-    mean = float((weight * values).sum() / total)
-    return Measured(mean, weight * (values - mean) / total, effective_count(weight))
-
-
-def averaged(parts: Iterator[Measured] | Sequence[Measured], note: str | None = None) -> Measured:
-    values, influence, noise = [], np.zeros(1), 0.0
-    for part in parts:
-        values.append(part.value)
+def averaged(parts: Iterable[Measured], note: str | None = None) -> Measured:
+    first, *_ = few = list(islice(parts := iter(parts), 2))
+    if not few[1:]:
+        return replace(first, note=note or first.note)
+    each_part, influence, bearing = [], np.zeros(1), np.zeros(1)
+    for part in chain(few, parts):
+        each_part.append((part.value, part.unknown, part.miss, 1 / max(part.trials, 1)))
         influence = influence + part.influence
-        noise += 1 / max(part.trials, 1)
+        say = np.ones(len(part.influence)) if part.bearing is None else part.bearing
+        bearing = bearing + say / (say.sum() or 1)
         note = note or part.note
-    count = len(values)
-    return Measured(sum(values) / count, influence / count, count**2 / noise, note)
+    (value, unknown, miss, noise), count = np.mean(each_part, axis=0).tolist(), len(each_part)
+    more = {"trials": count / noise, "unknown": unknown, "miss": miss, "note": note}
+    return Measured.of(value, influence / count, effective_count(bearing), bearing, **more)

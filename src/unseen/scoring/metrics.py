@@ -13,7 +13,7 @@ from unseen.core.roles import Task
 from unseen.scoring import labels, probabilities, regression
 from unseen.scoring.measured import Case, Measure, Measured, Undefined
 
-Scale = Literal["share", "f1", "loss", "r2", "unknown"]
+Scale = Literal["share", "f1", "loss", "root", "r2", "unknown"]
 MetricFunction = Callable[..., float]
 
 
@@ -45,7 +45,7 @@ class Metric:
 
 METRICS = (
     Metric("r2", regression.r2, "r2", True, "numbers"),
-    Metric("rmse", regression.rmse, "loss", False, "numbers", ("root_mean_squared_error",)),
+    Metric("rmse", regression.rmse, "root", False, "numbers", ("root_mean_squared_error",)),
     Metric("mae", regression.mae, "loss", False, "numbers", ("mean_absolute_error",)),
     Metric("mse", regression.mse, "loss", False, "numbers", ("mean_squared_error",)),
     Metric("accuracy", labels.accuracy, "share", True, "labels"),
@@ -72,6 +72,10 @@ BY_NAME = {
 
 def named_metric(metric: str | MetricFunction) -> Metric | None:
     """The metric of this name, or that this scikit-learn function computes; None for any other."""
+    if type(metric).__module__.startswith("sklearn.metrics"):
+        raise UnseenError(
+            "bad-metric", "a scorer is no metric. Give its name, or the function that it wraps."
+        )
     if callable(metric):
         from_sklearn = str(getattr(metric, "__module__", "")).startswith("sklearn.")
         name = getattr(metric, "__name__", "") if from_sklearn else ""

@@ -5,7 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from unseen.core.arrays import Floats, Ints, Mask
-from unseen.scoring.measured import Case, Measured, Undefined, averaged, effective_count, mean_of
+from unseen.scoring.measured import Case, Measured, Undefined, averaged, effective_count
+
+# The loss of a row that was confidently wrong.
+_LOG_LOSS_OF_A_MISS, _BRIER_OF_A_MISS = 1.0, 0.3
 
 
 def auc(case: Case) -> Measured:
@@ -21,7 +24,7 @@ def log_loss(case: Case) -> Measured:
         return averaged(map(log_loss, case.labels()))
     of_truth = case.probabilities()[np.arange(len(case.truth)), case.truth]
     tiny = np.finfo(float).eps
-    return mean_of(-np.log(of_truth.clip(tiny, 1 - tiny)), case.weight)
+    return case.mean_of(-np.log(of_truth.clip(tiny, 1 - tiny)), _LOG_LOSS_OF_A_MISS)
 
 
 def brier(case: Case) -> Measured:
@@ -30,7 +33,9 @@ def brier(case: Case) -> Measured:
     errors = case.probabilities().copy()
     errors[np.arange(len(case.truth)), case.truth] -= 1
     # As in scikit-learn, two classes give the positive class's error alone.
-    return mean_of((errors**2).sum(axis=1) / (2 if errors.shape[1] == 2 else 1), case.weight)
+    return case.mean_of(
+        (errors**2).sum(axis=1) / (2 if errors.shape[1] == 2 else 1), _BRIER_OF_A_MISS
+    )
 
 
 def _each_against_rest(case: Case, measure: Callable[[Mask, Floats, Floats], Measured]) -> Measured:
@@ -66,7 +71,9 @@ def _auc(positive: Mask, scores: Floats, weight: Floats) -> Measured:
     # Newcombe's form of Hanley and McNeil's variance, as a number of trials.
     few, many = effective_count(weight[positive]), effective_count(weight[~positive])
     overlap = (1 - area) / (2 - area) + area / (1 + area)
-    return Measured(area, influence, few * many / (1 + ((few + many) / 2 - 1) * overlap))
+    trials = few * many / (1 + ((few + many) / 2 - 1) * overlap)
+    say = weight * np.where(positive, 1 / yes.sum(), 1 / no.sum())
+    return Measured.of(area, influence, effective_count(say), say, trials=trials)
 
 
 def _average_precision(positive: Mask, scores: Floats, weight: Floats) -> Measured:
@@ -77,4 +84,5 @@ def _average_precision(positive: Mask, scores: Floats, weight: Floats) -> Measur
     # A row also changes the precision at every positive row that is ranked no higher.
     adds, dilutes = ((yes / reached * factor)[::-1].cumsum()[::-1] for factor in (1, precision))
     influence = weight * (positive * (precision + adds - mean)[rank] - dilutes[rank]) / yes.sum()
-    return Measured(mean, influence, effective_count(weight[positive]))
+    say = weight * positive
+    return Measured.of(mean, influence, effective_count(say), say)

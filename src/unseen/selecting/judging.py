@@ -11,7 +11,7 @@ from unseen.core.estimate import Estimate
 from unseen.core.predictions import Predictions
 from unseen.core.results import BASELINE, CandidateResult, ranked
 from unseen.fitting.fitter import Fit
-from unseen.scoring.choice import optimism, reaches
+from unseen.scoring.choice import luck_of, merits_of, reaches
 from unseen.scoring.intervals import LEVEL, within_range
 from unseen.scoring.spread import blocks_of
 from unseen.scoring.thresholds import Threshold, cut, tuned, tuning_metric
@@ -52,10 +52,14 @@ def compared(judged: Sequence[Judged], best: Judged, held: HeldOut) -> list[Cand
     at = [each is best for each in sound].index(True)
     reach = reaches(_shifts(sound), at, held.freedom, LEVEL).tolist()
     scores, results = _scores(sound), {}
-    for each, gap, chance in zip(sound, (scores - scores[at]).tolist(), reach, strict=True):
+    # An error that one row has made huge varies hugely too, yet is clearly a multiple of the best.
+    merits, shifts = merits_of(held.metric, scores, _shifts(sound))
+    is_far = merits[at] - merits > reaches(shifts, at, held.freedom, LEVEL) + 1e-12
+    gaps = (scores - scores[at]).tolist()
+    for each, gap, chance, far in zip(sound, gaps, reach, is_far, strict=True):
         method = "paired t, allowing for the choice of the best"
         difference = Estimate(gap, gap - chance, gap + chance, LEVEL, method, len(held.rows))
-        is_behind = (gap if held.metric.higher_is_better else -gap) < -chance - 1e-12
+        is_behind = far or (gap if held.metric.higher_is_better else -gap) < -chance - 1e-12
         results[each.result.id] = replace(
             each.result, difference=difference, close_to_best=not is_behind
         )
@@ -66,9 +70,8 @@ def corrected(judged: Sequence[Judged], best: Judged, held: HeldOut) -> Estimate
     """The winner's validation score and interval, less what they owe to the choice."""
     rivals, score = _rivals(judged), best.result.validation
     assert score is not None
-    sign = 1 if held.metric.higher_is_better else -1
     at = [each is best for each in rivals].index(True)
-    luck = sign * optimism(sign * _scores(rivals), _shifts(rivals), at)
+    luck = luck_of(held.metric, _scores(rivals), _shifts(rivals), at)
     value, low, high = (
         None if end is None else within_range(held.metric, end - luck)
         for end in (score.value, score.low, score.high)

@@ -27,7 +27,13 @@ def nested_score(
 ) -> Estimate:
     """Every rival has been fitted on every outer fold already, so only the inner fits are new."""
     candidates, blanks = zip(*rivals, strict=True)
-    inner = [folds_within(fitted_on) for fitted_on, _ in held.folds]
+    try:
+        inner = [folds_within(fitted_on) for fitted_on, _ in held.folds]
+    except UnseenError as error:
+        raise UnseenError(
+            error.code,
+            "a fold has too few rows, groups or times to be divided again. Leave out --nested.",
+        ) from error
     with Progress("Nested folds") as progress:
         inner_fits = fitter.fits(candidates, [each for some in inner for each in some], progress)
     said, start = [], 0

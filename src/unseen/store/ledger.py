@@ -22,7 +22,7 @@ def looks(store: Store) -> list[Look]:
 def admit(store: Store, model: str, digest: str, rows: int, again: str | None) -> tuple[Look, bool]:
     """The look for these predictions, and whether it is a new one. A second needs a reason."""
     earlier = looks(store)
-    if store.read(_predictions_file(len(earlier) + 1)) is not None:
+    if store.read(files_of(len(earlier) + 1)[0]) is not None:
         raise UnseenError(
             "damaged-study", f"the study's {LEDGER} lacks a look that was taken. Restore it."
         )
@@ -42,11 +42,15 @@ def admit(store: Store, model: str, digest: str, rows: int, again: str | None) -
     return Look(len(earlier) + 1, now, model, digest, rows, reason), True
 
 
-def record(store: Store, manifest: Manifest, look: Look, predictions: Content) -> None:
+def record(
+    store: Store, manifest: Manifest, look: Look, predictions: Content, training_keys: Content
+) -> None:
     """Write the look down, with the predictions that it is for, before any score is computed."""
     ledger = [store.read(LEDGER) or b"", msgspec.json.encode(look), b"\n"]
-    store.commit(manifest, {LEDGER: ledger, _predictions_file(look.number): predictions})
+    files = dict(zip(files_of(look.number), (predictions, training_keys), strict=True))
+    store.commit(manifest, {LEDGER: ledger, **files})
 
 
-def _predictions_file(number: int) -> str:
-    return f"sealed/look-{number}.parquet"
+def files_of(number: int) -> tuple[str, str]:
+    """Where a look's predictions are, and the keys of the rows that were not held back from it."""
+    return f"sealed/look-{number}.parquet", f"sealed/look-{number}-training.parquet"

@@ -32,6 +32,8 @@ def load_model(content: bytes, trust: bool) -> Any:
 
     try:
         types = get_untrusted_types(data=content)
+        if local := [name for name in types if name.endswith("<lambda>")]:
+            raise LookupError(f"{local[0]} has no name; give the model a function made by def")
         strangers = [] if trust else [name for name in types if not _is_trusted(name)]
         if not strangers:
             return load(io.BytesIO(content), trusted=types)

@@ -43,3 +43,8 @@ def predictions_frame(keys: Hashes, predicted: Predictions, task: Task) -> pl.Da
             predicted.scores
         )
     return pl.DataFrame(columns)
+
+
+def keys_in(store: Store, name: str) -> Hashes:
+    frame = read_frame(store, name)
+    return np.empty(0, np.uint64) if frame is None else frame["key"].to_numpy()

@@ -1,24 +1,24 @@
 """The last stage: one look at the test set."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from unseen.core.errors import UnseenError
-from unseen.core.estimate import Estimate
-from unseen.core.finding import Finding
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
 from unseen.core.results import Evaluation
 from unseen.scoring.baseline import baseline_predictions
-from unseen.scoring.intervals import estimate_all
+from unseen.scoring.differences import difference
+from unseen.scoring.intervals import Scores, metrics_for
 from unseen.scoring.metrics import BY_NAME, Metric, default_metric
 from unseen.scoring.thresholds import at_given_threshold
 from unseen.store import ledger
 from unseen.store.base import Store
-from unseen.store.rows import as_parquet, predictions_frame
+from unseen.store.rows import as_parquet, keys_in, predictions_frame
+from unseen.study.advice import against_baseline, reused_since, unreliable
 from unseen.study.aligning import aligned, labelled_predictions, model_name
 from unseen.study.digest import digest_of
 from unseen.study.outside import read_predictions
@@ -50,15 +50,23 @@ def evaluate(
     digest = digest_of(test.keys, said, digest_of(test.keys, Predictions(test.truth.values)))
     look, is_new = ledger.admit(store, name, digest, len(test.keys), again)
     if is_new:
-        ledger.record(store, manifest, look, as_parquet(predictions_frame(test.keys, said, task)))
+        predictions = as_parquet(predictions_frame(test.keys, said, task))
+        ledger.record(store, manifest, look, predictions, as_parquet(known.rows.select("key")))
 
     metric = own_metric or BY_NAME.get(selection.metric if selection else "")
     if metric is None or not metric.can_score(said):
         metric = default_metric(task, said.scores is not None)
-    scores = estimate_all(task, test.truth, said, metric, look.number)
-    baselines = estimate_all(task, test.truth, baseline, metric, look.number)
-    findings = tuple(_findings(metric, scores[metric.name], baselines[metric.name]))
-    result = Evaluation(look.number, name, scores, baselines, findings)
+    ours, plain = (Scores(task, test.truth, each, look.number) for each in (said, baseline))
+    scores = ours.all(metric)
+    leads = {each.name: difference(each, ours, plain) for each in metrics_for(task, metric)}
+    earlier = [[keys_in(store, f) for f in ledger.files_of(n)] for n in range(1, look.number)]
+    groups = test.rows["unit"].n_unique() if manifest.roles.group else None
+    findings = (
+        *against_baseline(metric, leads[metric.name], groups),
+        *unreliable(metric, scores[metric.name]),
+        *reused_since(earlier, test.keys, known.keys),
+    )
+    result = Evaluation(look.number, name, scores, plain.all(metric), findings, leads)
     store.commit(replace(manifest, evaluation=result), {})
     return result
 
@@ -87,20 +95,3 @@ def _predictions(
     if threshold is None and best and best.source == "predictions" and said.scores is not None:
         threshold = best.threshold
     return model_name(given), at_given_threshold(said, manifest.task, threshold)
-
-
-def _findings(metric: Metric, score: Estimate, baseline: Estimate) -> Iterator[Finding]:
-    if score.value is None or baseline.value is None:
-        return
-    sign = 1 if metric.higher_is_better else -1
-    worst = score.low if metric.higher_is_better else score.high
-    if sign * score.value <= sign * baseline.value:
-        message = (
-            "The model does no better than the baseline. It needs other features or more rows."
-        )
-        yield Finding("no-better-than-baseline", "failed", "warning", message)
-    elif worst is None or sign * worst <= sign * baseline.value:
-        message = (
-            "The interval reaches the baseline's score. A larger test set would tell them apart."
-        )
-        yield Finding("close-to-baseline", "failed", "note", message, rows=score.n)

@@ -34,6 +34,9 @@ def prediction_table(given: Any, hints: Sequence[str] = ()) -> Table:
     array = (
         given if hasattr(given, "ndim") or isinstance(given, pl.Series) else np.array(given, object)
     )
+    if getattr(array, "dtype", None) is np.dtype(np.float32):
+        # Exactly, and much faster than by its digits, as a table's cells are read.
+        array = array.astype(float)
     if getattr(array, "ndim", 1) == 2 and array.shape[1] > 1:
         return read_table(np.asarray(array))
     return Table("the predictions", as_series(array).to_frame(PREDICTION))

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, overload
 
 import numpy as np
@@ -13,7 +13,8 @@ from unseen.core.estimate import Estimate
 from unseen.core.predictions import Truth
 from unseen.core.roles import ROW_ORDER, Task
 from unseen.core.schema import Column, checked_date_order
-from unseen.scoring.intervals import estimate, estimate_all
+from unseen.scoring.differences import difference
+from unseen.scoring.intervals import Scores, metrics_for
 from unseen.scoring.metrics import MetricFunction, find_metric
 from unseen.scoring.thresholds import at_given_threshold
 from unseen.study import role_values
@@ -28,6 +29,7 @@ from unseen.study.score_inputs import needs_of, scored_predictions, scored_task
 from unseen.tables.columns import infer_columns
 from unseen.tables.frames import as_series
 from unseen.tables.reading import read_table
+from unseen.tables.table import Table
 from unseen.tables.target import (
     class_codes,
     class_values,
@@ -36,6 +38,19 @@ from unseen.tables.target import (
 )
 
 log = logging.getLogger("unseen")
+
+# A model's predictions, and the name of the one column to read, if there is one.
+Said = tuple[pl.DataFrame, str | None]
+
+
+@dataclass(frozen=True)
+class Scored:
+    """`against` has the scores of a second model, if any, and `difference` ours less those."""
+
+    task: Task
+    metrics: dict[str, Estimate]
+    against: dict[str, Estimate]
+    difference: dict[str, Estimate]
 
 
 @overload
@@ -53,15 +68,19 @@ def score(  # type: ignore[misc]
     positive: Any = None,
     task: str | None = None,
     threshold: float | None = None,
+    against: Any = None,
 ) -> Estimate | dict[str, Estimate]:
     """A metric with its interval, or with no `metric` all that suit the task.
 
     `predicted` holds numbers, labels, the positive class's probability, or a column a class.
     `groups` and `time` say how rows depend on one another, which widens the interval.
+    With another model's predictions as `against`, the result is the difference from that model.
     """
-    truth, said = prediction_table(y).cells, prediction_table(predicted).cells
-    truth = truth.rename({PREDICTION: "y"}, strict=False)
-    check_length("predicted", said.height, truth.height)
+    truth = prediction_table(y).cells.rename({PREDICTION: "y"}, strict=False)
+    given = {"predicted": predicted} | ({} if against is None else {"against": against})
+    models = [(prediction_table(each).cells, None) for each in given.values()]
+    for name, (said, _) in zip(given, models, strict=True):
+        check_length(name, said.height, truth.height)
     weights = None
     if weight is not None:
         weights = role_values.weight_values(as_series(weight), Column("weight", "number"))
@@ -73,7 +92,8 @@ def score(  # type: ignore[misc]
         times_of(time, truth.height),
     )
     metrics = [] if metric is None else [metric]
-    estimates = _scores(truth, said, None, roles, metrics, positive, task, None, threshold)[1]
+    scored = _scored(truth, models, roles, metrics, positive, task, threshold)
+    estimates = scored.metrics if against is None else scored.difference
     return estimates if metric is None else next(iter(estimates.values()))
 
 
@@ -89,10 +109,11 @@ def score_file(
     task: str | None = None,
     date_order: str | None = None,
     threshold: str | None = None,
-) -> tuple[Task, dict[str, Estimate]]:
+    against: Sequence[str] = (),
+) -> Scored:
     table = read_table(path, [*truth, *predicted])
-    true, said, group = (
-        [*dict.fromkeys(map(table.find, names))] for names in (truth, predicted, group)
+    true, said, other, group = (
+        [*dict.fromkeys(map(table.find, names))] for names in (truth, predicted, against, group)
     )
     order = checked_date_order(date_order)
     columns = {c.name: c for c in infer_columns(table.cells, table.format.separator, order)}
@@ -108,6 +129,12 @@ def score_file(
         )
     units = units_of(pl.DataFrame(groups) if groups else None, len(table))[0]
     roles = Truth(np.empty(len(table)), weights, units, times)
+    models = [_said_in(table, true, names) for names in (said, other) if names]
+    truths, described = table.cells.select(pl.selectors.by_name(true)), [columns[n] for n in true]
+    return _scored(truths, models, roles, metric, positive, task, threshold, described)
+
+
+def _said_in(table: Table, true: Sequence[str], said: list[str]) -> Said:
     cells = with_decimal_points(table).cells.select(pl.selectors.by_name(said))
     if said == [PREDICTION]:
         # As `predict` writes them. Beside any other column, they may be another model's.
@@ -123,49 +150,44 @@ def score_file(
         cells = cells.rename(
             {name: f"{PREDICTION}_{label}" for name, label in zip(said, true, strict=True)}
         )
-    column = said[0] if len(said) == 1 else None
-    truths = table.cells.select(pl.selectors.by_name(true))
-    return _scores(
-        truths,
-        cells,
-        column,
-        roles,
-        metric,
-        positive,
-        task,
-        [columns[name] for name in true],
-        threshold,
-    )
+    return cells, said[0] if len(said) == 1 else None
 
 
-def _scores(
+def _scored(
     truth: pl.DataFrame,
-    said: pl.DataFrame,
-    column: str | None,
+    models: Sequence[Said],
     roles: Truth,
     metrics: Sequence[str | MetricFunction],
     positive: Any,
     kind: str | None,
-    columns: Sequence[Column] | None,
     threshold: Any,
-) -> tuple[Task, dict[str, Estimate]]:
+    columns: Sequence[Column] | None = None,
+) -> Scored:
     if not truth.height:
         raise UnseenError("empty-table", "there are no rows to score. Give at least one.")
     columns = columns or infer_columns(truth)
-    column = column or (said.columns[0] if said.width == 1 else None)
-    task = scored_task(truth, columns, said, column, metrics, positive, kind)
+    models = [
+        (said, only or (said.columns[0] if said.width == 1 else None)) for said, only in models
+    ]
+    task = scored_task(truth, columns, *models[0], metrics, positive, kind)
     values, labelled = target_values(truth, columns, task)
-    if not labelled.any():
-        raise UnseenError("empty-table", "the true values are all empty. Check the column.")
+    known = replace(roles, values=values)
     if not labelled.all():
+        if not labelled.any():
+            raise UnseenError("empty-table", "the true values are all empty. Check the column.")
         log.warning(f"Left out {counted(int((~labelled).sum()), 'row')} with no true value.")
-    said = said.filter(labelled)
-    predictions = scored_predictions(
-        said, column, task, needs_of(metrics), truth.dtypes[0] == pl.String
-    )
-    predictions = at_given_threshold(predictions, task, threshold)
-    known = replace(roles, values=values).take(labelled)
-    if not metrics:
-        return task, estimate_all(task, known, predictions)
+        known, models = (
+            known.take(labelled),
+            [(said.filter(labelled), only) for said, only in models],
+        )
+    needs, are_text = needs_of(metrics), truth.dtypes[0] == pl.String
+    read = (scored_predictions(*each, task, needs, are_text) for each in models)
+    ours, *others = (Scores(task, known, at_given_threshold(p, task, threshold)) for p in read)
     found = [find_metric(each, task, known.values, class_values(task.classes)) for each in metrics]
-    return task, {metric.name: estimate(metric, task, known, predictions) for metric in found}
+    found = found or metrics_for(task)
+    return Scored(
+        task,
+        {metric.name: ours.estimate(metric) for metric in found},
+        {metric.name: other.estimate(metric) for other in others for metric in found},
+        {metric.name: difference(metric, ours, other) for other in others for metric in found},
+    )

@@ -14,14 +14,16 @@ import polars as pl
 from unseen.core.design import DEFAULT_FOLDS
 from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
+from unseen.core.progress import Progress
 from unseen.core.results import BASELINE, CandidateResult, Selection
 from unseen.core.roles import Task
 from unseen.fitting.candidates import Candidate, make_candidate
+from unseen.fitting.dataset import Dataset
 from unseen.fitting.entrants import Entrant, entrants_of
 from unseen.fitting.fitter import Fit, Fitter
-from unseen.scoring.metrics import Metric, default_metric, find_metric, named_metric
+from unseen.scoring.metrics import BY_NAME, Metric, default_metric, find_metric, named_metric
 from unseen.scoring.thresholds import check_has_two_classes, tuning_metric
-from unseen.selecting.held_out import HeldOut
+from unseen.selecting.held_out import HeldOut, mostly_one_class
 from unseen.selecting.judging import Judged, compared, corrected, judged_all, winner
 from unseen.selecting.learning import learning_curve
 from unseen.selecting.nested import nested_score
@@ -148,9 +150,7 @@ def _contest(loaded: Loaded, request: Request, predictions: Any, fitter: Fitter)
         CandidateResult(name, name, {}, "ok", "predictions", complexity=at)
         for at, name in enumerate(entered, len(tried))
     ]
-    sound = [each for each in fits.values() if all(isinstance(fit, Outcome) for fit in each)]
-    has_scores = all(isinstance(f, Outcome) and f.held_out.scores is not None for f, *_ in sound)
-    held = HeldOut(metric or default_metric(task, has_scores), data, folds)
+    held = HeldOut(metric or _default_metric(fits, data, folds), data, folds)
     judged = judged_all(blanks, fits, held, request.threshold)
     best = winner(judged, held)
     if best is None:
@@ -173,6 +173,12 @@ def _selection(contest: _Contest, loaded: Loaded, request: Request, fitter: Fitt
         are_small = len(held.folds) > _MOST_FOLDS_FOR_A_CURVE
         folds = loaded.folds_to_fit(most=DEFAULT_FOLDS) if are_small else held.folds
         curve = learning_curve(candidate, best, honest, metric, skill, fitter, folds)
+    walk = best.folds if held.truth.time is not None else ()
+    if candidate and held.truth.time is not None and not walk:
+        walk = (
+            *_walk_forward(candidate, best, metric, loaded, fitter),
+            float(best.validation or 0),
+        )
     results = with_verdicts(compared(judged, contest.best, held), best, metric, skill)
     assert contest.best.said is not None
     about = best.id, best.params, metric.name, *([] if best.threshold is None else [best.threshold])
@@ -186,8 +192,35 @@ def _selection(contest: _Contest, loaded: Loaded, request: Request, fitter: Fitt
         _versions(),
         honest,
         curve,
-        True,
+        target_encoding=True,
+        walk_forward=walk,
     )
+
+
+def _walk_forward(
+    winner: Candidate, result: CandidateResult, metric: Metric, loaded: Loaded, fitter: Fitter
+) -> tuple[float | None, ...]:
+    """Where a validation part chose the winner: its scores in the periods before that."""
+    try:
+        folds = loaded.folds_to_fit(most=DEFAULT_FOLDS - 1)
+    except UnseenError:
+        return ()
+    with Progress("Walking forward") as progress:
+        fits = fitter.fits([winner], folds, progress)
+    return judged_all([result], fits, HeldOut(metric, fitter.data, folds), result.threshold)[
+        0
+    ].result.folds
+
+
+def _default_metric(fits: dict[str, list[Fit]], data: Dataset, folds: Sequence[Fold]) -> Metric:
+    sound = [each[0] for each in fits.values() if all(isinstance(fit, Outcome) for fit in each)]
+    said = [each.held_out for each in sound if isinstance(each, Outcome)]
+    metric, brier = (
+        default_metric(data.task, all(s.scores is not None for s in said)),
+        BY_NAME["brier"],
+    )
+    is_biased = metric.needs == "scores" and mostly_one_class(data, folds)
+    return brier if is_biased and all(map(brier.can_score, said)) else metric
 
 
 def _folds(loaded: Loaded, on_validation: bool) -> list[Fold]:

@@ -94,6 +94,12 @@ class Study:
         return dict(evaluation.baseline) if evaluation else {}
 
     @property
+    def difference(self) -> dict[str, Estimate]:
+        """The test scores less the baseline's, compared row by row."""
+        evaluation = self._manifest.evaluation
+        return dict(evaluation.difference) if evaluation else {}
+
+    @property
     def looks(self) -> int:
         return len(ledger.looks(self._store))
 
@@ -190,7 +196,11 @@ class Study:
         With `refit`, the winner is first fitted on the test rows too. That model is never scored.
         """
         from unseen.study.parts import stored_table
-        from unseen.study.predict_stage import check_replaceable, predict_table
+        from unseen.study.predict_stage import (
+            check_is_not_the_test_set,
+            check_replaceable,
+            predict_table,
+        )
         from unseen.study.winner import refitted_on_all, selection_of
         from unseen.tables.reading import is_path, read_table
 
@@ -207,6 +217,7 @@ class Study:
             table = read_table(data, manifest.roles.features)
         model = self.model
         if refit:
+            check_is_not_the_test_set(model["read"].transform(table), self._store, manifest)
             model = refitted_on_all(model, self._store, manifest)
         return predict_table(table, model, manifest, target)
 

@@ -14,6 +14,7 @@ from unseen.fitting.candidates import make_candidate
 from unseen.fitting.entrants import allow_local_imports
 from unseen.fitting.estimators import predict, quietly
 from unseen.fitting.final import fit_final
+from unseen.fitting.labels import WithLabels
 from unseen.fitting.preparing import ReadColumns
 from unseen.store.base import ESTIMATOR, MODEL, Store
 from unseen.store.models import load_model
@@ -65,6 +66,7 @@ def refitted_on_all(model: Pipeline, store: Store, manifest: Manifest) -> Pipeli
     """For deployment. It has seen the test rows, so it is neither stored nor scored."""
     threshold = selection_of(manifest).best.threshold
     bare = model[-1] if threshold is None else model[-1].estimator
+    bare = bare.estimator if isinstance(bare, WithLabels) else bare
     steps = Pipeline([*model.steps[1:-1], ("model", bare)])
     return fitted_on(steps, load_parts(store, manifest, (*FOR_FITTING, "test")), threshold)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 
 from unseen.loop.inputs import Side
@@ -22,6 +23,8 @@ def staged(models: Sequence[Any], fitting: Side, arguments: dict[str, Any]) -> l
     def answers(method: str, X: Any) -> list[Any]:
         reached = {}
         for count, answer in enumerate(getattr(largest, f"staged_{method}")(X), 1):
+            # For one row and two classes, GradientBoostingClassifier stages a bare label.
+            answer = np.atleast_1d(answer)
             if method == "decision_function" and answer.shape[1:] == (1,):
                 # For two classes, GradientBoostingClassifier flattens only its unstaged margins.
                 answer = answer.ravel()

@@ -54,17 +54,19 @@ class Moments:
     def solved(self, penalties: Floats, is_scaled: bool) -> tuple[Floats, Floats] | None:
         """What StandardScaler divides by, and the slopes of the scaled columns for each penalty.
 
-        None if a column varies only in its last few digits.
+        None if a column or the target varies only in its last few digits.
         """
         if not np.isfinite(self.products).all():
             return None
-        variances, means = self.variances, self.means[:-1]
-        is_constant = variances <= (self.weight * _EPSILON * means) ** 2
-        if (~is_constant & (variances < 1e-12 * means**2)).any():
+        variances = self.products.diagonal() / self.weight
+        varies = variances > (self.weight * _EPSILON * self.means) ** 2
+        if (varies & (variances < 1e-12 * self.means**2)).any():
             return None
-        scales = np.where(is_constant | (not is_scaled), 1.0, np.sqrt(variances))
-        gram = self.products[:-1, :-1] / np.outer(scales, scales)
-        return scales, _solutions(gram, self.products[-1, :-1] / scales, penalties)
+        scales = np.where(varies & is_scaled, np.sqrt(variances), 1.0)[:-1]
+        # What a constant column seems to hold is the noise of rounding.
+        products = self.products * np.outer(varies, varies)
+        gram = products[:-1, :-1] / np.outer(scales, scales)
+        return scales, _solutions(gram, products[-1, :-1] / scales, penalties)
 
 
 def _solutions(gram: Floats, target: Floats, penalties: Floats) -> Floats:

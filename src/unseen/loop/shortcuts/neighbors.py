@@ -13,6 +13,7 @@ from unseen.loop.inputs import Side
 from unseen.loop.shortcuts.stand_ins import counts_of, remembering, responding, twin, unless_zero
 
 _EQUAL_WITHIN = 1e-9
+_PROBES = 24
 
 
 def every_k(models: Sequence[Any], fitting: Side, arguments: dict[str, Any]) -> list[Any]:
@@ -21,14 +22,15 @@ def every_k(models: Sequence[Any], fitting: Side, arguments: dict[str, Any]) -> 
     if not any(counts) or models[0].metric == "precomputed":
         return [None] * len(models)
     model = clone(models[counts.index(max(counts))]).fit(fitting.X, fitting.y, **arguments)
+    if _is_full_of_ties(model, counts, fitting):
+        return unless_zero(counts, [twin(model, n_neighbors=k) for k in counts])
     # One more than any candidate needs, to see a tie for the last place.
     nearest = remembering(partial(_query, model, max(counts) + 1))
 
     def kneighbors(k: int, X: Any, return_distance: bool = True) -> Any:
         distances, rows, is_unsure = nearest(X)
-        found = distances[:, :k], rows[:, :k]
+        found = distances[:, :k].copy(), rows[:, :k].copy()
         if len(unsure := np.flatnonzero(is_unsure[:, k - 1])):
-            found = found[0].copy(), found[1].copy()
             found[0][unsure], found[1][unsure] = model.kneighbors(_safe_indexing(X, unsure), k)
         return found if return_distance else found[1]
 
@@ -44,6 +46,14 @@ def every_k(models: Sequence[Any], fitting: Side, arguments: dict[str, Any]) -> 
         return getattr(quick, method)(X)
 
     return unless_zero(counts, [responding(model, partial(answers, k=k)) for k in counts])
+
+
+def _is_full_of_ties(model: Any, counts: Sequence[int], fitting: Side) -> bool:
+    """Whether so much would be asked again that one query for all would only add to the work."""
+    probes = _safe_indexing(fitting.X, np.arange(min(_PROBES, len(fitting.rows))))
+    is_unsure = _query(model, max(counts) + 1, probes)[2][:, [k - 1 for k in counts if k]]
+    again = is_unsure.any(axis=0) if model._fit_method == "brute" else is_unsure.mean(axis=0)
+    return bool(np.sum(1 - again) < 1.5)
 
 
 def _query(model: Any, most: int, X: Any) -> tuple[Floats, Ints, Array]:

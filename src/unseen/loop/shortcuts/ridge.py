@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import _safe_indexing
+from sklearn.utils.validation import validate_data
 
 from unseen.core.arrays import Floats, Ints
 from unseen.loop.inputs import Data, Inputs, Side
@@ -135,6 +136,7 @@ def _stand_ins(
     intercepts = moments.means[-1] - slopes @ moments.means[:-1]
 
     def answers(method: str, X: Any) -> list[Floats]:
+        validate_data(template, X, reset=False, skip_check_array=True)
         predicted = slopes @ np.asarray(X, float).T
         predicted += intercepts[:, None]
         if not np.isfinite(predicted[~np.isnan(intercepts)][:1]).all():

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from numbers import Integral
 from typing import Any, TypeVar
+
+import numpy as np
 
 Value = TypeVar("Value")
 
@@ -56,7 +57,7 @@ def remembering(compute: Callable[[Any], Value]) -> Callable[[Any], Value]:
 def counts_of(models: Sequence[Any], setting: str) -> list[int]:
     """Each model's setting, or 0 where it is no count from 1 up."""
     values = (getattr(model, setting) for model in models)
-    return [int(value) if isinstance(value, Integral) and int(value) > 0 else 0 for value in values]
+    return [max(int(v), 0) if type(v) is int or isinstance(v, np.integer) else 0 for v in values]
 
 
 def unless_zero(counts: Sequence[int], stand_ins: Sequence[Any]) -> list[Any]:

@@ -11,6 +11,7 @@ from unseen.core.arrays import Ints
 from unseen.core.design import (
     DEFAULT_FOLDS,
     PARTS,
+    TEST,
     TRAIN,
     UNPLACED,
     UNUSED,
@@ -18,8 +19,10 @@ from unseen.core.design import (
 )
 from unseen.core.errors import UnseenError, counted
 from unseen.core.manifest import FORMAT_VERSION, Data, Manifest
+from unseen.core.results import Forecast
 from unseen.core.roles import Roles, Task
 from unseen.core.schema import Column, checked_date_order
+from unseen.scoring.forecast import forecast
 from unseen.splitting.folds import make_folds
 from unseen.splitting.gap import parse_gap
 from unseen.splitting.rows import Rows
@@ -28,6 +31,7 @@ from unseen.store import ledger
 from unseen.store.base import (
     Store,
 )
+from unseen.study.role_values import weight_values
 from unseen.study.split.dividing import Division, Plan, divide
 from unseen.study.split.files import commit_split
 from unseen.study.split.findings import REUSED_ROWS, growth_notes, reused_rows, split_findings
@@ -89,7 +93,11 @@ def split_table(
     counts = {name: int(np.count_nonzero(parts == part)) for part, name in enumerate(PARTS)}
     manifest = Manifest(FORMAT_VERSION, data, task, roles, design, counts)
     manifest = replace(
-        manifest, notes=tuple(notes), findings=tuple(findings), periods=division.periods
+        manifest,
+        notes=tuple(notes),
+        findings=tuple(findings),
+        periods=division.periods,
+        forecast=_forecast(plan, division),
     )
     commit_split(store, manifest, plan, division)
 
@@ -179,6 +187,17 @@ def _with_feasible_folds(plan: Plan, division: Division, asked: bool) -> Design:
             f"Give at most --folds {units}, which leaves out one at a time.",
         )
     return replace(design, folds=max(2, min(design.folds, units)))
+
+
+def _forecast(plan: Plan, division: Division) -> Forecast | None:
+    if plan.task is None:
+        return None
+    test, name = np.flatnonzero(division.parts == TEST), plan.roles.weight
+    weight = np.ones(len(test))
+    if name:
+        weight = weight_values(plan.table.cells[name].gather(test), plan.columns[name])
+    unit = shared_units(division.unit[test]) if plan.roles.group else None
+    return forecast(plan.task, plan.records.truth[division.parts == TRAIN], unit, weight)
 
 
 def _parts_before(

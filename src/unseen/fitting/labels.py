@@ -1,0 +1,41 @@
+"""For XGBoost, whose classifiers take only the labels 0, 1, 2 and so on."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+
+from unseen.core.arrays import Array
+from unseen.fitting.dataset import Dataset
+from unseen.loop.steps import settings_of
+
+
+def needs_codes(steps: Any, data: Dataset) -> bool:
+    """Whether these steps must be fitted on each class's position, in place of its label."""
+    if data.task.kind != "classification" or data.classes.tolist() == [*range(len(data.classes))]:
+        return False
+    return any(type(value).__module__.startswith("xgboost.") for _, value in settings_of(steps))
+
+
+class WithLabels(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A classifier of codes that answers in labels."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    @staticmethod
+    def around(fitted: Any, classes: Array) -> "WithLabels":
+        labelled = WithLabels(fitted)
+        labelled.estimator_, labelled.classes_ = fitted, classes
+        return labelled
+
+    def fit(self, X: Any, y: Any, **arguments: Any) -> Self:
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.estimator_ = clone(self.estimator).fit(X, codes, **arguments)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        return np.asarray(self.classes_[self.estimator_.predict(X)])
+
+    def predict_proba(self, X: Any) -> Any:
+        return self.estimator_.predict_proba(X)

@@ -1,0 +1,72 @@
+"""One model's score less another's on the same rows, with the interval of that difference."""
+
+import math
+
+import numpy as np
+
+from unseen.core.estimate import Estimate
+from unseen.scoring.intervals import LEVEL, Scores
+from unseen.scoring.measured import Measured
+from unseen.scoring.metrics import Metric
+from unseen.scoring.spread import Spread, t_quantile
+
+Arms = tuple[float, float]
+
+
+def difference(metric: Metric, ours: Scores, theirs: Scores) -> Estimate:
+    one, other = ours.estimate(metric), theirs.estimate(metric)
+    if one.value is None or other.value is None:
+        return one if one.value is None else other
+    gap, note = one.value - other.value, one.note or other.note
+    if one.low is None or other.low is None:
+        return Estimate(gap, None, None, LEVEL, "none", one.n, note)
+    if metric.scale == "unknown":
+        shifts = ours.shifts(metric), theirs.shifts(metric)
+        spread = ours.jackknife_spread(np.subtract(*shifts))  # type: ignore[arg-type]
+        assert spread is not None
+        down = up = spread.reach
+    else:
+        spread, down, up = _paired_arms(metric, ours, theirs, _arms(one), _arms(other))
+    most = 1 if metric.scale in ("share", "f1") else math.inf
+    low, high = max(gap - down, -most), min(gap + up, most)
+    return Estimate(gap, low, high, LEVEL, ours.named("paired", spread), one.n, note)
+
+
+def _arms(score: Estimate) -> Arms:
+    assert score.value is not None and score.low is not None and score.high is not None
+    return score.value - score.low, score.high - score.value
+
+
+def _paired_arms(
+    metric: Metric, ours: Scores, theirs: Scores, our_arms: Arms, their_arms: Arms
+) -> tuple[Spread, float, float]:
+    """Newcombe's way: put each score's own arms together, allowing for how the two move as one."""
+    a, b, level = ours.measured(metric), theirs.measured(metric), ours.level
+    both = Measured.of(a.value - b.value, a.influence - b.influence, a.rows, a.bearing)
+    spread, *own = (ours.dependence.spread(each, level) or Spread(0) for each in (both, a, b))
+    first, second = (each.reach for each in own)
+    alike = 0.0
+    if 0 < first * second < math.inf and spread.reach < math.inf:
+        alike = float(
+            np.clip((first**2 + second**2 - spread.reach**2) / (2 * first * second), -1, 1)
+        )
+    if not b.variance and theirs.is_constant:
+        # A constant's AUC or recall is the same on any rows.
+        their_arms = 0, 0
+    # The more alike two scores are, the more their skews cancel.
+    skew = 1 - max(alike, 0) ** 2
+    (our_down, our_up), (their_down, their_up) = _evened(our_arms, skew), _evened(their_arms, skew)
+    # Models that agree on all these rows could still differ on a few others.
+    is_share = metric.scale in ("share", "f1")
+    unmet = t_quantile(math.inf, level) / max(a.trials, 1) if is_share and any(their_arms) else 0
+
+    def arm(one: float, other: float) -> float:
+        together = math.sqrt(max(one**2 + other**2 - 2 * alike * one * other, 0))
+        return math.hypot(together, unmet * max(alike, 0))
+
+    return spread, arm(our_down, their_up), arm(our_up, their_down)
+
+
+def _evened(arms: Arms, skew: float) -> Arms:
+    mean, lean = (arms[0] + arms[1]) / 2, skew * (arms[1] - arms[0]) / 2
+    return mean - lean, mean + lean
