@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint benchmarks coverage
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -19,8 +19,13 @@ benchmarks: .venv/installed-benchmarks
 	$(BIN)/python -m compileall -q src
 	$(BIN)/python benchmarks/splitting.py
 	$(BIN)/python benchmarks/searching.py
+	$(BIN)/python benchmarks/scoring.py
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/quality.py 3
+
+coverage: .venv/installed-benchmarks
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/interval_coverage.py
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/other_coverage.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -5,7 +5,9 @@ Usage: other_coverage.py [TRIALS]
 
 import sys
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
+from multiprocessing import get_context
 
 import numpy as np
 import polars as pl
@@ -17,7 +19,11 @@ import unseen
 
 ROWS, MANY = 200, 2_000_000
 NUMBERS, CLASSES = Numbers(np.inf), TwoClasses(0.3)
-truth_of = cache(lambda population: population.truth())
+
+
+@cache
+def truth_of(population):
+    return population.truth()
 
 
 def plain(population, random, dependence, is_weighted=False):
@@ -31,7 +37,7 @@ def plain(population, random, dependence, is_weighted=False):
 def rivals(population, normal, is_baseline):
     """The truth, and the predictions of a model and of the baseline or a noisier model."""
     y, said = population.rows(normal)
-    if population is NUMBERS:
+    if population == NUMBERS:
         return y, said, 0 * said if is_baseline else said + 0.4 * normal[2]
     noisier = special.expit(special.logit(said) + 0.8 * normal[2])
     return y, said, np.full(len(y), population.share) if is_baseline else noisier
@@ -57,16 +63,18 @@ def folds(population, random, dependence):
 
     def table(normal):
         y, said = population.rows(normal)
-        signal = said if population is NUMBERS else special.logit(said)
+        signal = said if population == NUMBERS else special.logit(said)
         return pl.DataFrame(normal[2:].T).with_columns(signal=signal, y=y)
 
     normal, roles = normals(random, ROWS, dependence, 6)
     roles = {name.removesuffix("s"): values for name, values in roles.items()}
-    study = unseen.split(table(normal), "y", sizes="90/10", folds=5, **roles)
-    model, metric = (Ridge(), "r2") if population is NUMBERS else (LogisticRegression(), "auc")
+    study = unseen.split(
+        table(normal), "y", sizes="90/10", folds=3 if dependence == "8 groups" else 5, **roles
+    )
+    model, metric = (Ridge(), "r2") if population == NUMBERS else (LogisticRegression(), "auc")
     study.select(model, metric=metric, jobs=1)
     new = table(random.normal(size=(6, 20_000)))
-    said = study.predict(new)["prediction" if population is NUMBERS else "probability_1"]
+    said = study.predict(new)["prediction" if population == NUMBERS else "probability_1"]
     return {metric: study.corrected}, {metric: unseen.score(new["y"], said, metric).value}
 
 
@@ -79,8 +87,8 @@ KINDS = {
     "two models, classes": partial(differences, CLASSES, False),
     "model and baseline, numbers": partial(differences, NUMBERS, True),
     "model and baseline, classes": partial(differences, CLASSES, True),
-    "5 folds, r2": partial(folds, NUMBERS),
-    "5 folds, auc": partial(folds, CLASSES),
+    "folds, r2": partial(folds, NUMBERS),
+    "folds, auc": partial(folds, CLASSES),
 }
 
 
@@ -109,5 +117,6 @@ def line(kind, trials):
 if __name__ == "__main__":
     trials = int(sys.argv[1]) if sys.argv[1:] else 2000
     print(f"| scores | {' | '.join(DEPENDENCE)} |\n" + "|---" * (len(DEPENDENCE) + 1) + "|")
-    for kind in KINDS:
-        print(line(kind, trials), flush=True)
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        lines = [*pool.map(partial(line, trials=trials), KINDS)]
+    print(*lines, sep="\n")

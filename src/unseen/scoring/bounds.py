@@ -25,16 +25,11 @@ def bounds(
     value = measured.value
     if metric.scale == "unknown":
         return value - spread.reach, value + spread.reach, "jackknife t"
-    if metric.scale == "share":
-        low, high = _share(measured, spread, level)
+    if metric.scale in ("share", "f1"):
+        low, high, method = (_share if metric.scale == "share" else _f1)(measured, spread, level)
+        # A class with no row could have any score.
         known = 1 - measured.unknown
-        return low * known, high * known + measured.unknown, "Wilson"
-    if metric.scale == "f1":
-        # F1 is no share of trials, but the Jaccard index that it maps to is.
-        low, high = _share(
-            *_mapped(measured, spread, value / (2 - value), 2 / (2 - value) ** 2), level
-        )
-        return 2 * low / (1 + low), 2 * high / (1 + high), "Wilson on the Jaccard index"
+        return low * known, high * known + measured.unknown, method
     if metric.scale == "root":
         low, high = _loss(*_mapped(measured, spread, value**2, 2 * value), level)
         return math.sqrt(low), math.sqrt(high), "skewed t"
@@ -42,6 +37,17 @@ def bounds(
         low, high = _loss(*_mapped(measured, spread, 1 - value, 1), level)
         return 1 - high, 1 - low, "skewed t"
     return *_loss(measured, spread, level), "skewed t"
+
+
+def _share(measured: Measured, spread: Spread, level: float) -> tuple[float, float, str]:
+    return *_of_trials(measured, spread, level), "Wilson"
+
+
+def _f1(measured: Measured, spread: Spread, level: float) -> tuple[float, float, str]:
+    """F1 is no share of trials, but the Jaccard index that it maps to is."""
+    rest = 2 - measured.value
+    low, high = _of_trials(*_mapped(measured, spread, measured.value / rest, 2 / rest**2), level)
+    return 2 * low / (1 + low), 2 * high / (1 + high), "Wilson on the Jaccard index"
 
 
 def _mapped(
@@ -64,7 +70,7 @@ def _loss(measured: Measured, spread: Spread, level: float) -> tuple[float, floa
     return loss * math.exp(-reach / loss), loss + reach + max(of_rows, of_clusters, unmet)
 
 
-def _share(measured: Measured, spread: Spread, level: float) -> tuple[float, float]:
+def _of_trials(measured: Measured, spread: Spread, level: float) -> tuple[float, float]:
     share, most = min(max(measured.value, 0), 1), measured.trials
     if most <= 0:
         return 0.0, 1.0

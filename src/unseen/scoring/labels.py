@@ -5,7 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from unseen.core.arrays import Mask
-from unseen.scoring.measured import Case, Measure, Measured, Undefined, averaged, effective_count
+from unseen.scoring.measured import (
+    LEFT_OUT,
+    Case,
+    Measure,
+    Measured,
+    Undefined,
+    averaged,
+    effective_count,
+)
 
 
 def accuracy(case: Case) -> Measured:
@@ -20,12 +28,8 @@ def balanced_accuracy(case: Case) -> Measured:
     if case.task.kind == "multilabel":
         return averaged(map(balanced_accuracy, case.labels()))
     is_met = np.bincount(case.truth, case.weight, len(case.task.classes)) > 0
-    measured = _hit_rate(case, 1, is_met)
-    if is_met.all():
-        return measured
-    return replace(
-        measured, unknown=1 - is_met.mean(), note="classes with no true row are left out"
-    )
+    measured = _hit_rate(case, 1, is_met, is_mean=True)
+    return measured if is_met.all() else replace(measured, note=LEFT_OUT)
 
 
 def hit_rate(recall_weight: float, macro: bool = False) -> Measure:
@@ -39,7 +43,7 @@ def hit_rate(recall_weight: float, macro: bool = False) -> Measure:
         if case.task.positive is None or macro:
             met = np.zeros(len(case.task.classes), bool)
             met[case.truth] = met[case.predicted.values] = True
-            return _hit_rate(case, recall_weight, met)
+            return _hit_rate(case, recall_weight, met, is_mean=True)
         measured = _hit_rate(case, recall_weight, _only(case))
         if measured.note:
             verb = "is" if recall_weight else "is predicted to be"
@@ -58,7 +62,7 @@ def _only(case: Case) -> Mask:
     return np.asarray(np.arange(2) == case.task.positive_code)
 
 
-def _hit_rate(case: Case, recall_weight: float, counted: Mask) -> Measured:
+def _hit_rate(case: Case, recall_weight: float, counted: Mask, is_mean: bool = False) -> Measured:
     """The mean over the counted classes of hits, divided by a blend of true and predicted rows."""
     truth, said, weight, size = case.truth, case.predicted.values, case.weight, len(counted)
     hits = weight * (truth == said)
@@ -84,7 +88,14 @@ def _hit_rate(case: Case, recall_weight: float, counted: Mask) -> Measured:
     trials = counted.sum() ** 2 / (squares / total**2).sum() if len(total) else 0
     say = weight * (recall_weight * scale[truth] + (1 - recall_weight) * scale[said])
     mean = float(rates[counted].mean())
-    measured = Measured.of(mean, influence, effective_count(say), say, trials=float(trials))
+    measured = Measured.of(
+        mean,
+        influence,
+        effective_count(say),
+        say,
+        trials=float(trials),
+        unknown=1 - len(total) / (size if is_mean else 1),
+    )
     if len(total) < counted.sum():
         return replace(measured, note="a class with no row to divide by counts as 0")
     return measured

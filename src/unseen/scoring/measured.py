@@ -14,6 +14,8 @@ from unseen.core.roles import Task
 
 Value = TypeVar("Value")
 
+LEFT_OUT = "classes with no true row are left out"
+
 
 class Undefined(Exception):
     """The metric has no value on these rows; the message says why."""
@@ -113,11 +115,12 @@ def effective_count(weight: Floats) -> float:
     return float(weight.sum() ** 2 / (weight @ weight)) if weight.any() else 0.0
 
 
-def averaged(parts: Iterable[Measured], note: str | None = None) -> Measured:
+def averaged(parts: Iterable[Measured]) -> Measured:
     first, *_ = few = list(islice(parts := iter(parts), 2))
     if not few[1:]:
-        return replace(first, note=note or first.note)
+        return first
     each_part, influence, bearing = [], np.zeros(1), np.zeros(1)
+    note = None
     for part in chain(few, parts):
         each_part.append((part.value, part.unknown, part.miss, 1 / max(part.trials, 1)))
         influence = influence + part.influence

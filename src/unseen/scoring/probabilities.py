@@ -1,11 +1,12 @@
 """Metrics for scores and probabilities. With many classes, each is ranked against the rest."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from unseen.core.arrays import Floats, Ints, Mask
-from unseen.scoring.measured import Case, Measured, Undefined, averaged, effective_count
+from unseen.scoring.measured import LEFT_OUT, Case, Measured, Undefined, averaged, effective_count
 
 # The loss of a row that was confidently wrong.
 _LOG_LOSS_OF_A_MISS, _BRIER_OF_A_MISS = 1.0, 0.3
@@ -50,8 +51,9 @@ def _each_against_rest(case: Case, measure: Callable[[Mask, Floats, Floats], Mea
     usable = [at for at in wanted if 0 < np.count_nonzero(members(at) & weighed) < weighed.sum()]
     if not usable:
         raise Undefined("the true values are all of one class")
-    note = "classes with no true row are left out" if len(usable) < len(wanted) else None
-    return averaged((measure(members(at), scores[:, at], case.weight) for at in usable), note)
+    mean = averaged(measure(members(at), scores[:, at], case.weight) for at in usable)
+    unknown = 1 - len(usable) / len(wanted)
+    return replace(mean, unknown=unknown, note=LEFT_OUT) if unknown else mean
 
 
 def _by_score(positive: Mask, scores: Floats, weight: Floats) -> tuple[Ints, Floats, Floats]:
