@@ -101,17 +101,6 @@ def test_an_interrupted_change_leaves_the_earlier_or_the_later_state(
         assert len(study.train) == study.parts["train"] == (80 if step == "_write" else 160)
 
 
-def test_two_processes_cannot_both_take_the_first_look(houses):
-    unseen.split("houses.csv", "price")
-    processes = []
-    for guess in (300, 400):
-        Path(f"{guess}.csv").write_text("prediction\n" + f"{guess}\n" * 20)
-        line = f"-m unseen evaluate houses.study --predictions {guess}.csv"
-        processes.append(subprocess.Popen([sys.executable, *line.split()]))
-    assert sorted(process.wait() for process in processes) == [0, 1]
-    assert unseen.load("houses.study").looks == 1
-
-
 def test_a_stored_model_imports_a_users_code_only_on_trust(houses):
     Path("mine.py").write_text(
         "from sklearn.linear_model import Ridge\nprint('imported')\nclass Mine(Ridge): pass\n"

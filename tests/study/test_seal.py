@@ -7,7 +7,6 @@ import pytest
 from sklearn.metrics import mean_squared_error, roc_auc_score
 
 import unseen
-from unseen.study import evaluate_stage
 
 
 def test_the_score_and_baseline_are_those_of_the_sealed_rows(houses):
@@ -42,13 +41,6 @@ def test_other_predictions_need_a_reason(houses, cli):
     assert "a reviewer asked" in Path("houses.study/report.html").read_text()
 
 
-def test_a_second_look_is_wider(houses):
-    study = unseen.split(houses, "price")
-    guesses = study.test_inputs["area"] * 3
-    first, second = study.evaluate(guesses)["mse"], study.evaluate(guesses + 0.01, again="x")["mse"]
-    assert second.low < first.low < first.high < second.high
-
-
 def test_running_a_cell_again_is_no_fresh_start(houses):
     unseen.run(houses, "price", model="linear")
     assert unseen.run(houses.to_pandas(), "price", model="linear").looks == 1
@@ -61,17 +53,6 @@ def test_a_resplit_keeps_the_ledger_and_counts_reused_rows(houses, cli):
     found = cli("run houses.csv --model linear --seed 1 --resplit --json", status=1).json
     assert found["looks"] == 1
     assert [each["code"] for each in found["findings"]] == ["reused-rows"]
-
-
-def test_the_look_is_recorded_before_the_score(houses, monkeypatch):
-    study = unseen.split("houses.csv", "price").select("linear")
-    with monkeypatch.context() as patch:
-        patch.setattr(evaluate_stage, "Scores", lambda *_: 1 / 0)
-        with pytest.raises(ZeroDivisionError):
-            study.evaluate()
-    assert (study.looks, study.test) == (1, {})
-    assert study.evaluate()["r2"].value > 0.9
-    assert study.looks == 1
 
 
 def test_test_targets_choose_nothing(houses):

@@ -53,20 +53,22 @@ def _paired_arms(
     if not b.variance and theirs.is_constant:
         # A constant's AUC or recall is the same on any rows.
         their_arms = 0, 0
-    # The more alike two scores are, the more their skews cancel.
-    skew = 1 - max(alike, 0) ** 2
-    (our_down, our_up), (their_down, their_up) = _evened(our_arms, skew), _evened(their_arms, skew)
+    (one, our_lean), (other, their_lean) = _mean_and_lean(our_arms), _mean_and_lean(their_arms)
+    reach = math.sqrt(max(one**2 + other**2 - 2 * alike * one * other, 0))
+    # Each score lends its skew to the difference so far as the two move together.
+    our_say, their_say = (
+        abs(x - alike * y) / (reach or 1) for x, y in ((one, other), (other, one))
+    )
+    lean = our_say**3 * our_lean - their_say**3 * their_lean
+    # No arm is cut shorter, against its plain reach, than the scores' own are.
+    shares = [min(arms) / each for arms, each in ((our_arms, first), (their_arms, second)) if each]
+    least = min(spread.reach, reach) * min([1, *shares])
+    down, up = max(reach - lean, least), max(reach + lean, least)
     # Models that agree on all these rows could still differ on a few others.
     is_share = metric.scale in ("share", "f1")
-    unmet = t_quantile(math.inf, level) / max(a.trials, 1) if is_share and any(their_arms) else 0
-
-    def arm(one: float, other: float) -> float:
-        together = math.sqrt(max(one**2 + other**2 - 2 * alike * one * other, 0))
-        return math.hypot(together, unmet * max(alike, 0))
-
-    return spread, arm(our_down, their_up), arm(our_up, their_down)
+    unmet = t_quantile(math.inf, level) / max(a.trials, 1) * max(alike, 0) if is_share else 0
+    return spread, math.hypot(down, unmet), math.hypot(up, unmet)
 
 
-def _evened(arms: Arms, skew: float) -> Arms:
-    mean, lean = (arms[0] + arms[1]) / 2, skew * (arms[1] - arms[0]) / 2
-    return mean - lean, mean + lean
+def _mean_and_lean(arms: Arms) -> tuple[float, float]:
+    return (arms[0] + arms[1]) / 2, (arms[1] - arms[0]) / 2

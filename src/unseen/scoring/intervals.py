@@ -74,8 +74,10 @@ class Scores:
     def jackknife_spread(self, shifts: Floats | None) -> Spread | None:
         if shifts is None:
             return None
-        reach = t_quantile(len(shifts) - 1, self.level) * float(np.linalg.norm(shifts))
-        return Spread(reach, self._blocks[1])
+        freedom = len(shifts) - 1
+        # Which way a function's errors are skewed is not known, so both arms allow for it.
+        reach = t_quantile(freedom, self.level) * np.linalg.norm(shifts) * (1 + 2 / (freedom + 3))
+        return Spread(float(reach), self._blocks[1])
 
     @cached_property
     def _case(self) -> Case:
