@@ -24,8 +24,10 @@ def advice(table, **options):
 
 
 def test_a_test_set_too_small_says_how_many_rows_would_do():
-    study, found = advice(weak(100, seed=2))
-    assert study.difference["auc"].low < 0 < study.difference["auc"].value
+    trials = (advice(weak(100, seed)) for seed in range(10))
+    found = next(
+        f for s, f in trials if s.difference["auc"].low < 0 < s.difference["auc"].value - 0.05
+    )
     lead, needed = re.search(
         r"lead of (\S+) .* about ([\d,]+) test rows", found["close-to-baseline"]
     ).groups()
