@@ -72,7 +72,11 @@ def folds(population, random, dependence):
         table(normal), "y", sizes="90/10", folds=3 if dependence == "8 groups" else 5, **roles
     )
     model, metric = (Ridge(), "r2") if population == NUMBERS else (LogisticRegression(), "auc")
-    study.select(model, metric=metric, jobs=1)
+    try:
+        study.select(model, metric=metric, jobs=1)
+    except unseen.UnseenError:
+        # The first period may hold just one class.
+        return {}, {}
     new = table(random.normal(size=(6, 20_000)))
     said = study.predict(new)["prediction" if population == NUMBERS else "probability_1"]
     return {metric: study.corrected}, {metric: unseen.score(new["y"], said, metric).value}
