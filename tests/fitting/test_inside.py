@@ -108,7 +108,7 @@ def test_target_encoding_learns_nothing_from_a_rows_own_group(visits, own):
     encode = make_column_transformer((TargetEncoder(), ["ward"]))
     model = make_pipeline(encode, LogisticRegression()) if own else "linear"
     for group, is_trusted in (("patient", False), (None, True)):
-        study = unseen.split(visits, "y", feature="ward", group=group).select(model)
+        study = unseen.split(visits, "y", feature="ward", group=group, no_infer=True).select(model)
         slope = (study.model[-1][-1] if own else study.model[-1]).coef_[0, -1]
         assert (slope > 1) == is_trusted
 

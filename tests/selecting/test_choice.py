@@ -84,7 +84,7 @@ def test_a_difference_over_few_groups_is_less_sure():
     group = np.repeat(np.arange(20), 50)
     table = pl.DataFrame({"g": group, "x": random.normal(size=1000), "y": random.normal(size=1000)})
     widths = []
-    for roles in ({"group": "g", "keep": "g"}, {}):
+    for roles in ({"group": "g", "keep": "g"}, {"keep": "g"}):
         study = unseen.split(table, "y", sizes="40/50/10", **roles)
         truth, bias = study.validation["y"], study.validation["g"] / 10
         study.select([], predictions={"a": truth + 0.1, "b": truth + bias}, metric="mae")

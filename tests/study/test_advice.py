@@ -18,7 +18,7 @@ def weak(rows, seed=0):
 
 
 def advice(table, **options):
-    study = unseen.split(table, "y", feature="x", sizes="50/50", **options)
+    study = unseen.split(table, "y", feature="x", sizes="50/50", no_infer=True, **options)
     study.evaluate(1 / (1 + np.exp(-study.test_inputs["x"].to_numpy())))
     return study, {each.code: each.message for each in study.findings}
 
@@ -72,7 +72,9 @@ def test_split_foretells_the_width_of_the_interval(task, grouped):
         elif task == "three":
             said = np.where(noise < 0.84, y, (y + 1) % 3)
         table = pl.DataFrame({"row": range(3000), "said": said, "g": group, "y": y})
-        study = unseen.split(table, "y", sizes="80/20", group="g" if grouped else None)
+        study = unseen.split(
+            table, "y", sizes="80/20", group="g" if grouped else None, no_infer=True
+        )
         forecast = study.status()["forecast"]
         assert "±" in repr(study)
         real = study.evaluate(study.test_inputs["said"])[forecast["metric"]]

@@ -35,7 +35,7 @@ def test_a_row_is_predicted_alike_alone_and_in_any_kind_of_table(houses):
 def test_numpy_in_and_out():
     X = np.random.default_rng(0).normal(size=(200, 3))
     y = np.where(X[:, 0] > 0, 7, 3)
-    study = unseen.run(X, y, model="linear")
+    study = unseen.run(X, y, model="linear", keep=1)
     assert study.predict(np.array([[2.0, 0, 0], [-2, 0, 0]])).tolist() == [7, 3]
     assert study.train.shape == (160, 4)
     with pytest.raises(unseen.UnseenError, match="2 columns"):

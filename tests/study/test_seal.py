@@ -52,7 +52,7 @@ def test_a_resplit_keeps_the_ledger_and_counts_reused_rows(houses, cli):
     cli("run houses.csv --target price --model linear")
     found = cli("run houses.csv --model linear --seed 1 --resplit --json", status=1).json
     assert found["looks"] == 1
-    assert [each["code"] for each in found["findings"]] == ["reused-rows"]
+    assert [f["code"] for f in found["findings"] if f["status"] == "failed"] == ["reused-rows"]
 
 
 def test_test_targets_choose_nothing(houses):

@@ -155,9 +155,8 @@ def test_default_folds_in_time_are_as_many_as_there_is_room_for(houses):
 def test_a_class_that_a_part_lacks_is_reported_and_cannot_be_balanced(sales):
     table = sales.with_columns(odd=pl.Series(["rare"] + ["usual"] * 199))
     for options in ({"target": "odd"}, {"target": "dear", "stratify": ["odd", "dear"]}):
-        assert [(f.code, f.columns) for f in unseen.split(table, **options).findings] == [
-            ("rare-class", ("odd",))
-        ]
+        findings = unseen.split(table, **options).findings
+        assert [f.columns for f in findings if f.code == "rare-class"] == [("odd",)]
     with pytest.raises(unseen.UnseenError, match='has no "rare"'):
         unseen.split(table, "odd", balance="all")
 
@@ -166,7 +165,7 @@ def test_a_stored_pandas_index_is_no_feature(houses):
     frame = houses.to_pandas().sample(frac=1, random_state=0)
     frame.to_parquet("indexed.parquet")
     study = unseen.run("indexed.parquet", "price", model="linear", sizes="80/10/10")
-    assert list(study.roles.features) == houses.columns[:-1]
+    assert list(study.roles.features) == houses.columns[1:-1]
     assert ids(study) == ids(unseen.split(frame, "price"))
     train = pl.read_parquet("indexed.study/train.parquet")
     assert train["id"].equals(houses["id"][train["__index_level_0__"]])
@@ -174,6 +173,6 @@ def test_a_stored_pandas_index_is_no_feature(houses):
 
 def test_roles_may_be_given_as_arrays():
     X, groups = np.random.default_rng(0).normal(size=(100, 2)), np.arange(100) // 5
-    study = unseen.run(X, X[:, 0] * 2, group=groups, model="linear")
+    study = unseen.run(X, X[:, 0] * 2, group=groups, model="linear", no_infer=True)
     assert (study.roles.group, study.roles.features) == (("group",), ("column_1", "column_2"))
     assert study.predict(X[:3]) == pytest.approx(X[:3, 0] * 2, abs=0.01)

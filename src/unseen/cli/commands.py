@@ -83,6 +83,30 @@ def split(data: str, fail_on: str | None, as_json: bool, **design: Any) -> int:
 
 
 @unseen.command()
+@click.argument("data", metavar="[DATA_OR_STUDY]", required=False)
+@click.option("--train", metavar="FILE", help="The training part of a split made elsewhere.")
+@click.option("--test", metavar="FILE", help="Its test part.")
+@click.option("--validation", metavar="FILE", help="Its validation part, if it has one.")
+@options.roles
+@options.showing
+def audit(fail_on: str | None, as_json: bool, **given: Any) -> int:
+    """Check for leaks; exit 1 on an error.
+
+    \b
+    Example: unseen audit --train train.csv --test test.csv --target price
+    """
+    from unseen.report.terminal import audit_screen
+    from unseen.study.audit import audit
+
+    found = audit(**given)
+    if as_json:
+        print_json(found.status())
+    else:
+        print_screen(audit_screen(found.view))
+    return int(found.fails_at(fail_on or "error"))
+
+
+@unseen.command()
 @click.argument("study")
 @options.selecting
 @click.option(

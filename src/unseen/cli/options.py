@@ -35,35 +35,42 @@ again = option("--again", metavar="REASON", help="Allow another look at the test
 threshold = option("--threshold", metavar="P", help="The probability from which a row is positive.")
 trust = option("--trust", is_flag=True, help="Let the stored model import code of its own.")
 
-splitting = together(
+roles = together(
     column(
         "--target",
         "What to predict; a position or 'last' also works. Repeat for multi-label.",
         multiple=True,
     ),
-    option("--sizes", metavar="SIZES", help="80/10/10, 0.75/0.25, 8:1:1 or rest/500/500."),
-    option("--folds", type=int, metavar="K", help="Choose by K folds of the training rows."),
     group,
-    time,
-    option("--gap", metavar="GAP", help="Rows (24) or a duration (7d) left out between periods."),
     column(
-        "--stratify", "Keep this column's shares, instead of the target's. Repeats.", multiple=True
+        "--time",
+        "The order in time; @row is the file's. Repeat for year, month, day.",
+        multiple=True,
     ),
     column("--id", "Names each row; no feature."),
     weight,
     column("--part", "Adopt the split that this column records."),
     column("--feature", "Use only these features. Repeats.", multiple=True),
     column("--drop", "Not a feature. Repeats.", multiple=True),
-    column("--keep", "A feature, although it has another role. Repeats.", multiple=True),
+    column("--keep", "An ordinary feature, whatever was inferred. Repeats.", multiple=True),
+    task,
+    positive,
+    date_order,
+)
+splitting = together(
+    roles,
+    option("--sizes", metavar="SIZES", help="80/10/10, 0.75/0.25, 8:1:1 or rest/500/500."),
+    option("--folds", type=int, metavar="K", help="Choose by K folds of the training rows."),
+    option("--gap", metavar="GAP", help="Rows (24) or a duration (7d) left out between periods."),
+    column(
+        "--stratify", "Keep this column's shares, instead of the target's. Repeats.", multiple=True
+    ),
     option("--no-infer", is_flag=True, help="Only the roles given; copies are not joined."),
     option(
         "--balance",
         type=Choice(["train", "all"]),
         help="Equal classes for fitting, or in every part.",
     ),
-    task,
-    positive,
-    date_order,
     option("--seed", type=int, metavar="N", help="The seed of all chance.  [default: 0]"),
     option("--resplit", is_flag=True, help="Split an existing study afresh; its ledger is kept."),
     option("--out", metavar="PATH", help="The study's folder.  [default: DATA's name + .study]"),

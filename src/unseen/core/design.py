@@ -13,6 +13,7 @@ class Design:
     """`sizes` are the shares of training, validation and test; `spelled` is how they were given.
 
     With `folds`, folds of the training rows choose the model; without, the validation part does.
+    It is `checked` if the checks ran before it was settled.
     """
 
     sizes: tuple[float, float, float]
@@ -22,6 +23,7 @@ class Design:
     gap: str | None = None
     balance: str | None = None
     infer: bool = True
+    checked: bool = False
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,10 @@ class Finding:
     columns: tuple[str, ...] = ()
     rows: int | None = None
 
+    @property
+    def is_news(self) -> bool:
+        return self.status not in ("passed", "skipped")
+
     def fails_at(self, level: str) -> bool:
         as_severe = SEVERITIES.index(self.severity) <= SEVERITIES.index(level)
         return as_severe and self.status in ("failed", "crashed")

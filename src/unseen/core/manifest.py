@@ -30,7 +30,10 @@ class Data:
 
 @dataclass(frozen=True)
 class Manifest:
-    """`notes` say what was assumed; `files` holds a digest of each part file."""
+    """`notes` say what was assumed; `files` holds a digest of each part file.
+
+    `strongest` are the features that explain most of the target alone, with their shares.
+    """
 
     unseen_format: int
     data: Data
@@ -45,6 +48,7 @@ class Manifest:
     selection: Selection | None = None
     evaluation: Evaluation | None = None
     forecast: Forecast | None = None
+    strongest: dict[str, float] = field(default_factory=dict)
 
     @property
     def all_findings(self) -> tuple[Finding, ...]:

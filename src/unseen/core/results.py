@@ -55,6 +55,7 @@ class Selection:
     `corrected` is the winner's validation score, less what it owes to having been chosen.
     `target_encoding` says whether the built-in models used it. In a time design,
     `walk_forward` has the winner's score in each period, when fitted on those before it.
+    `random_split` is what ignoring an inferred group or time would have claimed.
     """
 
     metric: str
@@ -67,6 +68,7 @@ class Selection:
     learning_curve: LearningCurve | None = None
     target_encoding: bool = False
     walk_forward: tuple[float | None, ...] = ()
+    random_split: Estimate | None = None
 
     @property
     def best(self) -> CandidateResult:

@@ -1,15 +1,22 @@
 """What each column is for, and what is to be predicted."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 ROW_ORDER = "@row"
 TASKS = ("regression", "classification", "multilabel")
+THE_GROUP, RESTATES = "the group", "restates the target"
+ID_KINDS = A_ROW_NUMBER, AN_ID = "a row number", "an id"
 
 
 @dataclass(frozen=True)
 class Roles:
-    """Said once, read by every stage. `dropped` gives the reason that a column is no feature."""
+    """Said once, read by every stage. `dropped` gives the reason that a column is no feature.
+
+    `time_parts` are the month, day and so on, where `time` is a year. A group `by_prefix` is the
+    start of its column's values. A `block` is so many neighbouring rows that stay together.
+    `inferred` names the roles that nobody gave, and `kept` the columns that inference leaves alone.
+    """
 
     target: tuple[str, ...] = ()
     group: tuple[str, ...] = ()
@@ -20,6 +27,35 @@ class Roles:
     stratify: tuple[str, ...] = ()
     features: tuple[str, ...] = ()
     dropped: dict[str, str] = field(default_factory=dict)
+    time_parts: tuple[str, ...] = ()
+    by_prefix: tuple[str, ...] = ()
+    block: int | None = None
+    inferred: tuple[str, ...] = ()
+    kept: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> str | None:
+        """The id by which rows are known again: only one that was given is trusted with that."""
+        return None if "id" in self.inferred else self.id
+
+    @property
+    def times(self) -> tuple[str, ...]:
+        return (self.time, *self.time_parts) if self.time else ()
+
+    @property
+    def is_grouped(self) -> bool:
+        return bool(self.group or self.block)
+
+    @property
+    def withheld(self) -> tuple[str, ...]:
+        """The columns that the test inputs lack."""
+        return (*self.target, *(name for name, why in self.dropped.items() if why == RESTATES))
+
+    def without(self, reasons: dict[str, str]) -> "Roles":
+        """With these features dropped, unless that would leave none."""
+        gone = {name: why for name, why in reasons.items() if name in self.features}
+        left = tuple(name for name in self.features if name not in gone)
+        return replace(self, features=left, dropped=self.dropped | gone) if left else self
 
 
 @dataclass(frozen=True)

@@ -33,11 +33,17 @@ def study_screen(view: View, all_metrics: bool = False) -> RenderableType:
     return Group(*_study(view, all_metrics))
 
 
-def study_text(view: View) -> str:
+def audit_screen(view: View) -> RenderableType:
+    manifest = view.manifest
+    lines = [("Read", wording.data(manifest)), ("Target", wording.target(manifest))]
+    lines += [(wording.label(f), f.message) for f in manifest.all_findings if f.status != "passed"]
+    passed = [each.code for each in manifest.findings if each.status == "passed"]
+    return _lines([*lines, ("Passed", ", ".join(passed) or "none")])
+
+
+def as_text(screen: RenderableType) -> str:
     written = io.StringIO()
-    Console(file=written, width=100, force_jupyter=False, color_system=None).print(
-        study_screen(view)
-    )
+    Console(file=written, width=100, force_jupyter=False, color_system=None).print(screen)
     return "\n".join(line.rstrip() for line in written.getvalue().splitlines())
 
 
@@ -81,7 +87,7 @@ def _study(view: View, all_metrics: bool) -> Iterator[RenderableType]:
         ("Features", wording.features(manifest)),
         *(("" if position else "Assumed", note) for position, note in enumerate(manifest.notes)),
         ("Parts", f"{wording.parts(manifest)}; {wording.design(manifest)}"),
-        *((wording.label(each), each.message) for each in manifest.findings),
+        *((wording.label(each), each.message) for each in manifest.findings if each.is_news),
     ]
     if not selection and (forecast := wording.forecast(manifest)):
         lines.append(("Precision", forecast))
@@ -138,6 +144,8 @@ def _about_winner(manifest: Manifest, selection: Selection) -> Iterator[tuple[st
     yield "Winner", "; ".join(filter(None, about))
     if expected := wording.expected(selection):
         yield "Expect", expected + (f"; more rows {curve.more_data}" if curve else "")
+    if price := wording.price(manifest):
+        yield "Price", price
 
 
 def _closing(view: View) -> Iterator[tuple[str, str]]:

@@ -51,6 +51,8 @@ class View:
                 "difference": evaluation and evaluation.difference,
                 "forecast": manifest.forecast,
                 "walk_forward": selection.walk_forward if selection else (),
+                "random_split": selection and selection.random_split,
+                "strongest": manifest.strongest,
                 "looks": len(self.looks),
                 "ledger": self.looks,
                 "report": self.report and str(self.report),

@@ -8,7 +8,7 @@ from unseen.core.estimate import figure
 from unseen.core.finding import Finding
 from unseen.core.manifest import Manifest
 from unseen.core.results import CandidateResult, Evaluation, Selection
-from unseen.core.roles import ROW_ORDER, Task
+from unseen.core.roles import ROW_ORDER, Roles, Task
 from unseen.report.view import View
 
 VERDICTS = {
@@ -65,14 +65,18 @@ def design(manifest: Manifest) -> str:
         words = [f'as recorded in "{roles.part}"']
     elif roles.time:
         words = [
-            "in the file's order" if roles.time == ROW_ORDER else f'in order of "{roles.time}"'
+            "in the file's order"
+            if roles.time == ROW_ORDER
+            else f"in order of {listed(roles.times)}"
         ]
     else:
         words = ["shuffled"]
     if design.gap:
         words.append(f"with a gap of {design.gap}")
     if roles.group:
-        words.append(f"keeping each {listed(roles.group)} together")
+        words.append(f"keeping each {_group(roles)} together")
+    if roles.block:
+        words.append(f"in blocks of {roles.block:,} rows")
     if roles.stratify:
         words.append(f"stratified by {listed(roles.stratify, 2)}")
     if design.balance == "train":
@@ -83,15 +87,33 @@ def design(manifest: Manifest) -> str:
 
 
 def label(finding: Finding) -> str:
-    return "Handled" if finding.status == "fixed" else finding.severity.title()
+    by_status = {"fixed": "Handled", "failed": finding.severity.title()}
+    return by_status.get(finding.status, finding.status.title())
 
 
 def new_means(manifest: Manifest) -> str:
     roles = manifest.roles
-    rows = f"rows of a new {listed(roles.group)}" if roles.group else "new rows"
+    rows = f"rows of a new {_group(roles)}" if roles.group else "new rows"
+    if roles.block:
+        return "new stretches of rows from the same source"
     if roles.time:
         return f"later {rows.removeprefix('new ')}"
     return f"{rows} from the same source"
+
+
+def _group(roles: Roles) -> str:
+    return listed(roles.group) + (" prefix" if roles.by_prefix else "")
+
+
+def price(manifest: Manifest) -> str:
+    """Empty unless the design was inferred."""
+    selection = manifest.selection
+    if not (selection and selection.random_split and selection.corrected):
+        return ""
+    rows = new_means(manifest).removesuffix(" from the same source")
+    claimed, honest = figure(selection.random_split.value), figure(selection.corrected.value)
+    claim = f"A random split would have claimed {selection.metric} {claimed}"
+    return f"{claim}; on {rows}, expect {honest}."
 
 
 def chosen_on(manifest: Manifest) -> str:

@@ -60,7 +60,7 @@ def evaluate(
     scores = ours.all(metric)
     leads = {each.name: difference(each, ours, plain) for each in metrics_for(task, metric)}
     earlier = [[keys_in(store, f) for f in ledger.files_of(n)] for n in range(1, look.number)]
-    groups = test.rows["unit"].n_unique() if manifest.roles.group else None
+    groups = test.rows["unit"].n_unique() if manifest.roles.is_grouped else None
     findings = (
         *against_baseline(metric, leads[metric.name], groups),
         *unreliable(metric, scores[metric.name]),

@@ -34,7 +34,7 @@ FOR_FITTING = ("train", "validation")
 def stored_table(store: Store, manifest: Manifest, part: str) -> Table:
     name, names = part_file(part, manifest), [column.name for column in manifest.data.columns]
     if part == "test_inputs":
-        names = [name for name in names if name not in manifest.roles.target]
+        names = [name for name in names if name not in manifest.roles.withheld]
     return read_part(store.read(name) or b"", name, manifest.data.format, names)
 
 
@@ -88,9 +88,8 @@ class Loaded:
         if roles.time == ROW_ORDER:
             time = self.rows["row"].to_numpy()
         elif roles.time:
-            time = role_values.time_values(
-                self.cells[roles.time], *self.manifest.data.named([roles.time])
-            )[0]
+            columns = {column.name: column for column in self.manifest.data.columns}
+            time = role_values.times_in(self.cells, columns, roles)[0]
         return Truth(values, weight, shared_units(self.rows["unit"].to_numpy()), time)
 
     @cached_property
@@ -158,7 +157,7 @@ def callers_table(store: Store, manifest: Manifest, part: str, frame: FrameTable
         return None
     if frame is not None:
         rows = stored_rows(store, [held])["row"].to_numpy()
-        return frame.native_rows(rows, manifest.roles.target if held == "test" else ())
+        return frame.native_rows(rows, manifest.roles.withheld if held == "test" else ())
     cells = stored_table(store, manifest, part).verbatim()
     if manifest.data.format.separator is None:
         return cells

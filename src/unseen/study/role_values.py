@@ -1,6 +1,6 @@
 """The columns that have roles, as the arrays that the kernels take."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -8,15 +8,16 @@ import polars as pl
 from unseen.core.arrays import Array, Floats, Hashes, Ints, Mask, dense_codes
 from unseen.core.design import TEST, TRAIN, VALIDATION
 from unseen.core.errors import UnseenError, counted, listed
-from unseen.core.roles import Task
+from unseen.core.roles import Roles, Task
 from unseen.core.schema import Column
 from unseen.splitting.reasons import NO_PART
 from unseen.splitting.strata import Stratifier, holds_classes
 from unseen.splitting.units import UNLINKED
-from unseen.tables.cells import as_labels, as_numbers, folded, per_distinct
+from unseen.tables.cells import as_labels, as_numbers, folded, per_distinct, prefixes
 from unseen.tables.columns import strays, values_of
-from unseen.tables.dates import ambiguous_date
+from unseen.tables.dates import from_calendar, is_ambiguous
 from unseen.tables.keys import hash_cells, hash_labels
+from unseen.tables.table import Table
 from unseen.tables.target import UNKNOWN_LABEL, class_codes, classes_of
 
 _PART_WORDS = {
@@ -36,6 +37,12 @@ def group_hashes(cells: pl.Series, column: Column) -> Hashes:
     ).to_numpy()
 
 
+def groups_of(table: Table, columns: Mapping[str, Column], roles: Roles) -> list[Hashes]:
+    written = {name: table.column_verbatim(name) for name in roles.group}
+    written |= {name: prefixes(written[name]).fill_null(written[name]) for name in roles.by_prefix}
+    return [group_hashes(cells, columns[name]) for name, cells in written.items()]
+
+
 def link_of(hashes: Hashes) -> Ints:
     return np.where(hashes == 0, UNLINKED, dense_codes(hashes)[0])
 
@@ -52,6 +59,17 @@ def id_hashes(cells: pl.Series) -> Hashes:
     raise UnseenError("bad-id", f'the id "{cells.name}" {fault}.')
 
 
+def times_in(
+    cells: pl.DataFrame, columns: Mapping[str, Column], roles: Roles
+) -> tuple[Array, Mask]:
+    """Each row's time, from one column or from a year, a month and so on; and which have one."""
+    first, *rest = roles.times
+    if not rest:
+        return time_values(cells[first], columns[first])
+    moments = from_calendar([as_numbers(cells[name]) for name in roles.times])
+    return moments.to_numpy(), moments.is_not_null().to_numpy()
+
+
 def time_values(cells: pl.Series, column: Column) -> tuple[Array, Mask]:
     """Numbers or moments, and which rows have one."""
     if column.kind == "text":
@@ -62,8 +80,7 @@ def time_values(cells: pl.Series, column: Column) -> tuple[Array, Mask]:
             f'the time "{column.name}" holds neither dates nor numbers ({example}). Write its '
             "dates as 2020-01-31, or give --time @row for the file's order.",
         )
-    unsure = column.kind == "date" and column.date_order is None and cells.dtype == pl.String
-    if unsure and (written := ambiguous_date(cells)):
+    if written := is_ambiguous(cells, column):
         raise UnseenError(
             "ambiguous-date",
             f'the dates in "{column.name}", such as {written.strip()}, could have the day or the '

@@ -15,7 +15,7 @@ from unseen.core.design import DEFAULT_FOLDS
 from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
 from unseen.core.progress import Progress
-from unseen.core.results import BASELINE, CandidateResult, Selection
+from unseen.core.results import BASELINE, CandidateResult, Selection, ranked
 from unseen.core.roles import Task
 from unseen.fitting.candidates import Candidate, make_candidate
 from unseen.fitting.dataset import Dataset
@@ -27,6 +27,7 @@ from unseen.selecting.held_out import HeldOut, mostly_one_class
 from unseen.selecting.judging import Judged, compared, corrected, judged_all, winner
 from unseen.selecting.learning import learning_curve
 from unseen.selecting.nested import nested_score
+from unseen.selecting.price import random_split_score
 from unseen.selecting.request import Request
 from unseen.selecting.search import planned, search
 from unseen.selecting.simplicity import complexities
@@ -179,6 +180,12 @@ def _selection(contest: _Contest, loaded: Loaded, request: Request, fitter: Fitt
             *_walk_forward(candidate, best, metric, loaded, fitter),
             float(best.validation or 0),
         )
+    claimed = None
+    if {*loaded.manifest.roles.inferred} - {"id"}:
+        order = ranked(tuple(each.result for each in judged), metric.higher_is_better)
+        probes = [(contest.fitted[each.id], each) for each in order if each.id in contest.fitted]
+        train = loaded.in_fitting_order(loaded.positions("train"))
+        claimed = random_split_score(probes, metric, request.threshold, fitter, train)
     results = with_verdicts(compared(judged, contest.best, held), best, metric, skill)
     assert contest.best.said is not None
     about = best.id, best.params, metric.name, *([] if best.threshold is None else [best.threshold])
@@ -194,6 +201,7 @@ def _selection(contest: _Contest, loaded: Loaded, request: Request, fitter: Fitt
         curve,
         target_encoding=True,
         walk_forward=walk,
+        random_split=claimed,
     )
 
 

@@ -5,6 +5,7 @@ The stages are imported where they are used, so that `status` and `split` need n
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -15,6 +16,7 @@ from unseen.core.finding import Finding
 from unseen.core.manifest import Manifest
 from unseen.core.results import CandidateResult
 from unseen.core.roles import Roles
+from unseen.report.audit import Audit
 from unseen.report.view import View
 from unseen.store import ledger
 from unseen.store.base import REPORT, ROWS, Store, part_file
@@ -62,7 +64,8 @@ class Study:
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        return self._manifest.all_findings
+        """What was found. `audit` also lists the checks that passed or were skipped."""
+        return tuple(each for each in self._manifest.all_findings if each.is_news)
 
     @property
     def candidates(self) -> list[CandidateResult]:
@@ -136,6 +139,15 @@ class Study:
         if self._chosen is None or self._chosen.digest != digest:
             self._chosen = Chosen(digest, load_winner(self._store, manifest, self._trust), None)
         return self._chosen.model
+
+    def audit(self) -> Audit:
+        """Every check, as it stood when the data was last split."""
+        view = self.view()
+        if not any(each.code == "target-leak" for each in view.manifest.findings):
+            message = "The study was split without the checks. Split its data into it again."
+            unchecked = (*view.manifest.findings, Finding("unchecked", "crashed", "error", message))
+            view = replace(view, manifest=replace(view.manifest, findings=unchecked))
+        return Audit(view)
 
     def select(
         self,
@@ -249,9 +261,9 @@ class Study:
         return View(self._manifest, tuple(ledger.looks(self._store)), self.path, has_report)
 
     def __repr__(self) -> str:
-        from unseen.report.terminal import study_text
+        from unseen.report.terminal import as_text, study_screen
 
-        return study_text(self.view())
+        return as_text(study_screen(self.view()))
 
     @property
     def _manifest(self) -> Manifest:

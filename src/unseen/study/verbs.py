@@ -14,6 +14,7 @@ from unseen.study.split.stage import RunCheck, split_table
 from unseen.study.study import PathLike, Study
 from unseen.tables.frames import FrameTable, with_values
 from unseen.tables.reading import is_path, read_table
+from unseen.tables.table import Table
 
 
 def split(
@@ -67,6 +68,17 @@ def make_study(
     data: Any, given: dict[str, Any], out: PathLike | None, for_run: RunCheck | None = None
 ) -> Study:
     store = _store(data, out)
+    table, given = table_with_roles(data, given)
+    with store.locked(create=True):
+        split_table(table, given, store, for_run)
+        study = Study(store, table if isinstance(table, FrameTable) else None)
+        if study.view().has_report:
+            study.report()
+    return study
+
+
+def table_with_roles(data: Any, given: dict[str, Any]) -> tuple[Table, dict[str, Any]]:
+    """The table, with a column for each role that was given as values; and the roles by name."""
     roles = (given.get(role) for role in ("target", "group", "time", "id"))
     table = read_table(
         data, [name for role in roles for name in as_list(role)[:50] if isinstance(name, str)]
@@ -81,12 +93,7 @@ def make_study(
             if role in ("time", "stratify"):
                 # They came beside the table, so new rows will not have them.
                 given["drop"] = [*as_list(given.get("drop")), *names]
-    with store.locked(create=True):
-        split_table(table, given, store, for_run)
-        study = Study(store, table if isinstance(table, FrameTable) else None)
-        if study.view().has_report:
-            study.report()
-    return study
+    return table, given
 
 
 def _store(data: Any, out: PathLike | None) -> Store:

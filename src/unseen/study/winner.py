@@ -26,7 +26,8 @@ log = logging.getLogger("unseen")
 
 def fitted_on(steps: Pipeline, loaded: Loaded, threshold: float | None) -> Pipeline:
     roles, names = loaded.manifest.roles, [column.name for column in loaded.manifest.data.columns]
-    layouts = [names, [name for name in names if name not in roles.target], list(roles.features)]
+    less = ([name for name in names if name not in gone] for gone in (roles.target, roles.withheld))
+    layouts = [names, *less, list(roles.features)]
     reader = ReadColumns(loaded.manifest.data.named(roles.features), layouts)
     return fit_final(steps, reader, loaded.dataset, loaded.for_final_fit(), threshold)
 

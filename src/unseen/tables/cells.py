@@ -137,3 +137,8 @@ def distinct(cells: pl.Series) -> pl.Series:
 
 def spread_sample(cells: pl.Series) -> pl.Series:
     return cells.gather_every(max(1, len(cells) // 2000))
+
+
+def prefixes(cells: pl.Series) -> pl.Series:
+    """What stands before the last separator, as 309 does in 309_12; null where there is none."""
+    return as_text(cells).str.extract(r"^(.+)[-_./:# ][^-_./:# ]+$")

@@ -1,10 +1,11 @@
 """Dates as people write them."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 import polars as pl
 
-from unseen.core.schema import DateOrder
+from unseen.core.schema import Column, DateOrder
 from unseen.tables.cells import as_text, per_distinct, without
 
 _LOOKS_LIKE_A_DATE = (
@@ -71,11 +72,28 @@ def evident_order(cells: pl.Series) -> DateOrder | None:
     return "dmy" if count(r"[0-9]{1,2}\.[0-9]{1,2}") else None
 
 
-def ambiguous_date(cells: pl.Series) -> str | None:
+def _ambiguous_date(cells: pl.Series) -> str | None:
     """A cell that is another date with the month first, if there is one."""
     cells = cells.filter(cells.str.contains(r"^\s*[0-9]{1,2}[-/][0-9]")).unique().sort()
     differing = cells.filter(as_dates(cells, "dmy") != as_dates(cells, "mdy"))
     return str(differing[0]) if len(differing) else None
+
+
+def is_ambiguous(cells: pl.Series, column: Column) -> str | None:
+    """A cell of a column whose dates could have the day or the month first."""
+    is_unsure = column.kind == "date" and column.date_order is None and cells.dtype == pl.String
+    return _ambiguous_date(cells) if is_unsure else None
+
+
+def from_calendar(numbers: Sequence[pl.Series]) -> pl.Series:
+    """Moments from a year, a month, and perhaps a day, an hour and a minute; else null."""
+    year, month, day, hour, minute = (
+        *(pl.lit(each).cast(pl.Int32, strict=False) for each in numbers),
+        *(pl.lit(each) for each in (1, 0, 0)[len(numbers) - 2 :]),
+    )
+    is_sound = year.is_between(1, 9999) & month.is_between(1, 12) & day.is_between(1, 31)
+    first = pl.datetime(pl.when(is_sound).then(year), pl.when(is_sound).then(month), 1)
+    return pl.select(first + pl.duration(days=day - 1, hours=hour, minutes=minute)).to_series()
 
 
 def _spellings(order: DateOrder) -> list[str]:

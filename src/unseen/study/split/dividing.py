@@ -85,7 +85,7 @@ def divide(plan: Plan) -> Division:
             history.of_lookalikes(identity, copies),
         )
         before = np.where(known == UNPLACED, alike, known)
-        if plan.roles.id:
+        if plan.roles.key:
             _check_ids_last(plan, known, alike)
         else:
             _check_is_same_data(plan, history, before)
@@ -94,6 +94,7 @@ def divide(plan: Plan) -> Division:
     usable = slice(None) if is_usable.all() else np.flatnonzero(is_usable)
     links = [link_of(hashes[usable]) for hashes in records.groups.values()]
     links += [] if copies is None else [copies[usable]]
+    links += [np.arange(len(outcome))[usable] // plan.roles.block] if plan.roles.block else []
     draw = redraw(identity.lot, design.seed)
     rows = replace(Rows(draw, time=records.time).take(usable), unit=join(links))
     rows = stratified(

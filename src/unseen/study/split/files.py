@@ -56,8 +56,8 @@ def _part_files(table: Table, manifest: Manifest, parts: Ints) -> dict[str, Iter
         rows = np.flatnonzero(parts == part)
         if len(rows):
             files[part_file(PARTS[part], manifest)] = table.encoded(rows)
-        if part == TEST and len(manifest.roles.target) < table.cells.width:
-            files[part_file("test_inputs", manifest)] = table.encoded(rows, manifest.roles.target)
+        if part == TEST and len(manifest.roles.withheld) < table.cells.width:
+            files[part_file("test_inputs", manifest)] = table.encoded(rows, manifest.roles.withheld)
     return files
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from unseen.checks.found import Checklist
 from unseen.core.arrays import Ints, dense_codes
 from unseen.core.design import PARTS, TEST, UNPLACED, UNUSED
 from unseen.core.errors import counted, listed
@@ -17,7 +18,7 @@ from unseen.study.split.records import Records
 REUSED_ROWS = "reused-rows"
 
 
-def split_findings(plan: Plan, division: Division) -> Iterator[Finding]:
+def split_findings(plan: Plan, division: Division, checklist: Checklist) -> Iterator[Finding]:
     roles, task, design, records, parts = (
         plan.roles,
         plan.task,
@@ -29,7 +30,10 @@ def split_findings(plan: Plan, division: Division) -> Iterator[Finding]:
         yield Finding(
             "unused-rows", "fixed", "note", tally_of_reasons(division.outcome), rows=unused
         )
-    yield from _copies(division, parts)
+    if design.infer:
+        checklist.add(*checklist.run("copied-rows", lambda: [*_copies(division, parts)]) or ())
+    else:
+        checklist.skip("copied-rows", "--no-infer looks for none")
     if task and task.kind != "regression":
         yield from _rare_classes(roles, task, records, parts)
     others = [name for name in roles.stratify if name not in roles.target]
@@ -53,7 +57,7 @@ def _copies(division: Division, parts: Ints) -> Iterator[Finding]:
         if astray := _rows_across_parts(division.copies[copied], parts[copied]):
             message = (
                 f"{counted(astray, 'row')} have a copy in another part, which flatters the scores. "
-                "Split afresh, without --part and with --resplit."
+                "Remove them, or have the data split afresh."
             )
             yield Finding("copied-rows", "failed", "error", message, rows=astray)
         else:
@@ -89,7 +93,7 @@ def _rare_classes(roles: Roles, task: Task, records: Records, parts: Ints) -> It
 
 
 def _recorded_split(roles: Roles, records: Records, parts: Ints) -> Iterator[Finding]:
-    remedy = "Leave --part out to have the data split safely."
+    remedy = "Have the data split afresh, without --part."
     for name, hashes in zip(roles.group, records.groups.values(), strict=True):
         if astray := _rows_across_parts(dense_codes(hashes)[0], parts):
             message = f'{counted(astray, "row")} share their "{name}" with another part. {remedy}'
@@ -134,7 +138,7 @@ def growth_notes(roles: Roles, division: Division, earlier: dict[str, int]) -> I
         yield f"Known rows keep their parts. New rows: {where}."
     if gone > 0:
         edits = (
-            " Without --id, an edited row counts as new." if placed.any() and not roles.id else ""
+            " Without --id, an edited row counts as new." if placed.any() and not roles.key else ""
         )
         yield f"The data lacks {counted(gone, 'row')} that the study had.{edits}"
     if roles.time and placed.any():

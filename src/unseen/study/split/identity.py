@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from unseen.core.arrays import Hashes
 from unseen.core.errors import UnseenError, listed
 from unseen.core.manifest import Data
-from unseen.core.roles import Roles
+from unseen.core.roles import ID_KINDS, Roles
 from unseen.core.schema import Column
 from unseen.study.role_values import id_hashes
 from unseen.study.split.options import DROPPED
@@ -38,10 +38,11 @@ def identify(
     table: Table, columns: dict[str, Column], roles: Roles, earlier: Data | None
 ) -> Identity:
     aside = {*roles.target, roles.id, roles.weight, roles.part}
-    aside |= {name for name, why in roles.dropped.items() if why == DROPPED}
+    aside |= {name for name, why in roles.dropped.items() if why in (DROPPED, *ID_KINDS)}
+    aside |= {*roles.by_prefix}
     compared = tuple(column for name, column in columns.items() if name not in aside)
     sums = sum_cells(table.cells, list(columns.values()), columns.keys() - aside)
-    ids = id_hashes(table.column_verbatim(roles.id)) if roles.id else None
+    ids = id_hashes(table.column_verbatim(roles.key)) if roles.key else None
     lot = make_distinct(sums.nameless, tie_break=sums.named) if ids is None else ids
     key = make_distinct(sums.named)
     identity = Identity(

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypedDict
 
+from unseen.checks.names import CALENDAR
 from unseen.core.design import DEFAULT_FOLDS, Design
-from unseen.core.errors import UnseenError, one_of, suggestion, whole_number
+from unseen.core.errors import UnseenError, listed, one_of, suggestion, whole_number
 from unseen.core.manifest import Manifest
-from unseen.core.roles import ROW_ORDER, Roles, Task
+from unseen.core.roles import ID_KINDS, RESTATES, ROW_ORDER, THE_GROUP, Roles, Task
 from unseen.splitting.gap import spell_gap
 from unseen.splitting.sizes import SizesLike, parse_sizes
 from unseen.tables.table import Table, match_name
@@ -29,7 +30,7 @@ class SplitOptions(TypedDict, total=False):
     sizes: SizesLike | None
     folds: int | None
     group: Names | None
-    time: Name | None
+    time: Names | None
     gap: Any
     stratify: Names | None
     id: Name | None
@@ -52,6 +53,7 @@ class Request:
 
     given: dict[str, Any]
     earlier: Manifest | None
+    is_audit: bool = False
 
     @property
     def resplit(self) -> bool:
@@ -66,6 +68,13 @@ class Request:
     def inherited(self) -> Manifest | None:
         """The study whose roles and design stand wherever none are given."""
         return None if self.resplit and self.given.get("no_infer") else self.earlier
+
+    @property
+    def may_infer(self) -> bool:
+        """Not on request; nor for a study that was split without the checks, until a resplit."""
+        if self.given.get("no_infer") or (self.inherited and not self.inherited.design.infer):
+            return False
+        return not self.binding or self.binding.design.checked
 
     def agree(self, option: str, asked: object, stored: object) -> None:
         if self.binding and option in self.given and asked != stored:
@@ -99,14 +108,18 @@ def as_list(names: Any) -> list[Any]:
 
 def resolve_roles(request: Request, table: Table) -> Roles:
     """The roles given, and for the rest those of the existing study."""
-    given, stored = request.given, request.inherited.roles if request.inherited else Roles()
+    given, stored = request.given, _stored_roles(request)
     values: dict[str, Any] = {}
     for role in _SEVERAL + _SINGLE:
         if role in given:
             names = _found(table, role, given[role])
         else:
             names = _carried_over(table, role, as_list(getattr(stored, role)), request.resplit)
-        if role in _SINGLE and len(names) > 1:
+        if role == "time":
+            parts = names[1:] if role in given else stored.time_parts
+            values["time_parts"] = _carried_over(table, role, [*parts], request.resplit)
+            request.agree(role, values["time_parts"] or stored.time_parts, stored.time_parts)
+        if role in _SINGLE and len(names) > (len(CALENDAR) if role == "time" else 1):
             raise UnseenError("bad-option", f"--{role} takes one column. Give just one.")
         values[role] = names if role in _SEVERAL else names[0] if names else None
         was = getattr(stored, role)
@@ -122,7 +135,32 @@ def resolve_roles(request: Request, table: Table) -> Roles:
                 "bad-option", "--time and --part leave no choice of rows. Leave --stratify out."
             )
         values["stratify"] = ()
-    return _with_features(Roles(**values), stored, given, table)
+    if request.binding:
+        prefixed = tuple(name for name in values["group"] if match_name(name, stored.by_prefix))
+        values |= {"by_prefix": prefixed, "block": stored.block, "inferred": stored.inferred}
+    roles = _with_features(Roles(**values), stored, given, table)
+    shaping = {"group": roles.group, "time": roles.times}
+    if undone := {name for role in roles.inferred for name in shaping.get(role, ())} & {
+        *roles.kept
+    }:
+        raise UnseenError(
+            "design-conflict",
+            f"the study was split by {listed(undone)}. Give --resplit too, to split afresh (the "
+            "ledger is kept).",
+        )
+    return roles
+
+
+def _stored_roles(request: Request) -> Roles:
+    """Those of the existing study; but what it inferred is inferred anew, wherever it can be."""
+    stored = request.inherited.roles if request.inherited else Roles()
+    if "id" in stored.inferred and "id" not in request.given:
+        stored = replace(stored, id=None, inferred=tuple(r for r in stored.inferred if r != "id"))
+    if request.binding:
+        return stored
+    if "time" in stored.inferred:
+        stored = replace(stored, time=None, time_parts=(), stratify=stored.target)
+    return replace(stored, group=()) if "group" in stored.inferred else stored
 
 
 def _found(table: Table, role: str, names: Any) -> tuple[str, ...]:
@@ -145,22 +183,23 @@ def _carried_over(table: Table, role: str, names: list[str], resplit: bool) -> t
 
 
 def _with_features(roles: Roles, stored: Roles, given: dict[str, Any], table: Table) -> Roles:
-    by_role = dict.fromkeys(roles.group, "the group")
+    by_role = dict.fromkeys(roles.group, THE_GROUP)
     by_role |= {
         name: f"the {role}" for role in ("id", "weight", "part") if (name := getattr(roles, role))
     }
     for name in roles.target:
-        if name in by_role or name == roles.time:
+        if name in by_role or name in roles.times:
             role = by_role.get(name, "the time")
             raise UnseenError("bad-option", f'"{name}" cannot be both the target and {role}.')
     others = [name for name in table.cells.columns if name not in roles.target]
     if given.keys() & {"feature", "drop", "keep"}:
         chosen, drop, keep = (_found(table, o, given.get(o)) for o in ("feature", "drop", "keep"))
     else:
-        chosen = stored.features if NOT_CHOSEN in stored.dropped.values() else ()
+        unasked = [name for name, why in stored.dropped.items() if why in (RESTATES, *ID_KINDS)]
+        chosen = (*stored.features, *unasked) if NOT_CHOSEN in stored.dropped.values() else ()
         drop = tuple(name for name, why in stored.dropped.items() if why == DROPPED)
         had_role = {*stored.group, stored.id, stored.weight, stored.part}
-        keep = tuple(name for name in stored.features if name in had_role)
+        keep = tuple(name for name in stored.features if name in had_role or name in stored.kept)
         chosen = tuple(name for name in chosen if name in keep or name not in by_role)
     if "feature" in given or "keep" in given:
         for name in {*chosen, *keep} & {*roles.target, *drop}:
@@ -172,7 +211,10 @@ def _with_features(roles: Roles, stored: Roles, given: dict[str, Any], table: Ta
             dropped[name] = DROPPED
         elif name not in chosen and name not in keep and (chosen or name in by_role):
             dropped[name] = by_role.get(name, NOT_CHOSEN)
-    return replace(roles, features=tuple(n for n in others if n not in dropped), dropped=dropped)
+    features = tuple(name for name in others if name not in dropped)
+    return replace(
+        roles, features=features, dropped=dropped, kept=tuple(n for n in features if n in keep)
+    )
 
 
 def resolve_design(
@@ -214,5 +256,7 @@ def resolve_design(
     train, validation, test = (weight / sum(weights) for weight in weights)
     if "folds" not in given and not request.binding and (not stored or "sizes" in given):
         asked["folds"] = None if validation else DEFAULT_FOLDS
+    if not request.binding:
+        asked["checked"] = True
     design = stored or Design((train, validation, test), sizes.spelled)
     return replace(design, sizes=(train, validation, test), spelled=sizes.spelled, **asked)

@@ -14,7 +14,7 @@ from unseen.study import role_values
 from unseen.tables.table import Table
 from unseen.tables.target import target_values
 
-_MOST_WITHOUT_ROLE = 0.2
+MOST_WITHOUT_ROLE = 0.2
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,13 @@ def read_records(
         truth, labelled = target_values(table.cells, [columns[name] for name in roles.target], task)
         status = np.where(labelled, status, np.int8(NO_TARGET))
         _check_target(truth[labelled], roles, task)
-    groups = {
-        columns[name]: role_values.group_hashes(table.column_verbatim(name), columns[name])
-        for name in roles.group
-    }
+    groups = dict(
+        zip(
+            map(columns.__getitem__, roles.group),
+            role_values.groups_of(table, columns, roles),
+            strict=True,
+        )
+    )
     if groups:
         has_all = np.all([hashes != 0 for hashes in groups.values()], axis=0)
         set_aside(status, ~has_all, NO_GROUP, "group", roles.group)
@@ -48,8 +51,8 @@ def read_records(
     if roles.time == ROW_ORDER:
         time = np.arange(len(table))
     elif roles.time:
-        time, has_time = role_values.time_values(table.cells[roles.time], columns[roles.time])
-        set_aside(status, ~has_time, NO_TIME, "time", (roles.time,))
+        time, has_time = role_values.times_in(table.cells, columns, roles)
+        set_aside(status, ~has_time, NO_TIME, "time", roles.times)
     recorded = role_values.recorded_parts(table.cells[roles.part]) if roles.part else None
     if recorded is not None:
         status[(status == UNPLACED) & (recorded < 0)] = NO_PART
@@ -76,7 +79,7 @@ def _check_target(truth: Array, roles: Roles, task: Task) -> None:
 def set_aside(status: Ints, lacking: Mask, reason: int, role: str, names: tuple[str, ...]) -> None:
     lacking = lacking & (status == UNPLACED)
     count, usable = int(lacking.sum()), int((status == UNPLACED).sum())
-    if count > _MOST_WITHOUT_ROLE * usable:
+    if count > MOST_WITHOUT_ROLE * usable:
         choices = "Fill it in" + (
             " (a new value for each unrelated row)" if role == "group" else ""
         )

@@ -3,10 +3,12 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from unseen.checks.found import Checklist, in_order_of_stages
 from unseen.core.arrays import Ints
 from unseen.core.design import (
     DEFAULT_FOLDS,
@@ -18,6 +20,7 @@ from unseen.core.design import (
     Design,
 )
 from unseen.core.errors import UnseenError, counted
+from unseen.core.finding import Finding
 from unseen.core.manifest import FORMAT_VERSION, Data, Manifest
 from unseen.core.results import Forecast
 from unseen.core.roles import Roles, Task
@@ -32,11 +35,13 @@ from unseen.store.base import (
     Store,
 )
 from unseen.study.role_values import weight_values
+from unseen.study.split.checking import check_split
 from unseen.study.split.dividing import Division, Plan, divide
 from unseen.study.split.files import commit_split
 from unseen.study.split.findings import REUSED_ROWS, growth_notes, reused_rows, split_findings
 from unseen.study.split.history import read_history
 from unseen.study.split.identity import identify
+from unseen.study.split.inferring import Inference
 from unseen.study.split.options import Request, resolve_design, resolve_roles
 from unseen.study.split.records import read_records
 from unseen.tables.columns import infer_columns, stray_notes
@@ -46,60 +51,112 @@ from unseen.tables.target import infer_task
 
 RunCheck = Callable[[Task], None]
 
+_DESIGN_FAULTS = (
+    "empty-part",
+    "too-few-rows",
+    "time-order",
+    "cannot-balance",
+)
+
 
 def split_table(
     table: Table, given: dict[str, Any], store: Store, for_run: RunCheck | None
 ) -> None:
     """`for_run` is given where a model will follow, and raises if the task rules that out."""
+    commit_split(store, *planned_split(table, given, store, for_run))
+
+
+def planned_split(
+    table: Table,
+    given: dict[str, Any],
+    store: Store,
+    for_run: RunCheck | None = None,
+    is_audit: bool = False,
+) -> tuple[Manifest, Plan, Division]:
     if len(table) < 2:
         raise UnseenError(
             "empty-table" if not len(table) else "too-few-rows",
             f"{table.name} has {counted(len(table), 'row')}, too few to split. Give more data.",
         )
-    request = Request(given, store.manifest())
-    earlier = request.earlier
+    request, checklist = Request(given, store.manifest(), is_audit), Checklist()
     roles = resolve_roles(request, table)
     if for_run:
         check_can_fit(roles)
     columns = _columns(table, request)
     task, notes = _task(table, columns, roles, request)
-    records = read_records(table, columns, roles, task)
     if for_run and task:
         for_run(task)
+    inference = Inference.of(table, columns, request, roles, checklist)
+    divided = partial(
+        _divided, table, columns, task, request, store, by_size=bool(for_run) or is_audit
+    )
+    try:
+        plan, division = divided(inference.roles())
+    except UnseenError as error:
+        if error.code not in _DESIGN_FAULTS or request.binding:
+            raise
+        # The rows allow no split by what was inferred, which the findings then report as unmended.
+        plan, division = divided(inference.roles(with_design=False))
+    checked = check_split(plan, division, request, checklist)
+    checklist.add(*inference.findings(plan.roles))
+    findings = [
+        *split_findings(plan, division, checklist),
+        *_reused(plan, division, request, store),
+    ]
+    notes = [*table.notes, *notes, *stray_notes(table.cells, columns.values())]
+    if request.binding:
+        notes += growth_notes(plan.roles, division, request.binding.parts)
+
+    identity = plan.identity
+    schema, former = tuple(columns.values()), identity.former_columns
+    manifest = Manifest(
+        FORMAT_VERSION,
+        Data(table.name, identity.fingerprint, table.format, schema, KEY_VERSION, former),
+        task,
+        checked.roles,
+        plan.design,
+        {name: int(np.count_nonzero(division.parts == part)) for part, name in enumerate(PARTS)},
+        tuple(notes),
+        tuple(sorted([*checklist, *findings], key=in_order_of_stages)),
+        division.periods,
+        forecast=_forecast(plan, division),
+        strongest=checked.strongest,
+    )
+    return manifest, plan, division
+
+
+def _divided(
+    table: Table,
+    columns: dict[str, Column],
+    task: Task | None,
+    request: Request,
+    store: Store,
+    roles: Roles,
+    by_size: bool,
+) -> tuple[Plan, Division]:
+    records = read_records(table, columns, roles, task)
     usable = records.status == UNPLACED
     if records.recorded is not None:
         request = _with_recorded_sizes(request, records.recorded[usable])
-    design = resolve_design(request, roles, task, int(usable.sum()), by_size=bool(for_run))
-
+    design = resolve_design(request, roles, task, int(usable.sum()), by_size)
     binding = request.binding
     identity = identify(table, columns, roles, binding.data if binding else None)
     history, periods = (read_history(store), binding.periods) if binding else (None, ())
     plan = Plan(table, columns, roles, task, design, identity, records, history, periods)
     division = divide(plan)
-    parts = division.parts
     if not binding:
-        design = _with_feasible_folds(plan, division, "folds" in given)
-    findings = list(split_findings(plan, division))
-    notes = [*table.notes, *notes, *stray_notes(table.cells, columns.values())]
-    if binding:
-        notes += growth_notes(roles, division, binding.parts)
-        moved = list(reused_rows(division.before, parts)) if roles.part else []
-        findings += moved or [each for each in binding.findings if each.code == REUSED_ROWS]
-    elif earlier and (earlier.selection or ledger.looks(store)):
-        findings += reused_rows(_parts_before(table, columns, earlier, store), parts)
+        plan = replace(plan, design=_with_feasible_folds(plan, division, "folds" in request.given))
+    return plan, division
 
-    schema, former = tuple(columns.values()), identity.former_columns
-    data = Data(table.name, identity.fingerprint, table.format, schema, KEY_VERSION, former)
-    counts = {name: int(np.count_nonzero(parts == part)) for part, name in enumerate(PARTS)}
-    manifest = Manifest(FORMAT_VERSION, data, task, roles, design, counts)
-    manifest = replace(
-        manifest,
-        notes=tuple(notes),
-        findings=tuple(findings),
-        periods=division.periods,
-        forecast=_forecast(plan, division),
-    )
-    commit_split(store, manifest, plan, division)
+
+def _reused(plan: Plan, division: Division, request: Request, store: Store) -> list[Finding]:
+    earlier, parts = request.earlier, division.parts
+    if request.binding:
+        moved = list(reused_rows(division.before, parts)) if plan.roles.part else []
+        return moved or [each for each in request.binding.findings if each.code == REUSED_ROWS]
+    if earlier and (earlier.selection or ledger.looks(store)):
+        return [*reused_rows(_parts_before(plan.table, plan.columns, earlier, store), parts)]
+    return []
 
 
 def check_can_fit(roles: Roles) -> None:
@@ -155,7 +212,7 @@ def _with_recorded_sizes(request: Request, recorded: Ints) -> Request:
     if earlier:
         folds = earlier.design.folds or (None if validation else DEFAULT_FOLDS)
         earlier = replace(earlier, design=replace(earlier.design, spelled=sizes, folds=folds))
-    return Request({**request.given, "sizes": sizes}, earlier)
+    return replace(request, given={**request.given, "sizes": sizes}, earlier=earlier)
 
 
 def _with_feasible_folds(plan: Plan, division: Division, asked: bool) -> Design:
@@ -196,7 +253,7 @@ def _forecast(plan: Plan, division: Division) -> Forecast | None:
     weight = np.ones(len(test))
     if name:
         weight = weight_values(plan.table.cells[name].gather(test), plan.columns[name])
-    unit = shared_units(division.unit[test]) if plan.roles.group else None
+    unit = shared_units(division.unit[test]) if plan.roles.is_grouped else None
     return forecast(plan.task, plan.records.truth[division.parts == TRAIN], unit, weight)
 
 
@@ -205,7 +262,7 @@ def _parts_before(
 ) -> Ints:
     """Where the earlier split had these rows, as far as it can still recognise them."""
     try:
-        roles = Roles(id=earlier.roles.id and table.find(earlier.roles.id))
+        roles = Roles(id=earlier.roles.key and table.find(earlier.roles.key))
         return read_history(store).of_rows(identify(table, columns, roles, earlier.data))
     except UnseenError:
         return np.full(len(table), UNPLACED)

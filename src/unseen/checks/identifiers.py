@@ -1,0 +1,61 @@
+"""Columns that only number or name the rows."""
+
+import math
+
+import numpy as np
+
+from unseen.checks.names import names_a_being, names_a_time, names_an_id
+from unseen.checks.sample import Sample, Variable
+from unseen.core.roles import A_ROW_NUMBER, AN_ID
+
+_FEWEST_ROWS = 12
+_MOST_SHARING = 0.1
+_CODE = r"^\S*\d\S*$|^[a-z]{1,12} #?\d+$"
+
+
+def identifiers(sample: Sample) -> dict[str, str]:
+    """By column, what it is."""
+    found = {name: _kind_of_id(each, sample) for name, each in sample.variables.items()}
+    return {name: kind for name, kind in found.items() if kind}
+
+
+def sharing(variable: Variable, sample: Sample) -> float:
+    """How many other rows of the whole table have the value of a usual row."""
+    counts = variable.counts
+    return float(counts @ (counts - 1) / max(counts.sum(), 1) * sample.total / len(sample))
+
+
+def holds_labels(variable: Variable) -> bool:
+    """Whether its values look made up to tell things apart: P017, or numbers spread evenly."""
+    if variable.kind == "text":
+        return bool((variable.values.drop_nulls().unique().str.contains(_CODE)).mean() > 0.9)  # type: ignore[operator]
+    distinct = np.unique(variable.numbers[variable.codes >= 0])
+    if not variable.is_whole or len(distinct) < 3 or distinct[0] < 0:
+        return False
+    along = (distinct - distinct[0]) / np.ptp(distinct)
+    uneven = np.abs(along - np.linspace(0, 1, len(along))).max()
+    return bool(uneven < 0.02 + 1.5 / math.sqrt(len(along)))
+
+
+def _kind_of_id(variable: Variable, sample: Sample) -> str | None:
+    name, known = variable.name, variable.numbers[variable.codes >= 0]
+    if (
+        len(known) < max(_FEWEST_ROWS, 0.9 * len(sample))
+        or sharing(variable, sample) > _MOST_SHARING
+    ):
+        return None
+    is_named = names_an_id(name) or names_a_being(name)
+    if variable.kind == "text":
+        is_code = not variable.values.str.contains(r"\s").any() or holds_labels(variable)
+        return AN_ID if is_code or is_named else None
+    if not variable.is_whole or (names_a_time(name) and not is_named):
+        return None
+    density = sample.total / (np.ptp(known) + 1)
+    if density > 0.9 or (density > 0.2 and len(known) > 50 and (np.diff(known) > 0).all()):
+        return A_ROW_NUMBER
+    # Chance would have repeated some of so many numbers, unless they were chosen not to repeat.
+    are_chosen = (
+        len(variable.counts) == len(known) and density * len(known) ** 2 > 16 * sample.total
+    )
+    are_long = known.min() >= 1e5 and len(known) > 50 and np.ptp(known) > 1e5
+    return AN_ID if is_named or (holds_labels(variable) and (are_chosen or are_long)) else None

@@ -1,0 +1,162 @@
+"""A single column that restates the target. It is the form that tells, and not the strength."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from unseen.checks.sample import Variable
+from unseen.core.arrays import Floats, Ints, Mask, dense_codes
+
+EXACT = 0.98
+_MOST_CLASSES = 200
+# A stretch this many times as empty as those on both sides of it is a margin, and no cut.
+_MARGIN = 2.5
+
+
+@dataclass(frozen=True)
+class Target:
+    """One target or label on some rows. `doubt` is the log of the odds that a find must beat."""
+
+    numbers: Floats
+    is_class: bool
+    unit: Ints
+    doubt: float
+
+    def is_beyond_chance(self, levels: Ints, misses: int, rows: Mask | slice = slice(None)) -> bool:
+        """Whether a column at random would hardly match these levels of the rows so well."""
+        codes, counts = dense_codes(levels)
+        if misses > min((1 - EXACT) * len(codes), 0.15 * (len(codes) - counts.max())):
+            return False
+        # A group whose rows share a level is one chance, not many.
+        apart = np.bincount(np.unique(self.unit[rows] * len(counts) + codes) % len(counts))
+        total = int(apart.sum())
+        ways = math.lgamma(total + 1) - sum(math.lgamma(each + 1) for each in apart.tolist())
+        return ways - misses * total / len(codes) * 2 * math.log(total) > self.doubt
+
+
+def restatement(variable: Variable, target: Target) -> str | None:
+    """How the column restates the target, as the end of a sentence."""
+    is_gap, y = variable.codes < 0, target.numbers
+    if is_gap.any() and _marks_a_value(is_gap, target):
+        return "is empty for just one value of the target"
+    if variable.kind == "text" or is_gap.mean() > 0.5 or len(variable.counts) < 2:
+        return None
+    x, known = variable.numbers[~is_gap], ~is_gap
+    is_usual = variable.codes == variable.counts.argmax()
+    is_binary = target.is_class and np.ptp(y) == 1
+    if is_binary and len(variable.counts) > 10 and _marks_a_value(is_usual, target):
+        return "has one value for just one class"
+    y = _by_median(y[known], x) if target.is_class else y[known]
+    levels = [dense_codes(each)[0] for each in (x, y)]
+    if not levels[1].any() or abs(together := np.corrcoef(np.array(levels, float))[0, 1]) < 0.1:
+        return None
+    y = y * np.sign(together)
+    coarse, fine = (y, x) if levels[1].max() <= levels[0].max() else (x, y)
+    # Cheap, and true of every column that could pass: nearly all rows are near their place.
+    in_order = coarse[np.lexsort((coarse, fine))]
+    if np.mean(np.diff(in_order) < 0) > 1.5 * (1 - EXACT):
+        return None
+    kept = _longest_rise(in_order)
+    pairs = np.unique(
+        np.column_stack([np.sort(fine)[kept], in_order[kept]]), axis=0, return_counts=True
+    )
+    agreeing = np.zeros(len(fine))
+    np.maximum.at(agreeing, dense_codes(pairs[0][:, 0])[0], pairs[1])
+    if not target.is_beyond_chance(dense_codes(coarse)[0], len(x) - int(agreeing.sum()), known):
+        return None
+    if len(np.unique(coarse)) > min(20, len(np.unique(pairs[0][:, 0])) - 1):
+        return (
+            "is a copy of the target"
+            if np.mean(x == abs(y)) > 0.5
+            else "is the target in another form"
+        )
+    # A rare flag for an extreme of the target, such as for all its zeros, is an ordinary feature.
+    is_rare_flag = coarse is x and variable.counts.max() > 0.9 * len(x)
+    if is_rare_flag or _has_a_margin(np.sort(fine)[kept], in_order[kept]):
+        return None
+    return "gives the target by a straight cut" if coarse is y else "is the target cut into bands"
+
+
+def spelling(variables: Sequence[Variable], target: Target) -> list[str]:
+    """Columns that each follow from the class, and are one-to-one with it, alone or together."""
+    classes, counts = dense_codes(target.numbers)
+    if len(counts) > min(_MOST_CLASSES, len(classes) / 3):
+        return []
+    alone, parts = [], []
+    together: Ints = np.zeros(len(counts), np.intp)
+    for each in variables:
+        if (
+            1 < len(each.counts) <= len(counts) + 0.02 * len(classes)
+            and each.counts.sum() > len(classes) / 2
+        ):
+            known = each.codes >= 0
+            table = np.zeros((len(counts), len(each.counts)), np.intp)
+            np.add.at(table, (classes[known], each.codes[known]), 1)
+            of_class, misses = table.argmax(axis=1), int(table.sum() - table.max(axis=1).sum())
+            if target.is_beyond_chance(of_class[classes[known]], misses, known):
+                if _tells_apart(of_class, counts):
+                    alone.append(each.name)
+                else:
+                    parts.append(each.name)
+                    together = dense_codes(together * len(each.counts) + of_class)[0]
+    return alone + (parts if parts and _tells_apart(together, counts) else [])
+
+
+def _tells_apart(of_class: Ints, counts: Ints) -> bool:
+    largest = np.zeros(of_class.max() + 1, np.intp)
+    np.maximum.at(largest, of_class, counts)
+    return bool(largest.sum() >= EXACT * counts.sum())
+
+
+def _marks_a_value(flag: Mask, target: Target) -> bool:
+    y = target.numbers
+    for side in (flag, ~flag):
+        if side.any():
+            values, counts = np.unique(y[side], return_counts=True)
+            is_value = y == values[counts.argmax()]
+            if target.is_beyond_chance(is_value.astype(np.intp), int((is_value != side).sum())):
+                return True
+    return False
+
+
+def _by_median(classes: Floats, x: Floats) -> Floats:
+    """The classes, numbered in the order in which they lie along x."""
+    codes, counts = dense_codes(classes)
+    middles = x[np.lexsort((x, codes))][counts.cumsum() - (counts + 1) // 2]
+    return np.asarray(middles.argsort().argsort()[codes], float)
+
+
+def _longest_rise(values: Floats) -> Ints:
+    """The positions of the longest subsequence that never falls."""
+    ends: list[float] = []
+    lengths = []
+    for value in values.tolist():
+        lengths.append(at := bisect_right(ends, value))
+        ends[at : at + 1] = [value]
+    kept, wanted = [], len(ends) - 1
+    for position in reversed(range(len(lengths))):
+        if lengths[position] == wanted:
+            kept.append(position)
+            wanted -= 1
+    return np.array(kept[::-1])
+
+
+def _has_a_margin(along: Floats, level: Floats) -> bool:
+    """Whether, at half of the steps in `level`, the rows thin out. Both arrays are sorted."""
+    distinct, starts, sizes = np.unique(along, return_index=True, return_counts=True)
+    # Equal values are spread over their step, so that whole numbers have no margins between them.
+    step = np.median(np.diff(distinct)) if len(distinct) < len(along) / 2 else 0
+    along = np.sort(
+        along + step * (np.arange(len(along)) - starts.repeat(sizes)) / sizes.repeat(sizes)
+    )
+    edges = np.r_[0, np.flatnonzero(np.diff(level)) + 1, len(along)]
+    margins = []
+    for start, cut, end in zip(edges, edges[1:], edges[2:], strict=False):
+        half = max(min(cut - start, end - cut) // 8, min(cut - start, end - cut, 8) // 2, 1)
+        centres = (cut, max((start + cut) // 2, half), min((cut + end) // 2, len(along) - half))
+        at_cut, *usual = (along[centre + half - 1] - along[centre - half] for centre in centres)
+        margins.append(at_cut > _MARGIN * max(usual))
+    return bool(np.mean(margins) >= 0.5)

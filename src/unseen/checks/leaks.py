@@ -1,0 +1,101 @@
+"""How the features relate to the target, on training rows alone."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from unseen.checks.formulas import formula
+from unseen.checks.found import Found, Skipped
+from unseen.checks.identities import Target, restatement, spelling
+from unseen.checks.sample import Sample, Variable
+from unseen.checks.structure import flag
+from unseen.core.arrays import Array, Floats, Ints, dense_codes
+from unseen.core.errors import listed
+from unseen.core.roles import Task
+
+ROWS = 2000
+_FEWEST_ROWS = 10
+_MOST_LABELS, _MOST_FORMULAS = 30, 5
+# Of tables with no leak, one in this many may seem to have one by chance.
+_ODDS = 2000
+_VERY_STRONG = 0.8
+
+
+def leaks(sample: Sample, truth: Array, task: Task, unit: Ints) -> list[Found]:
+    """`truth` and `unit` are those of the sample's rows."""
+    if len(sample) < _FEWEST_ROWS:
+        raise Skipped(f"it takes {_FEWEST_ROWS} training rows")
+    left, found = dict(sample.variables), []
+    labels = truth.reshape(len(truth), -1).T[:_MOST_LABELS]
+    doubt = math.log(_ODDS * max(len(left), 1) * len(labels))
+    for label in labels:
+        target = Target(label.astype(float), task.kind != "regression", dense_codes(unit)[0], doubt)
+        for columns, how in _identities(left, target) if np.ptp(label) else ():
+            done = f"no feature; undo: {flag('keep', *columns[:3])}"
+            remedy = f"Give {flag('drop', *columns[:3])}"
+            found.append(
+                Found("target-leak", f"{listed(columns)} {how}", remedy, done, (*columns,))
+            )
+            for name in columns:
+                del left[name]
+    return found
+
+
+def _identities(left: dict[str, Variable], target: Target) -> Iterator[tuple[list[str], str]]:
+    """The caller takes each find's columns out of `left`."""
+    if columns := spelling([*left.values()], target):
+        yield columns, f"{'are' if columns[1:] else 'is'} one-to-one with the target"
+    for name, variable in [*left.items()]:
+        if how := restatement(variable, target):
+            yield [name], how
+    for _ in range(0 if target.is_class else _MOST_FORMULAS):
+        if not (columns := formula([*left.values()], target.numbers)):
+            break
+        yield columns, f"{'give' if columns[1:] else 'gives'} the target by a formula"
+
+
+def strengths(variables: Sequence[Variable], truth: Array, task: Task) -> dict[str, float]:
+    """The share of the target's variance that each column explains alone, strongest first."""
+    if len(truth) < _FEWEST_ROWS:
+        raise Skipped(f"it takes {_FEWEST_ROWS} training rows")
+    if task.kind == "classification":
+        commonest = np.argsort(-np.bincount(truth), kind="stable")[:_MOST_LABELS]
+        truth = truth[:, None] == commonest
+    aims = truth.reshape(len(truth), -1)[:, :_MOST_LABELS].astype(float)
+    aims -= aims.mean(axis=0)
+    found = {each.name: _explained(each, aims, task.kind == "regression") for each in variables}
+    return dict(sorted(found.items(), key=lambda each: -each[1]))
+
+
+def very_strong(strength: dict[str, float]) -> Found | None:
+    strong = [name for name, share in strength.items() if share >= _VERY_STRONG]
+    if not strong:
+        return None
+    evidence = f"{listed(strong[:1])} alone explains {strength[strong[0]]:.0%} of the target"
+    evidence += f", and {listed(strong[1:], 2)} nearly as much" if strong[1:] else ""
+    remedy = f"Is it known when you predict? If not, give {flag('drop', strong[0])}"
+    return Found("strong-feature", evidence, remedy, columns=tuple(strong))
+
+
+def _explained(variable: Variable, aims: Floats, is_number: bool) -> float:
+    known = variable.codes >= 0
+    if (
+        known.sum() < max(_FEWEST_ROWS, len(known) / 2)
+        or not (aims := aims[known] - aims[known].mean(0)).any()
+    ):
+        return 0.0
+    codes, most = variable.codes[known], min(max(known.sum() // 10, 2), 20)
+    if variable.kind != "text" and len(variable.counts) > most:
+        codes = ((variable.counts.cumsum() - variable.counts) * most // len(codes))[codes]
+    # Each row is predicted by the others of its level, so that many levels gain nothing by chance.
+    sums = np.column_stack([np.bincount(codes, each) for each in aims.T])[codes] - aims
+    others = np.bincount(codes)[codes, None] - 1
+    share = 1 - float(((aims - sums / others.clip(1)) ** 2).sum() / (aims**2).sum())
+    if is_number and variable.kind != "text" and len(variable.counts) > 1:
+        ranks = Variable("", "number", pl.Series(aims[:, 0])).ranks
+        share = max(
+            share, 1 - (1 - np.mean(ranks * variable.ranks[known]) ** 2) * (1 + 4 / len(codes))
+        )
+    return max(float(share), 0.0)

@@ -1,0 +1,57 @@
+"""What a column's name hints at. No hint alone drops a feature whose values do not fit it."""
+
+import re
+
+_ID = {"id", "uuid", "guid", "key", "idx", "index", "rowid", "row", "unnamed", "serial", "mrn"}
+_NUMBERING = _ID | {"no", "nr", "num", "number", "code", "name", "ref", "identifier"}
+_BEINGS = {
+    *("patient", "subject", "participant", "person", "individual", "respondent", "donor", "user"),
+    *("customer", "client", "member", "account", "student", "employee", "player", "driver"),
+    *("speaker", "author", "household", "animal", "mouse", "device", "machine", "session"),
+}
+_KINDS = {
+    *("zip", "zipcode", "postcode", "postal", "city", "region", "state", "district", "category"),
+    *("neighborhood", "neighbourhood", "type", "class", "brand", "model", "make", "occupation"),
+}
+_TIMES = {"date", "time", "timestamp", "datetime", "year", "month", "week", "day", "period", "t"}
+_CYCLES = _TIMES | {"hour", "hr", "minute", "weekday", "mnth", "yr", "season", "quarter", "age"}
+_BIRTH = {"birth", "birthday", "birthdate", "born", "dob"}
+CALENDAR = {
+    "year": ("year", "yr", "yyyy"),
+    "month": ("month", "mnth", "mo", "mon", "mm"),
+    "day": ("day", "dd"),
+    "hour": ("hour", "hr", "hh"),
+    "minute": ("minute", "min"),
+}
+
+
+def words(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    return re.findall(r"[^\W\d_]+", re.sub(rf"\b({'|'.join(_BEINGS)})id\b", r"\1 id", spaced))
+
+
+def names_an_id(name: str) -> bool:
+    said = words(name)
+    return bool(said) and (said[-1] in _ID or said[0] == "id" or {*said} <= _NUMBERING - {"name"})
+
+
+def names_a_being(name: str) -> bool:
+    """As patient and customer_id do, but not customer_age."""
+    rest = set(words(name)) - _NUMBERING
+    return rest <= _BEINGS and (bool(rest) or words(name) == ["id"])
+
+
+def names_a_kind(name: str) -> bool:
+    return bool(_KINDS & set(words(name)))
+
+
+def names_a_time(name: str) -> bool:
+    return bool(_TIMES & set(words(name)))
+
+
+def names_a_cycle(name: str) -> bool:
+    return bool(_CYCLES & set(words(name)))
+
+
+def names_a_birth(name: str) -> bool:
+    return bool(_BIRTH & set(words(name)))

@@ -1,0 +1,130 @@
+"""Some rows of a table, in the forms that the checks compare."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from unseen.core.arrays import GOLDEN, Floats, Ints, draws_by_position, mix
+from unseen.core.schema import Column
+from unseen.tables.cells import folded
+from unseen.tables.columns import values_of
+
+_MOST_COMPARED = 80
+_NEARLY_CONSTANT = 0.95
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One column's values: floats for numbers and dates, or text; null for a gap."""
+
+    name: str
+    kind: str
+    values: pl.Series
+
+    @staticmethod
+    def of(cells: pl.Series, column: Column) -> "Variable":
+        values = values_of(cells, column)
+        values = folded(values) if column.kind == "text" else values.to_physical().cast(pl.Float64)
+        return Variable(column.name, column.kind, values)
+
+    @cached_property
+    def codes(self) -> Ints:
+        """From 0 in the values' order, and -1 for a gap."""
+        ranks = self.values.rank("dense").fill_null(0).to_numpy()
+        return np.asarray(ranks.astype(np.intp) - 1)
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.codes[self.codes >= 0])
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """NaN for a gap; for text, the codes."""
+        if self.kind == "text":
+            return np.where(self.codes < 0, np.nan, self.codes)
+        return np.asarray(self.values.to_numpy(), float)
+
+    @cached_property
+    def ranks(self) -> Floats:
+        """Standardised, so that no outlier rules a comparison."""
+        counts, total = self.counts, max(int(self.counts.sum()), 1)
+        middle = counts.cumsum() - counts / 2 - total / 2
+        spread = math.sqrt(counts @ middle**2 / total) or 1
+        return np.asarray(np.append(middle / spread, np.nan)[self.codes])
+
+    @cached_property
+    def is_whole(self) -> bool:
+        known = self.numbers[self.codes >= 0]
+        return self.kind == "number" and bool((known % 1 == 0).all())
+
+    @property
+    def varies(self) -> bool:
+        return len(self.counts) > 1 and self.counts.max() < _NEARLY_CONSTANT * self.counts.sum()
+
+    def distance(self, one: Ints, other: Ints) -> float:
+        """Between these pairs of rows: 0 if they are equal, and 1 if they are as rows at random."""
+        known = (self.codes[one] >= 0) & (self.codes[other] >= 0)
+        one, other = one[known], other[known]
+        if not len(one):
+            return 1.0
+        if self.kind != "text":
+            return float(np.mean((self.ranks[one] - self.ranks[other]) ** 2) / 2)
+        by_chance = 1 - float(((self.counts / self.counts.sum()) ** 2).sum())
+        return float(np.mean(self.codes[one] != self.codes[other]) / (by_chance or 1))
+
+
+@dataclass(frozen=True)
+class Sample:
+    """These `positions` of a table, in their order, stand for `total` rows."""
+
+    variables: dict[str, Variable]
+    positions: Ints
+    total: int
+
+    @staticmethod
+    def of(cells: pl.DataFrame, columns: Sequence[Column], positions: Ints, total: int) -> "Sample":
+        variables = {c.name: Variable.of(cells[c.name].gather(positions), c) for c in columns}
+        return Sample(variables, positions, total)
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def compared(self, without: Sequence[str] = ()) -> list[Variable]:
+        """The columns in which rows can be more or less alike; of very many, some."""
+        some = [
+            each
+            for name, each in sorted(self.variables.items())
+            if name not in without
+            and each.varies
+            and (each.kind != "text" or len(each.counts) < 0.9 * len(self))
+        ]
+        return some[:: -(-len(some) // _MOST_COMPARED) or 1]
+
+    def distinct_rows(self, without: Sequence[str]) -> Ints:
+        """One of each set of equal rows, in an order that the file's cannot change."""
+        sums = np.zeros(len(self), np.uint64)
+        for name, each in sorted(self.variables.items()):
+            if name not in without:
+                sums = mix(sums + each.codes.astype(np.uint64) + np.uint64(GOLDEN))
+        return np.unique(sums, return_index=True)[1]
+
+
+def some_rows(rows: Ints | int, most: int) -> Ints:
+    """About `most` of these positions, or of so many, at random and in their order."""
+    count = rows if isinstance(rows, int) else len(rows)
+    chosen: Ints = np.arange(min(count, most))
+    if count > most:
+        chosen = np.unique((draws_by_position(most, 0) % np.uint64(count)).astype(np.intp))
+    return chosen if isinstance(rows, int) else rows[chosen]
+
+
+def pairs_within(codes: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """Each of these rows with the next that has its code."""
+    rows = rows[codes[rows] >= 0]
+    rows = rows[np.argsort(codes[rows], kind="stable")]
+    same = codes[rows[1:]] == codes[rows[:-1]]
+    return rows[:-1][same], rows[1:][same]

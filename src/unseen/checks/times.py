@@ -1,0 +1,121 @@
+"""The date or time that orders the rows."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from unseen.checks import names
+from unseen.checks.sample import Sample, Variable
+from unseen.tables.dates import from_calendar
+
+_FEWEST_TIMES, _FEWEST_ROWS = 8, 30
+_IN_ORDER = 0.98
+_ALIKE = 0.2
+# Dates that span more than this, and are in no order, are taken for those of births.
+_GENERATION = 25 * 365 * 86_400e6
+
+
+@dataclass(frozen=True)
+class Time:
+    """Several `columns` are a year, a month and so on. `direction` is a sorted file's, or 0."""
+
+    columns: tuple[str, ...]
+    reason: str
+    direction: int
+
+
+def find_time(sample: Sample, ids: Sequence[str], unfit: Sequence[str]) -> Time | None:
+    found = []
+    for columns, variable in _candidates(sample):
+        is_rich = len(variable.counts) >= _FEWEST_TIMES and variable.counts.sum() >= _FEWEST_ROWS
+        if is_rich and not {*columns} & {*unfit} and not any(map(names.names_a_birth, columns)):
+            others = [each for each in sample.compared([*ids, *columns]) if each.kind != "date"]
+            if time := _time(columns, variable, others, sample):
+                found.append(
+                    ((abs(time.direction), variable.kind == "date", len(variable.counts)), time)
+                )
+    return max(found, key=lambda each: each[0])[1] if found else None
+
+
+def _candidates(sample: Sample) -> Iterator[tuple[tuple[str, ...], Variable]]:
+    by_words = {
+        " ".join(names.words(name)): name
+        for name, each in sample.variables.items()
+        if each.is_whole
+    }
+    for stem in {said.rpartition(" ")[0] for said in by_words}:
+        spread: list[str] = []
+        for spellings in names.CALENDAR.values():
+            name = next(
+                filter(None, (by_words.get(f"{stem} {s}".strip()) for s in spellings)), None
+            )
+            if name is None:
+                break
+            spread.append(name)
+        if spread[1:]:
+            moments = from_calendar([sample.variables[name].values for name in spread])
+            yield tuple(spread), Variable(spread[0], "date", moments.to_physical().cast(pl.Float64))
+    for name, each in sample.variables.items():
+        if each.kind == "date" or (each.kind == "number" and _counts_time(each)):
+            yield (name,), each
+
+
+def _counts_time(variable: Variable) -> bool:
+    """By its name, or as seconds or milliseconds since 1970 that fall between 2000 and 2040."""
+    known = variable.numbers[variable.codes >= 0]
+    is_epoch = len(known) and any(
+        9.4e8 * u < known.min() <= known.max() < 2.2e9 * u for u in (1, 1e3)
+    )
+    return bool(is_epoch) or names.names_a_time(variable.name)
+
+
+def _time(
+    columns: tuple[str, ...], variable: Variable, others: Sequence[Variable], sample: Sample
+) -> Time | None:
+    rows = np.flatnonzero(variable.codes >= 0)
+    steps = np.diff(variable.codes[rows])
+    for direction in (1, -1):
+        # Going back once in a while is a late entry; going back a long way is a cycle.
+        is_back = steps * direction < 0
+        if is_back.mean() <= 1 - _IN_ORDER and abs(steps[is_back].sum()) < len(variable.counts) / 2:
+            return Time(columns, "the file is in its order", direction)
+    is_clock = variable.kind == "date" or names.words(variable.name) in (
+        ["timestamp"],
+        ["t"],
+        ["time"],
+    )
+    if (
+        not (is_clock or variable.numbers[rows].min() > 9.4e8)
+        or np.ptp(variable.numbers[rows]) > _GENERATION
+    ):
+        return None
+    gaps = np.diff(np.unique(variable.numbers[rows]))
+    is_grid = np.mean(abs(gaps / np.median(gaps) - 1) < 0.11) > 0.95
+    if (
+        is_grid
+        and len(gaps) >= _FEWEST_ROWS
+        and np.ptp(variable.counts) == 0
+        and variable.kind == "date"
+    ):
+        return Time(columns, "it ticks at even steps", 0)
+    rows = rows[np.argsort(variable.codes[rows], kind="stable")]
+    least = max(_ALIKE, 4 / math.sqrt(len(rows)))
+    alike = [
+        each
+        for each in others
+        if each.distance(rows[:-1], rows[1:]) < 1 - least and not _follows_from(each, variable)
+    ]
+    if alike and 4 * len(alike) >= min(len(others), 8):
+        return Time(columns, "rows that are close in it are alike", 0)
+    return None
+
+
+def _follows_from(other: Variable, time: Variable) -> bool:
+    """A month or an age is the date over again."""
+    if names.names_a_cycle(other.name):
+        return True
+    together = np.nanmean(other.ranks * time.ranks)
+    return other.kind != "text" and bool(abs(together) > 0.995)

@@ -1,0 +1,231 @@
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.signal import lfilter
+from sklearn.datasets import load_iris
+
+import unseen
+from unseen.checks import leaks
+
+
+def statuses(study):
+    return {each.code: each.status for each in study.audit().findings}
+
+
+@pytest.fixture
+def visits():
+    """People with a voice of their own and a score of their own, which the voice does not cause."""
+    random, who = np.random.default_rng(0), np.repeat(np.arange(40), 15)
+    voice = random.normal(size=(40, 4))[who] + random.normal(0, 0.2, (600, 4))
+    table = pl.DataFrame(voice.round(3)).with_columns(
+        who=pl.Series([f"p{each}" for each in who]),
+        day=np.datetime64("2020-01-01") + np.arange(600).astype("m8[D]"),
+        y=(random.normal(size=40)[who] + random.normal(0, 0.1, 600)).round(3),
+    )
+    table.write_csv("visits.csv")
+    return table
+
+
+@pytest.fixture
+def series():
+    values = lfilter([0.3], [1, -0.95], np.random.default_rng(0).normal(size=(4, 1000))).round(3)
+    return pl.DataFrame(dict(zip(["a", "b", "c", "y"], values, strict=True)))
+
+
+@pytest.fixture
+def leaky(houses):
+    table = houses.with_columns(tax=(pl.col("price") * 0.07).round(2))
+    table.write_csv("leaky.csv")
+    return table
+
+
+def test_run_groups_by_person_and_shows_the_price(visits, cli):
+    line = "run visits.csv --target y --model linear --model neighbors"
+    shown, found = cli(line).out, cli(f"{line} --json").json
+    assert found["roles"]["group"] == ["who"]
+    assert found["random_split"]["value"] > 0.7 > 0.2 > found["corrected"]["value"]
+    for text in (shown, Path(found["report"]).read_text()):
+        assert "undo: --keep who" in text
+        assert f"would have claimed r2 {found['random_split']['value']:.3f}" in text
+        assert "--time day" in text
+    assert found["random_split"]["n"] <= found["parts"]["train"]
+
+
+def test_the_undo_option_undoes_and_lasts(visits, cli):
+    cli("split visits.csv --target y --drop day")
+    assert "--resplit" in cli("split visits.csv --keep who", status=2).err
+    for options in ("--keep who --drop day --resplit", ""):
+        roles = cli(f"split visits.csv --json {options}").json["roles"]
+        assert (roles["group"], roles["block"], "who" in roles["features"]) == ([], None, True)
+
+
+def test_a_given_role_settles_the_design_and_the_checks_still_run(visits):
+    timed = unseen.split(visits, "y", time="day")
+    assert (timed.roles.group, statuses(timed)["entity"]) == ((), "failed")
+    bare = unseen.split(visits, "y", no_infer=True)
+    assert (bare.roles.group, bare.roles.time, bare.roles.dropped) == ((), None, {})
+    assert bare.audit().fails_at("error")
+    assert statuses(bare)["copied-rows"] == "skipped"
+
+
+def test_a_dropped_entity_still_groups(visits):
+    assert unseen.split(visits, "y", feature=["column_0", "column_1"]).roles.group == ("who",)
+
+
+@pytest.mark.parametrize("by_prefix", [False, True])
+def test_an_inferred_group_holds_as_the_data_grows(visits, by_prefix, parts_by):
+    table = visits.drop("day").with_columns(person="who", at=pl.int_range(600) % 15)
+    if by_prefix:
+        table = table.with_columns(who=pl.format("{}_{}", "who", "at"))
+    first = unseen.split(table.filter(pl.col("at") < 10).drop("person", "at"), "y", out="s")
+    before = first.findings
+    grown = unseen.split(table.drop("person", "at").reverse(), out="s")
+    parts = pl.read_parquet("s/rows.parquet")["part"]
+    assert (
+        table.reverse()
+        .with_columns(parts)
+        .group_by("person")
+        .agg(pl.col("part").n_unique())["part"]
+        .max()
+        == 1
+    )
+    assert grown.parts["unused"] == 0
+    assert [f for f in grown.findings if f.code == "entity"] == [
+        f for f in before if f.code == "entity"
+    ]
+
+
+def test_a_second_run_is_the_same_study(visits, cli):
+    table = visits.with_row_index("No").with_columns(twice=2 * pl.col("y"))
+    table.write_csv("visits.csv")
+    for features in ("", "--feature No --feature twice --feature column_0"):
+        first = cli(
+            f"run visits.csv --target y --model linear --out s{len(features)} --json {features}"
+        ).json
+        second = cli(f"run visits.csv --model linear --out s{len(features)} --json").json
+        assert second["findings"] == first["findings"]
+        assert second == first
+
+
+def test_neighbours_stay_in_blocks_also_as_rows_are_added(series):
+    study = unseen.split(series.head(800), "y", out="s")
+    block = study.roles.block
+    assert "--time @row" in study.findings[0].message
+    assert unseen.split(series, out="s").roles.block == block
+    parts = (
+        pl.read_parquet("s/rows.parquet")
+        .group_by(pl.col("row") // block)
+        .agg(pl.col("part").n_unique())
+    )
+    assert parts["part"].max() == 1
+
+
+def test_a_sorted_table_has_no_alike_neighbours(series):
+    independent = series.sample(fraction=1, shuffle=True, seed=0).with_columns(
+        b=pl.col("a") + pl.col("b") / 4
+    )
+    for order in ("a", "y"):
+        assert unseen.split(independent.sort(order), "y").roles.block is None
+
+
+def test_a_time_over_several_columns_orders_the_parts(series, cli):
+    day = pl.Series(np.datetime64("2020-01-01") + np.arange(1000).astype("m8[D]"))
+    table = series.with_columns(year=day.dt.year(), month=day.dt.month(), day=day.dt.day())
+    table.sample(fraction=1, shuffle=True, seed=0).write_csv("days.csv")
+    for name, options in {"a": "", "b": "--time year --time month --time day --gap 5d"}.items():
+        cli(f"split days.csv --target y --out {name} {options}")
+        study = unseen.load(name)
+        train, test = (
+            t.select(pl.date("year", "month", "day")).to_series()
+            for t in (study.train, study.test_inputs)
+        )
+        assert train.max() < test.min()
+    assert study.select("linear").status()["walk_forward"]
+
+
+def test_dates_that_could_be_read_two_ways_are_split_in_the_files_order(series):
+    days = [f"{day:02}/{month:02}/2020" for month in range(1, 11) for day in range(1, 11)]
+    assert unseen.split(series.head(100).with_columns(on=pl.Series(days)), "y").roles.time == "@row"
+
+
+def test_a_birth_date_is_no_time(houses):
+    assert (
+        unseen.split(houses.rename({"sold": "birth_date"}).sort("birth_date"), "price").roles.time
+        is None
+    )
+
+
+def test_a_row_number_hides_no_copies_and_joins_predictions(houses):
+    table = (
+        houses.drop("id")
+        .vstack(houses.drop("id").head(60))
+        .sample(fraction=1, shuffle=True, seed=0)
+        .with_row_index("n")
+    )
+    study = unseen.split(table, "price")
+    assert (study.roles.id, statuses(study)["copied-rows"]) == ("n", "fixed")
+    exact = table.join(study.test_inputs, "n", "semi").select("n", prediction="price").reverse()
+    assert study.evaluate(exact)["mse"].value == 0
+
+
+def test_an_inferred_id_may_repeat_later(houses):
+    unseen.split(houses.head(100).drop("id").with_row_index("n"), "price", out="s")
+    again = houses.drop("id").with_columns(n=pl.int_range(200) % 100)
+    study = unseen.split(again, out="s")
+    assert (study.roles.id, study.roles.dropped) == (None, {"n": "a row number"})
+
+
+def test_copies_with_other_targets_are_counted(houses):
+    table = houses.drop("id").vstack(houses.drop("id").head(50).with_columns(pl.col("price") + 1))
+    study = unseen.split(table.sample(fraction=1, shuffle=True, seed=0), "price")
+    found = next(each for each in study.findings if each.code == "conflicting-copies")
+    assert found.rows == study.train.drop("price").is_duplicated().sum()
+
+
+def test_a_leak_is_kept_from_the_model_and_the_test_inputs(leaky, cli):
+    found = cli("run leaky.csv --target price --model linear --json --fail-on error").json
+    assert found["roles"]["dropped"]["tax"] == "restates the target"
+    assert found["test"]["r2"]["value"] < 0.999
+    assert "tax" not in pl.read_csv("leaky.study/test_inputs.csv").columns
+    assert "tax" not in unseen.split(leaky.to_pandas(), "price").test_inputs
+    cli("predict leaky.study leaky.study/test_inputs.csv --out p.csv")
+    assert "tax" in unseen.split(leaky, "price", keep="tax").roles.features
+
+
+def test_the_test_targets_drop_no_column(leaky):
+    marked = leaky.with_columns(part=pl.Series(["train"] * 60 + ["test"] * 140))
+    spoiled = marked.with_columns(
+        price=pl.when(part="test").then(pl.col("price").reverse()).otherwise("price")
+    )
+    assert unseen.split(spoiled, "price", part="part").roles.dropped["tax"] == "restates the target"
+
+
+def test_the_only_feature_is_kept_and_the_leak_stands(leaky):
+    study = unseen.split(leaky, "price", feature="tax")
+    assert (study.roles.features, statuses(study)["target-leak"]) == (("tax",), "failed")
+
+
+def test_classes_apart_by_a_margin_are_questioned_and_kept():
+    iris = load_iris(as_frame=True).frame
+    study = unseen.split(iris.assign(target=iris["target"] == 0), "target")
+    assert (study.roles.dropped, statuses(study)["strong-feature"]) == ({}, "failed")
+    assert "petal length (cm) (" in study.report().read_text()
+
+
+def test_noise_that_happens_to_part_two_rare_rows_is_no_leak():
+    for seed in range(25):
+        table = pl.DataFrame(np.random.default_rng(seed).normal(size=(24, 30)))
+        assert not unseen.split(table.with_columns(y=np.arange(24) < 3), "y").roles.dropped
+
+
+def test_a_check_that_crashed_never_reads_as_passed(houses, cli, monkeypatch):
+    monkeypatch.setattr(leaks, "spelling", lambda *_: 1 / 0)
+    found = cli("audit houses.csv --target price --json", status=1).json["findings"]
+    assert [f["status"] for f in found if f["code"] == "target-leak"] == ["crashed"]
+    assert "Crashed" in cli("split houses.csv --target price").out
+
+
+def test_without_a_target_its_checks_are_skipped(houses):
+    assert statuses(unseen.split(houses))["target-leak"] == "skipped"
