@@ -21,7 +21,10 @@ benchmarks: .venv/installed-benchmarks
 	$(BIN)/python benchmarks/searching.py
 	$(BIN)/python benchmarks/scoring.py
 	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/auditing.py
 	$(BIN)/python benchmarks/quality.py 3
+	$(BIN)/python benchmarks/finding.py
+	$(BIN)/python benchmarks/honesty.py
 
 coverage: .venv/installed-benchmarks
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/interval_coverage.py

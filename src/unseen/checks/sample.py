@@ -118,7 +118,8 @@ def some_rows(rows: Ints | int, most: int) -> Ints:
     count = rows if isinstance(rows, int) else len(rows)
     chosen: Ints = np.arange(min(count, most))
     if count > most:
-        chosen = np.unique((draws_by_position(most, 0) % np.uint64(count)).astype(np.intp))
+        chosen = np.sort((draws_by_position(most, 0) % np.uint64(count)).astype(np.intp))
+        chosen = chosen[np.diff(chosen, prepend=-1) > 0]
     return chosen if isinstance(rows, int) else rows[chosen]
 
 

@@ -15,7 +15,7 @@ from unseen.study.split.dividing import Division, Plan
 from unseen.study.split.options import Request
 
 _STRONGEST = 5
-_MOST_ROWS_DRAWN_FROM = 200_000
+_MOST_ROWS_DRAWN_FROM = 100_000
 
 
 @dataclass(frozen=True)
