@@ -92,3 +92,16 @@ def test_a_part_that_lacks_a_column_is_named(houses):
 def test_a_study_from_before_the_checks_does_not_pass(cli):
     shutil.copytree(Path(__file__).parents[1] / "store" / "format_1.study", "old.study")
     assert "without the checks" in cli("audit old.study", status=1).out
+
+
+def test_counts_that_agree_by_chance_pass_the_gate():
+    for seed in range(5):
+        table = pl.DataFrame(np.random.default_rng(seed).poisson(3, (3000, 8)))
+        assert not unseen.audit(train=table.head(2400), test=table.tail(600)).fails_at("error")
+
+
+def test_wholly_other_labels_fail(sales):
+    test = sales.tail(50).with_columns(pl.col("dear").replace({"yes": "1", "no": "0"}))
+    assert "label-spelling" in failures(
+        unseen.audit(train=sales.head(150), test=test, target="dear")
+    )

@@ -229,3 +229,50 @@ def test_a_check_that_crashed_never_reads_as_passed(houses, cli, monkeypatch):
 
 def test_without_a_target_its_checks_are_skipped(houses):
     assert statuses(unseen.split(houses))["target-leak"] == "skipped"
+
+
+def tempting(random, rows=600):
+    kind, step = random.choice(12, rows, p=random.dirichlet(np.full(12, 4))), np.arange(rows)
+    return {
+        "kinds with a being's name": {"device": np.array(list("abcdef"))[kind % 6]},
+        "a count": {"num_customer": random.poisson(9, rows)},
+        "a lookup": {
+            "cpu": np.char.add("i", kind.astype(str)),
+            "ghz": kind / 4,
+            "cores": kind // 3,
+        },
+        "doses in runs": {"dose": step // 30 * 5},
+        "sorted by a duration": {"reaction_time": np.sort(random.lognormal(size=rows))},
+        "a measure with its unit": {"mass": [f"{x:.3f}kg" for x in random.uniform(40, 90, rows)]},
+        "an index": {"price_index": random.integers(1000, 90_000, rows) ** 2 // 1000},
+    }
+
+
+@pytest.mark.parametrize("kind", tempting(np.random.default_rng(0)))
+def test_a_tempting_column_stays_an_ordinary_feature(kind):
+    random = np.random.default_rng(0)
+    table = pl.DataFrame(tempting(random)[kind]).with_columns(
+        x=random.normal(size=600), y=random.normal(size=600)
+    )
+    roles = unseen.split(table, "y").roles
+    assert (roles.inferred, roles.dropped) == ((), {})
+
+
+@pytest.mark.parametrize("form", ["img_{}_{}.png", "S{}V{}"])
+def test_other_forms_of_prefix(visits, form):
+    names = [form.format(at // 15, at % 15) for at in range(600)]
+    assert unseen.split(visits.drop("day").with_columns(who=pl.Series(names)), "y").roles.by_prefix
+
+
+def test_other_forms_of_leak(houses):
+    random, price = np.random.default_rng(0), pl.col("price")
+    tall, heavy = random.uniform(1.5, 2, 200).round(2), random.uniform(50, 110, 200).round()
+    stay = random.integers(1, 60, 200)
+    for leak in (
+        {"a": pl.when(pl.col("id") < "h070").then(price)},
+        {"a": pl.Series(["low", "mid", "high"]).gather(np.digitize(houses["price"], [300, 550]))},
+        {"a": tall, "b": heavy, "price": (heavy / tall**2).round(1)},
+        {"a": houses["sold"].to_numpy() + stay.astype("m8[D]"), "sold": "sold", "price": stay},
+    ):
+        dropped = unseen.split(houses.with_columns(**leak), "price").roles.dropped
+        assert dropped.keys() == {"id", *leak} - {"price"}

@@ -162,3 +162,25 @@ def test_the_command_compares_two_columns(cli):
     assert found["against"]["mse"]["value"] == pytest.approx(sk.mean_squared_error(y, table["old"]))
     assert expected.interval in cli(line).out
     assert cli(line).out.count("no forecast") == 1
+
+
+def test_labels_that_are_never_predicted_have_intervals_in_time():
+    truth = np.array([[1, 0], [0, 1], [1, 1], [0, 0]])
+    assert score(truth, 0 * truth, "precision", time=range(4)).high == 1
+
+
+def test_f1_over_many_small_classes_covers():
+    random, shares, covered = np.random.default_rng(0), 1 / np.arange(1, 51), []
+    shares /= shares.sum()
+    for _ in range(100):
+        truth, guess = random.choice(50, (2, 400), p=shares)
+        found = score(truth, np.where(random.random(400) < 0.7, truth, guess), "f1")
+        covered.append(found.low < np.mean(0.7 + 0.3 * shares) < found.high)
+    assert np.mean(covered) > 0.9
+
+
+def test_a_tiny_difference_in_a_loss_has_width_and_can_be_read():
+    y = np.random.default_rng(0).normal(size=200) * 1e-4
+    assert str(score(y, 0.9 * y, "mae", against=0.5 * y)).startswith("-3.")
+    same = score(y, y / 2, "mae", against=y / 2)
+    assert same.low < 0 < same.high

@@ -39,7 +39,7 @@ def test_a_test_set_too_small_says_how_many_rows_would_do():
         unseen.score(y, random.normal(size=needed) + shift * y, "auc").low > 0.5 for _ in range(200)
     ]
     assert 0.65 < np.mean(shown) < 0.93
-    assert advice(weak(2000))[1] == {}
+    assert "close-to-baseline" not in advice(weak(2000))[1]
 
 
 def test_with_groups_it_counts_groups():

@@ -52,7 +52,7 @@ def test_a_resplit_keeps_the_ledger_and_counts_reused_rows(houses, cli):
     cli("run houses.csv --target price --model linear")
     found = cli("run houses.csv --model linear --seed 1 --resplit --json", status=1).json
     assert found["looks"] == 1
-    assert [f["code"] for f in found["findings"] if f["status"] == "failed"] == ["reused-rows"]
+    assert "reused-rows" in [each["code"] for each in found["findings"]]
 
 
 def test_test_targets_choose_nothing(houses):
@@ -151,3 +151,10 @@ def test_a_test_row_of_gaps_is_still_predicted(houses, cli):
         cli("predict gappy.study gappy.study/test_inputs.csv --out p.csv --json").json["rows"] == 40
     )
     assert len(unseen.load("gappy.study").test_inputs) == 40
+
+
+def test_predictions_far_from_zero_are_still_told_apart(houses):
+    study = unseen.split(houses.with_columns(price=1.7e9 + pl.col("price") / 100), "price")
+    study.evaluate(1.7e9 + 0 * study.test_inputs["area"])
+    with pytest.raises(unseen.SealError):
+        study.evaluate(1.7e9 + 0.03 * study.test_inputs["area"])

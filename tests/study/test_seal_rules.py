@@ -197,8 +197,9 @@ def test_a_refit_on_all_rows_is_never_scored_on_them(do):
     tested = do("run", "houses.csv", target="price", model="linear")["test"]
     do("predict", "houses.csv", out="all.csv", refit=True)
     assert do("evaluate")["test"] == tested
-    inputs = f"{STUDY}/test_inputs.csv"
-    assert refusal(do, "predict", inputs, out="p.csv", refit=True) == ("refit-on-test", 2)
+    tested_ids = pl.read_csv(f"{STUDY}/test_inputs.csv").select("id")
+    pl.read_csv("all.csv").join(tested_ids, "id").select("id", "prediction").write_csv("p.csv")
+    assert refusal(do, "evaluate", predictions="p.csv", again="x") == ("refit-on-test", 2)
 
 
 def test_two_processes_cannot_both_take_the_first_look(do):

@@ -16,7 +16,7 @@ from unseen.core.arrays import Ints
 from unseen.core.errors import counted
 from unseen.tables.cells import prefixes
 
-_FEWEST_NAMED, _FEWEST, _MANY = 5, 8, 20
+_FEWEST_NAMED, _FEWEST, _MANY, _VERY_MANY = 5, 8, 20, 50
 _LARGEST_SHARE = 0.25
 _ALIKE, _VERY_ALIKE, _CONSTANT = 0.2, 0.5, 0.02
 _MOST_PAIRS = 2000
@@ -47,6 +47,15 @@ class _Trace:
     def is_broad(self) -> bool:
         return self.is_clear and 3 * len(self.likeness) >= self.columns
 
+    @property
+    def is_deep(self) -> bool:
+        return len(self.likeness) > 1 and sum(self.likeness) >= 0.3 * self.columns
+
+    @property
+    def is_a_lookup(self) -> bool:
+        """Nothing but a few columns that follow from it, as a currency does from a country."""
+        return 0 < self.constant == len(self.likeness) <= 3
+
 
 def find_entity(sample: Sample, ids: Sequence[str], unfit: Sequence[str]) -> Entity | None:
     """`unfit` columns may show an entity, but not be one."""
@@ -66,7 +75,7 @@ def _could_be(variable: Variable, sample: Sample) -> bool:
     counts, name = variable.counts, variable.name
     if len(counts) < _FEWEST_NAMED or counts.sum() < len(sample) / 2:
         return False
-    if names.names_a_being(name):
+    if _is_named_a_being(variable):
         return (variable.is_whole or variable.kind == "text") and counts.max() < len(sample) / 2
     if len(counts) < _FEWEST or counts.max() > _LARGEST_SHARE * counts.sum():
         return False
@@ -76,9 +85,14 @@ def _could_be(variable: Variable, sample: Sample) -> bool:
         is_prose = variable.values.str.contains(r"(\S+\s+){4}\S").sum() > len(sample) / 4
         return not (is_prose or (len(counts) <= 12 and variable.values.str.contains(_MONTH).all()))
     are_years = np.nanmin(variable.numbers) > 1800 and np.nanmax(variable.numbers) < 2100
-    return variable.is_whole and (
-        names.names_an_id(name) or (holds_labels(variable) and not are_years)
-    )
+    is_like_ids = not are_years and (holds_labels(variable) or len(counts) >= _MANY)
+    return variable.is_whole and (is_like_ids or names.names_an_id(name))
+
+
+def _is_named_a_being(variable: Variable) -> bool:
+    name, holds_codes = variable.name, variable.kind == "text" and holds_labels(variable)
+    is_sure = holds_codes or len(variable.counts) >= _MANY or names.numbers_a_being(name)
+    return is_sure and names.names_a_being(name)
 
 
 def _entity(
@@ -87,7 +101,7 @@ def _entity(
     name, counts, is_all = variable.name, variable.counts, len(sample) == sample.total
     one, other = pairs_within(variable.codes, rows)
     repeats = len(one) / len(rows) if is_all else 1 - 1 / (1 + sharing(variable, sample))
-    is_being = names.names_a_being(name) and not by_prefix
+    is_being = _is_named_a_being(variable) and not by_prefix
     if repeats < (0.05 if is_being else 0.3) or not len(one):
         return None
     trace = _trace(variable, others, rows, one[: _MOST_PAIRS * 5], other[: _MOST_PAIRS * 5])
@@ -100,14 +114,23 @@ def _entity(
         is_entity = trace.is_broad and is_many and bool(are_even)
     elif by_prefix:
         is_entity = trace.is_clear
-    elif names.names_an_id(name) or is_being:
+    elif names.names_an_id(name) or names.names_a_being(name):
         is_entity = is_being or bool(trace.likeness) or (is_regular and is_many)
+    elif trace.is_a_lookup and not is_regular and len(counts) <= _VERY_MANY:
+        is_entity = False
     elif holds_labels(variable):
-        is_laid_out = bool(is_many and are_even and are_together)
+        # Doses are laid out in runs too, but seldom numbered one by one.
+        is_numbered = variable.kind == "text" or np.ptp(
+            variable.numbers[variable.codes >= 0]
+        ) < len(counts)
+        is_laid_out = bool(is_many and are_even and are_together and is_numbered)
         is_entity = trace.is_broad or (trace.is_clear and (is_regular or is_many)) or is_laid_out
+    elif variable.kind == "text":
+        is_telling = is_regular or trace.constant > 1 or len(counts) > _VERY_MANY or trace.is_deep
+        has_traits = trace.constant > 1 and (len(counts) > _VERY_MANY or bool(are_even))
+        is_entity = ((trace.is_broad and is_telling) or has_traits) and len(counts) >= 2 * _FEWEST
     else:
-        is_telling = is_regular or trace.constant > 1 or len(counts) > 50
-        is_entity = trace.is_broad and is_telling and len(counts) >= 2 * _FEWEST
+        is_entity = trace.is_deep or (trace.is_broad and is_regular)
     if not is_entity:
         return None
     signs = {

@@ -12,8 +12,8 @@ from unseen.core.arrays import Floats
 
 _FEWEST_ROWS, _FEWEST_VALUES = 20, 8
 _MOST_COLUMNS, _MOST_MULTIPLIED, _PAIRS_EXTENDED = 300, 12, 30
-# However coarsely the columns are rounded, a formula is closer than this share of the deviation.
-_LOOSEST = 0.005
+# A formula is within this share of the usual deviation; or this, if that is the target's rounding.
+_LOOSEST, _LOOSEST_IF_ROUNDED = 0.005, 0.06
 
 # The positions of the columns that a term is made of, and its values.
 Term = tuple[frozenset[int], Floats]
@@ -24,7 +24,7 @@ def formula(variables: Sequence[Variable], y: Floats) -> list[str]:
     numeric = [
         v
         for v in variables
-        if v.kind == "number" and v.counts.sum() > len(y) / 2 and v.counts[1:].any()
+        if v.kind != "text" and v.counts.sum() > len(y) / 2 and v.counts[1:].any()
     ]
     if len(y) < _FEWEST_ROWS or len(np.unique(y)) < _FEWEST_VALUES or not numeric:
         return []
@@ -112,11 +112,12 @@ def _is_exact(terms: Sequence[Floats], aim: Floats, y: Floats, is_log: bool) -> 
     errors *= abs(y) if is_log else 1
     # A target that is nearly always one value is matched by a formula that says just that.
     usual = np.quantile(abs(y - np.median(y)), 0.9)
-    is_close = errors <= min(_rounding(y) + 1e-4 * usual, _LOOSEST * usual)
+    unit = _last_place(y)
+    loosest = min(2 * unit + 1e-4 * usual, _LOOSEST * usual)
+    is_close = errors <= max(loosest, min(0.65 * unit, _LOOSEST_IF_ROUNDED * usual))
     return bool(usual and is_close.mean() >= EXACT)
 
 
-def _rounding(y: Floats) -> float:
-    """A few units of the last decimal that the values have."""
+def _last_place(y: Floats) -> float:
     places = next((at for at in range(9) if np.allclose(y, y.round(at), rtol=1e-12, atol=0)), 9)
-    return float(2 * 10.0**-places)
+    return float(10.0**-places)

@@ -10,6 +10,7 @@ from unseen.core.roles import A_ROW_NUMBER, AN_ID
 
 _FEWEST_ROWS = 12
 _MOST_SHARING = 0.1
+_WITH_A_UNIT = r"^-?[\d.,]+ ?[^\d\s]{1,5}$"
 _CODE = r"^\S*\d\S*$|^[a-z]{1,12} #?\d+$"
 
 
@@ -46,6 +47,8 @@ def _kind_of_id(variable: Variable, sample: Sample) -> str | None:
         return None
     is_named = names_an_id(name) or names_a_being(name)
     if variable.kind == "text":
+        if variable.values.str.contains(_WITH_A_UNIT).sum() > len(known) / 2 and not is_named:
+            return None
         is_code = not variable.values.str.contains(r"\s").any() or holds_labels(variable)
         return AN_ID if is_code or is_named else None
     if not variable.is_whole or (names_a_time(name) and not is_named):
@@ -57,5 +60,7 @@ def _kind_of_id(variable: Variable, sample: Sample) -> str | None:
     are_chosen = (
         len(variable.counts) == len(known) and density * len(known) ** 2 > 16 * sample.total
     )
-    are_long = known.min() >= 1e5 and len(known) > 50 and np.ptp(known) > 1e5
+    are_long = min(known.min(), np.ptp(known)) >= 1e5 and len(known) > (
+        50 if known.min() >= 1e7 else 300
+    )
     return AN_ID if is_named or (holds_labels(variable) and (are_chosen or are_long)) else None

@@ -11,7 +11,7 @@ from unseen.checks.sample import Variable
 from unseen.core.arrays import Floats, Ints, Mask, dense_codes
 
 EXACT = 0.98
-_MOST_CLASSES = 200
+_MOST_CLASSES, _MOST_BANDS, _FEWEST_KNOWN = 200, 20, 30
 # A stretch this many times as empty as those on both sides of it is a margin, and no cut.
 _MARGIN = 2.5
 
@@ -42,9 +42,13 @@ def restatement(variable: Variable, target: Target) -> str | None:
     is_gap, y = variable.codes < 0, target.numbers
     if is_gap.any() and _marks_a_value(is_gap, target):
         return "is empty for just one value of the target"
-    if variable.kind == "text" or is_gap.mean() > 0.5 or len(variable.counts) < 2:
-        return None
     x, known = variable.numbers[~is_gap], ~is_gap
+    if len(x) < min(len(y) / 2, _FEWEST_KNOWN) or len(variable.counts) < 2:
+        return None
+    if variable.kind == "text":
+        if target.is_class or len(variable.counts) > _MOST_BANDS:
+            return None
+        x = _by_median(x, y[known])
     is_usual = variable.codes == variable.counts.argmax()
     is_binary = target.is_class and np.ptp(y) == 1
     if is_binary and len(variable.counts) > 10 and _marks_a_value(is_usual, target):
@@ -67,7 +71,7 @@ def restatement(variable: Variable, target: Target) -> str | None:
     np.maximum.at(agreeing, dense_codes(pairs[0][:, 0])[0], pairs[1])
     if not target.is_beyond_chance(dense_codes(coarse)[0], len(x) - int(agreeing.sum()), known):
         return None
-    if len(np.unique(coarse)) > min(20, len(np.unique(pairs[0][:, 0])) - 1):
+    if len(np.unique(coarse)) > min(_MOST_BANDS, len(np.unique(pairs[0][:, 0])) - 1):
         return (
             "is a copy of the target"
             if np.mean(x == abs(y)) > 0.5

@@ -2,8 +2,22 @@
 
 import re
 
-_ID = {"id", "uuid", "guid", "key", "idx", "index", "rowid", "row", "unnamed", "serial", "mrn"}
-_NUMBERING = _ID | {"no", "nr", "num", "number", "code", "name", "ref", "identifier"}
+_ID = {
+    "id",
+    "uuid",
+    "guid",
+    "key",
+    "idx",
+    "pid",
+    "uid",
+    "sid",
+    "rowid",
+    "row",
+    "unnamed",
+    "serial",
+    "mrn",
+}
+_NUMBERING = _ID | {"index", "no", "nr", "num", "number", "code", "name", "ref", "identifier"}
 _BEINGS = {
     *("patient", "subject", "participant", "person", "individual", "respondent", "donor", "user"),
     *("customer", "client", "member", "account", "student", "employee", "player", "driver"),
@@ -11,10 +25,24 @@ _BEINGS = {
 }
 _KINDS = {
     *("zip", "zipcode", "postcode", "postal", "city", "region", "state", "district", "category"),
-    *("neighborhood", "neighbourhood", "type", "class", "brand", "model", "make", "occupation"),
+    *(
+        "neighborhood",
+        "neighbourhood",
+        "type",
+        "class",
+        "brand",
+        "grade",
+        "model",
+        "make",
+        "occupation",
+    ),
 }
 _TIMES = {"date", "time", "timestamp", "datetime", "year", "month", "week", "day", "period", "t"}
 _CYCLES = _TIMES | {"hour", "hr", "minute", "weekday", "mnth", "yr", "season", "quarter", "age"}
+_EVENTS = {
+    *("sale", "sold", "order", "created", "transaction", "fiscal", "event", "record", "recorded"),
+    *("of", "at", "index", "step", "stamp", "unix", "epoch", "utc", "no", "number", "start"),
+}
 _BIRTH = {"birth", "birthday", "birthdate", "born", "dob"}
 CALENDAR = {
     "year": ("year", "yr", "yyyy"),
@@ -37,8 +65,14 @@ def names_an_id(name: str) -> bool:
 
 def names_a_being(name: str) -> bool:
     """As patient and customer_id do, but not customer_age."""
-    rest = set(words(name)) - _NUMBERING
-    return rest <= _BEINGS and (bool(rest) or words(name) == ["id"])
+    said = words(name)
+    rest = set(said) - _NUMBERING
+    return rest <= _BEINGS and (bool(rest) or said == ["id"]) and not said[0].startswith("num")
+
+
+def numbers_a_being(name: str) -> bool:
+    """As customer_id and subject# do; a plain device or account may hold kinds."""
+    return names_a_being(name) and ("#" in name or bool(_NUMBERING & {*words(name)}))
 
 
 def names_a_kind(name: str) -> bool:
@@ -46,7 +80,9 @@ def names_a_kind(name: str) -> bool:
 
 
 def names_a_time(name: str) -> bool:
-    return bool(_TIMES & set(words(name)))
+    """As order_date does, but not reaction_time or year_built."""
+    said = set(words(name))
+    return bool(_TIMES & said) and (said <= _TIMES | _EVENTS or bool(said & {"date", "timestamp"}))
 
 
 def names_a_cycle(name: str) -> bool:

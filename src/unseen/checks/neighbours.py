@@ -11,7 +11,7 @@ from unseen.core.arrays import Ints
 from unseen.core.schema import Column
 
 _FEWEST_ROWS, _MOST_PAIRS = 100, 2000
-_FEWEST_BLOCKS, _MOST_BLOCKS, _SHORTEST_BLOCK = 10, 40, 25
+_FEWEST_BLOCKS, _MOST_BLOCKS, _SHORTEST_BLOCK = 10, 40, 60
 # Neighbours are strongly alike in a column if they are this much closer than rows some way apart.
 _CLOSER = 0.4
 

@@ -12,6 +12,8 @@ from unseen.checks.sample import Sample, Variable
 from unseen.tables.dates import from_calendar
 
 _FEWEST_TIMES, _FEWEST_ROWS = 8, 30
+# A number with no more values than this may be a month, a week, or a time of day.
+_LONGEST_CYCLE = 100
 _IN_ORDER = 0.98
 _ALIKE = 0.2
 # Dates that span more than this, and are in no order, are taken for those of births.
@@ -59,17 +61,22 @@ def _candidates(sample: Sample) -> Iterator[tuple[tuple[str, ...], Variable]]:
             moments = from_calendar([sample.variables[name].values for name in spread])
             yield tuple(spread), Variable(spread[0], "date", moments.to_physical().cast(pl.Float64))
     for name, each in sample.variables.items():
-        if each.kind == "date" or (each.kind == "number" and _counts_time(each)):
+        if (
+            each.kind == "date"
+            or _is_a_stamp(each)
+            or (each.kind == "number" and names.names_a_time(name))
+        ):
             yield (name,), each
 
 
-def _counts_time(variable: Variable) -> bool:
-    """By its name, or as seconds or milliseconds since 1970 that fall between 2000 and 2040."""
+def _is_a_stamp(variable: Variable) -> bool:
+    """Whether it holds dates as 20150131, or seconds or milliseconds since 1970 in 2000 to 2040."""
     known = variable.numbers[variable.codes >= 0]
-    is_epoch = len(known) and any(
-        9.4e8 * u < known.min() <= known.max() < 2.2e9 * u for u in (1, 1e3)
-    )
-    return bool(is_epoch) or names.names_a_time(variable.name)
+    if not (variable.is_whole and len(known)):
+        return False
+    if known.min() > 19_000_000 and known.max() < 21_000_000:
+        return bool((known % 100 <= 31).all() and (known % 10_000 <= 1231).all())
+    return any(9.4e8 * unit < known.min() <= known.max() < 2.2e9 * unit for unit in (1, 1e3))
 
 
 def _time(
@@ -82,16 +89,6 @@ def _time(
         is_back = steps * direction < 0
         if is_back.mean() <= 1 - _IN_ORDER and abs(steps[is_back].sum()) < len(variable.counts) / 2:
             return Time(columns, "the file is in its order", direction)
-    is_clock = variable.kind == "date" or names.words(variable.name) in (
-        ["timestamp"],
-        ["t"],
-        ["time"],
-    )
-    if (
-        not (is_clock or variable.numbers[rows].min() > 9.4e8)
-        or np.ptp(variable.numbers[rows]) > _GENERATION
-    ):
-        return None
     gaps = np.diff(np.unique(variable.numbers[rows]))
     is_grid = np.mean(abs(gaps / np.median(gaps) - 1) < 0.11) > 0.95
     if (
@@ -101,6 +98,8 @@ def _time(
         and variable.kind == "date"
     ):
         return Time(columns, "it ticks at even steps", 0)
+    if variable.kind == "date" and np.ptp(variable.numbers[rows]) > _GENERATION and not is_grid:
+        return None
     rows = rows[np.argsort(variable.codes[rows], kind="stable")]
     least = max(_ALIKE, 4 / math.sqrt(len(rows)))
     alike = [
@@ -108,7 +107,15 @@ def _time(
         for each in others
         if each.distance(rows[:-1], rows[1:]) < 1 - least and not _follows_from(each, variable)
     ]
-    if alike and 4 * len(alike) >= min(len(others), 8):
+    # A car's year shows in its mileage, so a bare number must show in most of the columns.
+    is_sure = variable.kind == "date" or _is_a_stamp(variable)
+    if (
+        not is_sure
+        and len(variable.counts) <= _LONGEST_CYCLE
+        and "year" not in names.words(variable.name)
+    ):
+        return None
+    if alike and len(alike) >= (min(len(others), 8) / 4 if is_sure else max(len(others) / 2, 2)):
         return Time(columns, "rows that are close in it are alike", 0)
     return None
 

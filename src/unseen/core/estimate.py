@@ -31,7 +31,7 @@ class Estimate:
         if self.low is None:
             return f"{figure(self.value)} (no interval: {self.note})"
         doubt = "" if self.is_reliable else ", unreliable"
-        return f"{figure(self.value)} ({self.level:.0%} interval {self.interval}{doubt})"
+        return f"{self._figure(self.value)} ({self.level:.0%} interval {self.interval}{doubt})"
 
     def __repr__(self) -> str:
         return f"<Estimate {self}>"
@@ -47,7 +47,12 @@ class Estimate:
 
     @property
     def interval(self) -> str:
-        return "" if self.low is None else f"{figure(self.low)} to {figure(self.high)}"
+        return "" if self.low is None else f"{self._figure(self.low)} to {self._figure(self.high)}"
+
+    def _figure(self, value: float | None) -> str:
+        """Where the whole interval is tiny, a negative number is no noise around zero."""
+        is_tiny = max(abs(self.low or 0), abs(self.high or 0)) < 1e-3
+        return f"-{figure(-value)}" if is_tiny and value and value < -1e-12 else figure(value)
 
 
 def figure(value: float | None) -> str:

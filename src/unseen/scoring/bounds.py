@@ -29,7 +29,7 @@ def bounds(
         low, high, method = (_share if metric.scale == "share" else _f1)(measured, spread, level)
         # A class with no row could have any score.
         known = 1 - measured.unknown
-        return low * known, high * known + measured.unknown, method
+        return low * known, min(high * known + measured.unknown + measured.shortfall, 1), method
     if metric.scale == "root":
         low, high = _loss(*_mapped(measured, spread, value**2, 2 * value), level)
         return math.sqrt(low), math.sqrt(high), "skewed t"

@@ -65,8 +65,12 @@ def _paired_arms(
     least = min(spread.reach, reach) * min([1, *shares])
     down, up = max(reach - lean, least), max(reach + lean, least)
     # Models that agree on all these rows could still differ on a few others.
-    is_share = metric.scale in ("share", "f1")
-    unmet = t_quantile(math.inf, level) / max(a.trials, 1) * max(alike, 0) if is_share else 0
+    z = t_quantile(math.inf, level)
+    if metric.scale in ("share", "f1"):
+        unmet = z / max(a.trials, 1) * max(alike, 0)
+    else:
+        miss = math.sqrt(a.miss) if metric.scale == "root" else a.miss
+        unmet = miss * z**2 / max(a.rows, 1) * ours.agreement(theirs)
     return spread, math.hypot(down, unmet), math.hypot(up, unmet)
 
 

@@ -30,6 +30,7 @@ def doubt(metric: Metric, case: Case, order: TimeOrder | None) -> str | None:
 
 def _has_heavy_tails(case: Case) -> bool:
     sizes = case.once(misses)
+    sizes = sizes if case.given_weight is None else sizes[case.weight > 0]
     count = int(np.count_nonzero(sizes))
     # A small sample of heavy tails mostly lacks their worst, and looks more even.
     least = _LEAST_EVENNESS + 0.25 / math.sqrt(max(count, 150))

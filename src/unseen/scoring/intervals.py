@@ -40,6 +40,14 @@ class Scores:
     def measured(self, metric: Metric) -> Measured:
         return metric.measure(self._case)
 
+    def agreement(self, other: "Scores") -> float:
+        """The share of the rows of which the two models say just the same."""
+        ours, theirs = self.predicted, other.predicted
+        has_scores = ours.scores is not None and theirs.scores is not None
+        return float(
+            np.mean(ours.scores == theirs.scores if has_scores else ours.values == theirs.values)
+        )
+
     @property
     def is_constant(self) -> bool:
         said = self.predicted

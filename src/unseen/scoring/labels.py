@@ -96,6 +96,11 @@ def _hit_rate(case: Case, recall_weight: float, counted: Mask, is_mean: bool = F
         trials=float(trials),
         unknown=1 - len(total) / (size if is_mean else 1),
     )
+    if is_mean and 0 < recall_weight < 1 and len(total):
+        # F1 runs low in a class of few rows, and a mean over many classes does not shrink that.
+        jaccard = mean / (2 - mean)
+        for_one_row = 2 * jaccard * (1 - jaccard) / (1 + jaccard) ** 3
+        measured = replace(measured, shortfall=float(for_one_row * np.mean(squares / total**2)))
     if len(total) < counted.sum():
         return replace(measured, note="a class with no row to divide by counts as 0")
     return measured

@@ -84,8 +84,9 @@ class Measured:
 
     `variance` is the error's if the rows are independent. `bearing` is each row's say in the value,
     where that is unequal, and `rows` is how many equal rows that comes to. For a share, `trials` is
-    the coin tosses that it is worth, and `unknown` is the part of it that no row speaks for. For a
-    loss, `miss` is that of one bad row, and `lean` says how skewed such losses are.
+    the coin tosses that it is worth, `unknown` the part of it that no row speaks for, and
+    `shortfall` how far it is known to run low. For a loss, `miss` is that of one bad row, and
+    `lean` says how skewed such losses are.
     """
 
     value: float
@@ -95,6 +96,7 @@ class Measured:
     bearing: Floats | None = None
     trials: float = 0
     unknown: float = 0
+    shortfall: float = 0
     miss: float = 0
     lean: float = 1
     note: str | None = None

@@ -113,7 +113,7 @@ class TimeOrder:
             t_quantile(count, level) * math.sqrt(powers[:count].mean()),
             t_quantile(math.inf, level) * math.sqrt(slowest) * _SAY_OF_THE_SLOWEST,
         )
-        return Spread(reach, "time", clusters, count)
+        return Spread(reach, "time", max(clusters, 1), count)
 
 
 def _series(task: Task, truth: Array, said: Predictions) -> list[Array]:

@@ -15,6 +15,7 @@ MEMORY = "memory.parquet"
 PREDICTIONS = "predictions.parquet"
 MODEL = "model.skops"
 ESTIMATOR = "estimator.skops"
+REFIT = "sealed/refit.parquet"
 REPORT = "report.html"
 JOURNAL = "fits.journal"
 SELECTION_FILES = (PREDICTIONS, MODEL, ESTIMATOR, JOURNAL)

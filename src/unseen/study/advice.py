@@ -24,13 +24,18 @@ def against_baseline(metric: Metric, lead: Estimate, groups: int | None) -> Iter
     gain, ends = sign * lead.value, [sign * end for end in (lead.low, lead.high) if end is not None]
     if ends and min(ends) > 0:
         return
+
+    def size(growth: float) -> str:
+        rows = counted(_round_up(lead.n * growth), "test row")
+        return f"{counted(_round_up(groups * growth), 'group')} ({rows})" if groups else rows
+
     if not ends:
         advice = "That takes at least two test rows or groups, and usually dozens."
-    elif (wanted := gain if gain > 0 else max(ends)) > 0:
-        growth = _FOR_POWER * ((gain - min(ends) if gain > 0 else wanted - gain) / wanted) ** 2
-        size = counted(_round_up(lead.n * growth), "test row")
-        size = f"{counted(_round_up(groups * growth), 'group')} ({size})" if groups else size
-        advice = f"A lead of {figure(wanted)} would take about {size} to show."
+    elif gain > 0:
+        growth = _FOR_POWER * (1 - min(ends) / gain) ** 2
+        advice = f"A lead of {figure(gain)} would take about {size(growth)} to show."
+    elif max(ends) > 0:
+        advice = f"It could lead by {figure(max(ends))}; about {size(4)} would halve that doubt."
     else:
         advice = ""
     if gain > 0:

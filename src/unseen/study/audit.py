@@ -29,6 +29,7 @@ from unseen.tables.cells import as_labels, folded
 from unseen.tables.reading import is_path, read_table
 from unseen.tables.table import Table, column_names, match_name
 
+_MOST_LABELS = 20
 _AROUND_A_LABEL = r"""^[\s'"]+|[\s'".,;]+$"""
 
 
@@ -67,6 +68,7 @@ def _audit_parts(parts: dict[str, Any], given: dict[str, Any]) -> Manifest:
     for name in targets:
         respelled = checklist.run("label-spelling", partial(_respell, frames, name))
         checklist.add(*(each.finding() for each in respelled or ()))
+        checklist.report("label-spelling", partial(_strange_labels, frames, name))
     part = column_names([*first.cells.columns, "part"])[-1]
     marked = (frame.with_columns(pl.lit(name).alias(part)) for name, frame in frames.items())
     cells = pl.concat(marked, how="vertical_relaxed")
@@ -94,7 +96,7 @@ def _counted_exactly(finding: Finding, plan: Plan, division: Division) -> Findin
         count := int(np.isin(whole[division.parts == TEST], whole[division.parts < TEST]).sum())
     ):
         return finding
-    message = f"{counted(count, 'test row')} are in an earlier part too. Remove them."
+    message = f"An earlier part has {counted(count, 'test row')} too. Remove them from one."
     return replace(finding, message=message, rows=count)
 
 
@@ -133,6 +135,17 @@ def _respell(frames: dict[str, pl.DataFrame], target: str) -> list[Found]:
             rows = int(frame[target].cast(pl.String).is_in(odd.implode()).sum())
             found.append(Found("label-spelling", evidence, "Spell them alike", "", (target,), rows))
     return found
+
+
+def _strange_labels(frames: dict[str, pl.DataFrame], target: str) -> Found | None:
+    known, later = (folded(as_labels(frames[p][target]).drop_nulls()) for p in ("train", "test"))
+    strange = later.filter(~later.is_in(known.unique().implode()))
+    if known.n_unique() > min(_MOST_LABELS, len(known) / 5) or 2 * len(strange) < max(
+        len(later), 1
+    ):
+        return None
+    evidence = f"The test part has {listed(strange.unique().sort(), 3)}, which training never has"
+    return Found("label-spelling", evidence, "Spell the labels alike", "", (target,), len(strange))
 
 
 def _bare(labels: pl.Series) -> pl.Series:

@@ -3,7 +3,7 @@
 import numpy as np
 import xxhash
 
-from unseen.core.arrays import Hashes
+from unseen.core.arrays import Array, Hashes
 from unseen.core.predictions import Predictions
 
 
@@ -16,3 +16,11 @@ def digest_of(keys: Hashes, predicted: Predictions, *context: object) -> str:
             digest.update((numbers[order].astype(np.float32) + 0).tobytes())
     digest.update(repr(context).encode())
     return digest.hexdigest()
+
+
+def digest_of_look(keys: Hashes, predicted: Predictions, truth: Array) -> str:
+    middle = np.median(truth)
+    if truth.dtype == float and abs(middle) > 1000 * np.ptp(truth):
+        # Single precision would hide all that tells predictions of such a target apart.
+        predicted, truth = Predictions(predicted.values - middle), truth - middle
+    return digest_of(keys, predicted, digest_of(keys, Predictions(truth)))

@@ -20,9 +20,10 @@ from unseen.store.base import Store
 from unseen.store.rows import as_parquet, keys_in, predictions_frame
 from unseen.study.advice import against_baseline, reused_since, unreliable
 from unseen.study.aligning import aligned, labelled_predictions, model_name
-from unseen.study.digest import digest_of
+from unseen.study.digest import digest_of_look
 from unseen.study.outside import read_predictions
 from unseen.study.parts import FOR_FITTING, Loaded, load_parts
+from unseen.study.refit import check_is_not_the_refit
 
 
 def evaluate(
@@ -47,7 +48,9 @@ def evaluate(
         task, known.truth.take(known.balanced(np.arange(len(known.keys)))), len(test.keys)
     )
 
-    digest = digest_of(test.keys, said, digest_of(test.keys, Predictions(test.truth.values)))
+    if given is not None:
+        check_is_not_the_refit(store, test.keys, said, task)
+    digest = digest_of_look(test.keys, said, test.truth.values)
     look, is_new = ledger.admit(store, name, digest, len(test.keys), again)
     if is_new:
         predictions = as_parquet(predictions_frame(test.keys, said, task))

@@ -12,9 +12,7 @@ from unseen.core.errors import UnseenError, listed
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
 from unseen.core.roles import Task
-from unseen.store.base import Store
 from unseen.study.outside import PREDICTION, probability_column
-from unseen.study.parts import load_parts
 from unseen.study.winner import predictions_of
 from unseen.tables.columns import infer_columns, readable
 from unseen.tables.frames import FrameTable
@@ -63,17 +61,6 @@ def check_replaceable(out: Path) -> None:
         "cannot-write",
         f"{out} exists, and holds no predictions. Remove it, or choose another --out.",
     )
-
-
-def check_is_not_the_test_set(features: pl.DataFrame, store: Store, manifest: Manifest) -> None:
-    """A model fitted on the test rows would give away their targets, and flatter itself."""
-    if features.height == manifest.parts["test"]:
-        test = load_parts(store, manifest, ["test"]).dataset.features
-        if features.sort(features.columns).equals(test.sort(test.columns)):
-            raise UnseenError(
-                "refit-on-test",
-                "these are the test rows, on which --refit would train. Leave --refit out.",
-            )
 
 
 def _columns(said: Predictions, task: Task) -> pl.DataFrame:

@@ -209,7 +209,6 @@ class Study:
         """
         from unseen.study.parts import stored_table
         from unseen.study.predict_stage import (
-            check_is_not_the_test_set,
             check_replaceable,
             predict_table,
         )
@@ -229,7 +228,6 @@ class Study:
             table = read_table(data, manifest.roles.features)
         model = self.model
         if refit:
-            check_is_not_the_test_set(model["read"].transform(table), self._store, manifest)
             model = refitted_on_all(model, self._store, manifest)
         return predict_table(table, model, manifest, target)
 

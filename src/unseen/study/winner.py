@@ -19,6 +19,7 @@ from unseen.fitting.preparing import ReadColumns
 from unseen.store.base import ESTIMATOR, MODEL, Store
 from unseen.store.models import load_model
 from unseen.study.parts import FOR_FITTING, Loaded, load_parts
+from unseen.study.refit import remember_refit
 from unseen.tables.target import class_values
 
 log = logging.getLogger("unseen")
@@ -69,7 +70,10 @@ def refitted_on_all(model: Pipeline, store: Store, manifest: Manifest) -> Pipeli
     bare = model[-1] if threshold is None else model[-1].estimator
     bare = bare.estimator if isinstance(bare, WithLabels) else bare
     steps = Pipeline([*model.steps[1:-1], ("model", bare)])
-    return fitted_on(steps, load_parts(store, manifest, (*FOR_FITTING, "test")), threshold)
+    refitted = fitted_on(steps, load_parts(store, manifest, (*FOR_FITTING, "test")), threshold)
+    test = load_parts(store, manifest, ["test"]).dataset
+    remember_refit(store, test.keys, predictions_of(refitted, test.features, manifest), test.task)
+    return refitted
 
 
 def predictions_of(model: Pipeline, features: Any, manifest: Manifest) -> Predictions:

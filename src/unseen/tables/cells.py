@@ -140,5 +140,6 @@ def spread_sample(cells: pl.Series) -> pl.Series:
 
 
 def prefixes(cells: pl.Series) -> pl.Series:
-    """What stands before the last separator, as 309 does in 309_12; null where there is none."""
-    return as_text(cells).str.extract(r"^(.+)[-_./:# ][^-_./:# ]+$")
+    """An id less its last part: 309 of 309_12, 309_12.png, 309V2 or 309a; null if it has one."""
+    bare = as_text(cells).str.replace(r"(?i)\.[a-z]{2,4}$", "")
+    return bare.str.extract(r"(?i)^(.+?)(?:[-_./:# ][^-_./:# ]+|[a-z]\d*)$")

@@ -15,6 +15,7 @@ from unseen.core.schema import Column
 from unseen.tables.keys import hash_cells, name_weight
 
 _FEW_VALUES = 20
+_NO_CHANCE = 0.02
 _FREE_TEXT = r"(\S+\s+){4}\S"
 
 
@@ -34,9 +35,12 @@ def find_copies(
     isolated = np.full(len(examples), len(columns) > 1)
     has_free_text, telling_cells = np.zeros(len(examples), bool), np.zeros(len(examples))
     different_rows = len(sums) - len(equal) + len(examples)
+    by_chance = len(sums) ** 2 / 2
     for column in columns:
         hashes = hash_cells(cells[column.name], column)
-        is_filled, values = hashes[examples] != 0, pl.Series(hashes).n_unique()
+        counts = pl.Series(hashes).unique_counts().to_numpy().astype(float)
+        is_filled, values = hashes[examples] != 0, len(counts)
+        by_chance *= counts @ counts / len(sums) ** 2
         if isolated.any():
             others = sums - hashes * name_weight(column.name)
             isolated &= _count_in(others, others[examples]) == sizes
@@ -44,6 +48,9 @@ def find_copies(
             telling_cells += is_filled
         if column.kind == "text" and values > max(_FEW_VALUES, len(sums) // 10):
             has_free_text |= is_filled & _holds_sentences(cells[column.name])
+    if by_chance > _NO_CHANCE and len(examples) <= by_chance + 3 * by_chance**0.5 + 1:
+        # In the thin tails of a table of counts, rows that agree by chance stand apart too.
+        isolated[:] = False
     is_copy, too_large = isolated | has_free_text | (telling_cells >= 2), sizes > most_rows
     unjoined = int(sizes[is_copy & too_large].sum())
     joined: Mask = (is_copy & ~too_large)[block]

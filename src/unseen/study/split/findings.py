@@ -93,7 +93,7 @@ def _rare_classes(roles: Roles, task: Task, records: Records, parts: Ints) -> It
 
 
 def _recorded_split(roles: Roles, records: Records, parts: Ints) -> Iterator[Finding]:
-    remedy = "Have the data split afresh, without --part."
+    remedy = "Have the data split afresh."
     for name, hashes in zip(roles.group, records.groups.values(), strict=True):
         if astray := _rows_across_parts(dense_codes(hashes)[0], parts):
             message = f'{counted(astray, "row")} share their "{name}" with another part. {remedy}'
@@ -106,7 +106,15 @@ def _recorded_split(roles: Roles, records: Records, parts: Ints) -> Iterator[Fin
                     f"{counted(late, 'row')} should be before the {PARTS[part]} part. {remedy}"
                 )
                 columns = () if roles.time == ROW_ORDER else (str(roles.time),)
-                yield Finding("time-overlap", "failed", "error", message, columns, late)
+                is_a_tie = "time" in roles.inferred and earlier.max() == later.min()
+                yield Finding(
+                    "time-overlap",
+                    "failed",
+                    "warning" if is_a_tie else "error",
+                    message,
+                    columns,
+                    late,
+                )
 
 
 def _rows_across_parts(codes: Ints, parts: Ints) -> int:
