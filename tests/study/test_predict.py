@@ -84,7 +84,7 @@ def test_new_rows_may_spell_things_their_own_way():
     table = pl.DataFrame(
         {"x": x, "flag": flag, "code": code, "y": x + 10 * flag + 20 * (code == "007")}
     )
-    study = unseen.run(table, "y", model="linear", no_infer=True)
+    study = unseen.run(table, "y", model="linear")
     Path("new.csv").write_text("x;flag;code\n1,250;1;7\n")
     assert study.predict("new.csv", out="out.csv")["prediction"][0] == pytest.approx(
         31.25, abs=0.01

@@ -160,7 +160,8 @@ def _has_a_margin(along: Floats, level: Floats) -> bool:
     margins = []
     for start, cut, end in zip(edges, edges[1:], edges[2:], strict=False):
         half = max(min(cut - start, end - cut) // 8, min(cut - start, end - cut, 8) // 2, 1)
-        centres = (cut, max((start + cut) // 2, half), min((cut + end) // 2, len(along) - half))
-        at_cut, *usual = (along[centre + half - 1] - along[centre - half] for centre in centres)
+        sides = (np.linspace(a, b, 5)[1:-1].astype(int) for a, b in ((start, cut), (cut, end)))
+        centres = (each.clip(half, len(along) - half) for each in (np.array([cut]), *sides))
+        at_cut, *usual = (np.median(along[at + half - 1] - along[at - half]) for at in centres)
         margins.append(at_cut > _MARGIN * max(usual))
     return bool(np.mean(margins) >= 0.5)
