@@ -76,7 +76,9 @@ def _could_be(variable: Variable, sample: Sample) -> bool:
     if len(counts) < _FEWEST_NAMED or counts.sum() < len(sample) / 2:
         return False
     if _is_named_a_being(variable):
-        return (variable.is_whole or variable.kind == "text") and counts.max() < len(sample) / 2
+        return (variable.is_whole or variable.kind == "text") and int(counts.max()) < len(
+            sample
+        ) / 2
     if len(counts) < _FEWEST or counts.max() > _LARGEST_SHARE * counts.sum():
         return False
     if names.names_a_cycle(name) and not names.names_an_id(name):

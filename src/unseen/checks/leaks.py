@@ -86,7 +86,7 @@ def _explained(variable: Variable, aims: Floats, is_number: bool) -> float:
         or not (aims := aims[known] - aims[known].mean(0)).any()
     ):
         return 0.0
-    codes, most = variable.codes[known], min(max(known.sum() // 10, 2), 20)
+    codes, most = variable.codes[known], min(max(int(known.sum()) // 10, 2), 20)
     if variable.kind != "text" and len(variable.counts) > most:
         codes = ((variable.counts.cumsum() - variable.counts) * most // len(codes))[codes]
     # Each row is predicted by the others of its level, so that many levels gain nothing by chance.

@@ -85,7 +85,7 @@ def _gap(variable: Variable, is_test: Mask) -> float:
     """Kolmogorov's distance, with gaps as the least value; for text, that of any one category."""
     size = len(variable.counts) + 1
     test, train = (
-        np.bincount(variable.codes[side] + 1, minlength=size) / max(side.sum(), 1)
+        np.bincount(variable.codes[side] + 1, minlength=size) / (side.sum() or 1)
         for side in (is_test, ~is_test)
     )
     return float(abs(test - train if variable.kind == "text" else (test - train).cumsum()).max())

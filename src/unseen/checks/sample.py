@@ -63,7 +63,7 @@ class Variable:
 
     @property
     def varies(self) -> bool:
-        return len(self.counts) > 1 and self.counts.max() < _NEARLY_CONSTANT * self.counts.sum()
+        return bool(self.counts.max(initial=0) < _NEARLY_CONSTANT * self.counts.sum())
 
     def distance(self, one: Ints, other: Ints) -> float:
         """Between these pairs of rows: 0 if they are equal, and 1 if they are as rows at random."""

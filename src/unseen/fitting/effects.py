@@ -37,7 +37,7 @@ class Targets:
         centred = columns - weight @ columns / (weight.sum() or 1)
         sums = np.column_stack([np.bincount(codes, weight * each, count + 1) for each in centred.T])
         sums[count] = 0
-        return sums / (np.bincount(codes, weight, count + 1)[:, None] + _ROWS_OF_DOUBT)
+        return np.asarray(sums / (np.bincount(codes, weight, count + 1)[:, None] + _ROWS_OF_DOUBT))
 
     def effects_from_others(self, codes: Ints, count: int, fold: Ints) -> Floats:
         """Each row's effect as the other folds see it, so that no row meets its own target."""

@@ -40,7 +40,9 @@ class GridJudge:
             return False
         if not (self.fitting or self.scoring):
             return True
+        # From scikit-learn 1.10, a pipeline transforms X_val on its way to the last step.
         is_routed = get_config()["enable_metadata_routing"]
+        is_routed |= any(name.endswith("X_val") for name in self.fitting)
         for steps in map(steps_of, estimators):
             paths = tuple(step.path for step in steps)
             if (is_routed and any(paths)) or not all(n.startswith(paths) for n in self.fitting):

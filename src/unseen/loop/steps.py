@@ -96,7 +96,8 @@ def _is_plain_pipeline(estimator: Any) -> bool:
         return False
     names, steps = zip(*estimator.steps, strict=True)
     return (
-        not (estimator.memory or estimator.verbose or estimator.transform_input)
+        not (estimator.memory or estimator.verbose)
+        and estimator.transform_input in (None, Pipeline([]).transform_input)
         and len(set(names)) == len(names)
         and not any("__" in name for name in names)
         and hasattr(steps[-1], "fit")

@@ -59,7 +59,10 @@ def _each_against_rest(case: Case, measure: Callable[[Mask, Floats, Floats], Mea
 def _by_score(positive: Mask, scores: Floats, weight: Floats) -> tuple[Ints, Floats, Floats]:
     """Each row's rank among the distinct scores, and the positive and negative weight at each."""
     rank = np.unique(scores, return_inverse=True)[1]
-    return rank, np.bincount(rank, weight * positive), np.bincount(rank, weight * ~positive)  # type: ignore[return-value]
+    yes, no = (
+        np.asarray(np.bincount(rank, weight * side), float) for side in (positive, ~positive)
+    )
+    return rank, yes, no
 
 
 def _auc(positive: Mask, scores: Floats, weight: Floats) -> Measured:

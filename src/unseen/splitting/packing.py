@@ -29,7 +29,7 @@ def pack(rows: Rows, weights: Sequence[int], priority: Sequence[int], placed: In
         np.maximum.at(fixed, unit, placed)
     free = fixed == UNPLACED
     if not free.any():
-        return fixed[unit]
+        return np.asarray(fixed[unit])
     held = np.bincount(fixed[~free], sizes[~free], len(weights)).astype(np.int64).tolist()
     claims = shortfall(int(sizes[free].sum()), weights, held)
     cuts = np.cumsum([claim / sum(claims) for claim in claims])[:-1]

@@ -22,5 +22,7 @@ REASONS = {
 
 def tally_of_reasons(outcome: Ints) -> str:
     reasons, counts = np.unique(-outcome[outcome < UNPLACED], return_counts=True)
-    why = ", ".join(f"{REASONS[-code]}: {n:,}" for code, n in zip(reasons, counts, strict=True))
+    why = ", ".join(
+        f"{REASONS[-int(code)]}: {n:,}" for code, n in zip(reasons, counts, strict=True)
+    )
     return f"{counted(int(counts.sum()), 'row')} unused ({why})."

@@ -132,7 +132,7 @@ def divide(plan: Plan) -> Division:
 def _check_ids_last(plan: Plan, known: Ints, alike: Ints) -> None:
     """Row numbers that were made afresh would give each row the part of another."""
     misled = int(((alike == TEST) & (known >= 0) & (known != TEST)).sum())
-    if len(plan.identity.compared) > 1 and misled > max(2, (alike == TEST).sum() // 4):
+    if len(plan.identity.compared) > 1 and misled > max(2, int((alike == TEST).sum()) // 4):
         raise UnseenError(
             "other-data",
             f'{misled:,} test rows now have the "{plan.roles.id}" of other rows, as if the rows '
@@ -174,4 +174,4 @@ def _least_keys(keys: Hashes, unit: Ints, parts: Ints) -> Hashes:
     within_part = unit * 4 + np.where(parts < 0, UNUSED, parts)
     least = np.full(int(within_part.max()) + 1, np.iinfo(np.uint64).max, np.uint64)
     np.minimum.at(least, within_part, keys)
-    return least[within_part]
+    return np.asarray(least[within_part])
