@@ -13,6 +13,7 @@ import polars as pl
 
 from unseen.core.design import DEFAULT_FOLDS
 from unseen.core.errors import UnseenError
+from unseen.core.estimate import Estimate
 from unseen.core.manifest import Manifest
 from unseen.core.progress import Progress
 from unseen.core.results import BASELINE, CandidateResult, Selection, ranked
@@ -174,18 +175,6 @@ def _selection(contest: _Contest, loaded: Loaded, request: Request, fitter: Fitt
         are_small = len(held.folds) > _MOST_FOLDS_FOR_A_CURVE
         folds = loaded.folds_to_fit(most=DEFAULT_FOLDS) if are_small else held.folds
         curve = learning_curve(candidate, best, honest, metric, skill, fitter, folds)
-    walk = best.folds if held.truth.time is not None else ()
-    if candidate and held.truth.time is not None and not walk:
-        walk = (
-            *_walk_forward(candidate, best, metric, loaded, fitter),
-            float(best.validation or 0),
-        )
-    claimed = None
-    if {*loaded.manifest.roles.inferred} - {"id"}:
-        order = ranked(tuple(each.result for each in judged), metric.higher_is_better)
-        probes = [(contest.fitted[each.id], each) for each in order if each.id in contest.fitted]
-        train = loaded.in_fitting_order(loaded.positions("train"))
-        claimed = random_split_score(probes, metric, request.threshold, fitter, train)
     results = with_verdicts(compared(judged, contest.best, held), best, metric, skill)
     assert contest.best.said is not None
     about = best.id, best.params, metric.name, *([] if best.threshold is None else [best.threshold])
@@ -200,33 +189,44 @@ def _selection(contest: _Contest, loaded: Loaded, request: Request, fitter: Fitt
         honest,
         curve,
         target_encoding=True,
-        walk_forward=walk,
-        random_split=claimed,
+        walk_forward=_walk_forward(contest, loaded, fitter),
+        random_split=_price(contest, loaded, request, fitter),
     )
 
 
-def _walk_forward(
-    winner: Candidate, result: CandidateResult, metric: Metric, loaded: Loaded, fitter: Fitter
-) -> tuple[float | None, ...]:
-    """Where a validation part chose the winner: its scores in the periods before that."""
+def _walk_forward(contest: _Contest, loaded: Loaded, fitter: Fitter) -> tuple[float | None, ...]:
+    """The winner's score by period. A validation part is the last, after folds of its own."""
+    best, held = contest.best.result, contest.held
+    if held.truth.time is None:
+        return ()
+    if best.folds or best.id not in contest.fitted:
+        return best.folds
+    last = float(best.validation or 0)
     try:
         folds = loaded.folds_to_fit(most=DEFAULT_FOLDS - 1)
     except UnseenError:
-        return ()
+        return (last,)
     with Progress("Walking forward") as progress:
-        fits = fitter.fits([winner], folds, progress)
-    return judged_all([result], fits, HeldOut(metric, fitter.data, folds), result.threshold)[
-        0
-    ].result.folds
+        fits = fitter.fits([contest.fitted[best.id]], folds, progress)
+    (earlier,) = judged_all([best], fits, HeldOut(held.metric, held.data, folds), best.threshold)
+    return *(() if earlier.said is None else earlier.result.folds), last
+
+
+def _price(contest: _Contest, loaded: Loaded, request: Request, fitter: Fitter) -> Estimate | None:
+    if not {*loaded.manifest.roles.inferred} - {"id"}:
+        return None
+    metric = contest.held.metric
+    order = ranked(tuple(each.result for each in contest.judged), metric.higher_is_better)
+    probes = [(contest.fitted[each.id], each) for each in order if each.id in contest.fitted]
+    train = loaded.in_fitting_order(loaded.positions("train"))
+    return random_split_score(probes, metric, request.threshold, fitter, train)
 
 
 def _default_metric(fits: dict[str, list[Fit]], data: Dataset, folds: Sequence[Fold]) -> Metric:
     sound = [each[0] for each in fits.values() if all(isinstance(fit, Outcome) for fit in each)]
     said = [each.held_out for each in sound if isinstance(each, Outcome)]
-    metric, brier = (
-        default_metric(data.task, all(s.scores is not None for s in said)),
-        BY_NAME["brier"],
-    )
+    metric = default_metric(data.task, all(each.scores is not None for each in said))
+    brier = BY_NAME["brier"]
     is_biased = metric.needs == "scores" and mostly_one_class(data, folds)
     return brier if is_biased and all(map(brier.can_score, said)) else metric
 

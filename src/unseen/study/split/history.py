@@ -60,7 +60,7 @@ class History:
     def _of(self, kind: str, hashes: Hashes) -> Ints:
         known = self.places.filter(pl.col("of") == kind).sort("key", maintain_order=True)
         codes = known["place"].replace_strict(_CODES, return_dtype=pl.Int64).to_numpy()
-        return np.append(codes, UNPLACED).take(lookup(known["key"].to_numpy(), hashes))
+        return np.asarray(np.append(codes, UNPLACED)[lookup(known["key"].to_numpy(), hashes)])
 
 
 def read_history(store: Store) -> History:
