@@ -98,3 +98,13 @@ def test_folds_that_all_score_perfectly_still_have_an_interval():
     x = np.r_[np.linspace(0, 1, 20), np.linspace(5, 6, 20)]
     study = unseen.split(pl.DataFrame({"x": x, "y": x > 3}), "y", folds=4).select("tree")
     assert study.winner.validation.low < 0.95 < study.winner.validation.value
+
+
+def test_one_freak_row_does_not_hide_a_clear_lead():
+    random = np.random.default_rng(0)
+    x = random.normal(size=200)
+    y = np.append(3 * x[:-1] + random.normal(size=199), 25)
+    table = pl.DataFrame({"x": x, "y": y, "part": ["train"] * 100 + ["test"] * 100})
+    study = unseen.run(table, "y", part="part", model="linear")
+    assert study.difference["r2"].low < 0 > study.difference["mse"].high
+    assert "close-to-baseline" not in [each.code for each in study.findings]

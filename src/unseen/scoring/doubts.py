@@ -22,7 +22,7 @@ def doubt(metric: Metric, case: Case, order: TimeOrder | None) -> str | None:
     if order and order.memories < _FEWEST_MEMORIES:
         return f"{UNRELIABLE}: neighbours in time are so alike that the rows count as only a few"
     if metric.name in ("mse", "rmse", "r2") and case.once(_has_heavy_tails):
-        return f"{UNRELIABLE}: a few very large errors rule it (mae is steadier)"
+        return f"{UNRELIABLE}: a few very large errors dominate it (mae is steadier)"
     if metric.name == "log_loss" and _has_a_handful(case):
         return f"{UNRELIABLE}: it rests on a handful of rows of a rare class"
     return None

@@ -1,7 +1,7 @@
 """What the user should know about a test score."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -16,9 +16,13 @@ from unseen.scoring.metrics import Metric
 _FOR_POWER = 2
 
 
-def against_baseline(metric: Metric, lead: Estimate, groups: int | None) -> Iterator[Finding]:
-    """`lead` is the model's score less the baseline's; `groups` counts those of the test set."""
-    if lead.value is None:
+def against_baseline(
+    metric: Metric, leads: Mapping[str, Estimate], groups: int | None
+) -> Iterator[Finding]:
+    """`leads` are the model's scores less the baseline's; `groups` counts the test set's."""
+    lead = leads[metric.name]
+    # These rise and fall with the squared error, in whose difference a freak row cancels.
+    if lead.value is None or (metric.name in ("r2", "rmse") and (leads["mse"].high or 0) < 0):
         return
     sign = 1 if metric.higher_is_better else -1
     gain, ends = sign * lead.value, [sign * end for end in (lead.low, lead.high) if end is not None]

@@ -65,7 +65,7 @@ def evaluate(
     earlier = [[keys_in(store, f) for f in ledger.files_of(n)] for n in range(1, look.number)]
     groups = test.rows["unit"].n_unique() if manifest.roles.is_grouped else None
     findings = (
-        *against_baseline(metric, leads[metric.name], groups),
+        *against_baseline(metric, leads, groups),
         *unreliable(metric, scores[metric.name]),
         *reused_since(earlier, test.keys, known.keys),
     )
