@@ -14,7 +14,7 @@ from unseen.checks.identifiers import holds_labels, sharing
 from unseen.checks.sample import Sample, Variable, pairs_within
 from unseen.core.arrays import Ints
 from unseen.core.errors import counted
-from unseen.tables.cells import prefixes
+from unseen.tables.cells import FREE_TEXT, prefixes
 
 _FEWEST_NAMED, _FEWEST, _MANY, _VERY_MANY = 5, 8, 20, 50
 _LARGEST_SHARE = 0.25
@@ -84,7 +84,7 @@ def _could_be(variable: Variable, sample: Sample) -> bool:
     if names.names_a_cycle(name) and not names.names_an_id(name):
         return False
     if variable.kind == "text":
-        is_prose = variable.values.str.contains(r"(\S+\s+){4}\S").sum() > len(sample) / 4
+        is_prose = variable.values.str.contains(FREE_TEXT).sum() > len(sample) / 4
         return not (is_prose or (len(counts) <= 12 and variable.values.str.contains(_MONTH).all()))
     are_years = np.nanmin(variable.numbers) > 1800 and np.nanmax(variable.numbers) < 2100
     is_like_ids = not are_years and (holds_labels(variable) or len(counts) >= _MANY)

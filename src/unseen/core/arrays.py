@@ -89,6 +89,12 @@ def dense_codes(values: Array) -> tuple[Ints, Ints]:
     return codes, counts
 
 
+def even_periods(time: Array, most: int) -> Ints:
+    """Periods with about equally many rows, numbered from 0. Equal times share one."""
+    moment, sizes = dense_codes(time)
+    return dense_codes((sizes.cumsum() - sizes) * most // len(moment))[0][moment]
+
+
 def repeated(values: Hashes) -> Ints:
     """Positions of the values that occur more than once."""
     ordered = np.sort(values)

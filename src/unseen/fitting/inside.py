@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.model_selection import PredefinedSplit
 from sklearn.pipeline import Pipeline
 
-from unseen.core.arrays import Floats, Ints, dense_codes, redraw
+from unseen.core.arrays import Floats, Ints, dense_codes, even_periods, redraw
 from unseen.core.design import DEFAULT_FOLDS
 from unseen.fitting.dataset import Dataset
 from unseen.fitting.preparing import Encode
@@ -74,8 +74,7 @@ class Inside:
         distinct, position = np.unique(rows, return_inverse=True)
         some = self.rows.take(distinct)
         if some.time is not None and some.unit_count() > len(some) // 2:
-            moment, sizes = dense_codes(some.time)
-            fold = ((sizes.cumsum() - sizes) * count // len(some))[moment]
+            fold = even_periods(some.time, count)
         else:
             fold = assign(some, [1] * min(count, some.unit_count()))
         return dense_codes(fold)[0][position]

@@ -27,11 +27,17 @@ class Scores:
         self.task, self.truth, self.predicted, self.looks = task, truth, predicted, looks
         self.level = 1 - (1 - LEVEL) / looks
         self.dependence = Dependence(task, truth, predicted)
+        self._estimates: dict[Metric, Estimate] = {}
 
     def all(self, first: Metric | None = None) -> dict[str, Estimate]:
         return {each.name: self.estimate(each) for each in metrics_for(self.task, first)}
 
     def estimate(self, metric: Metric) -> Estimate:
+        if metric not in self._estimates:
+            self._estimates[metric] = self._estimate(metric)
+        return self._estimates[metric]
+
+    def _estimate(self, metric: Metric) -> Estimate:
         try:
             return self._with_interval(metric, self.measured(metric))
         except Undefined as reason:

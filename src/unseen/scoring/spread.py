@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from unseen.core.arrays import Array, Hashes, Ints, dense_codes, redraw
+from unseen.core.arrays import Array, Hashes, Ints, dense_codes, even_periods, redraw
 from unseen.core.predictions import Predictions, Truth
 from unseen.core.roles import Task
 from unseen.scoring.measured import Measured, effective_count
@@ -92,7 +92,7 @@ class TimeOrder:
         alike = min(max(alike, 0) * (1 + 4 / len(sizes)), 0.999)
         memory = (1 + alike) / (1 - alike)
         self.memories, self._stretch = len(sizes) / memory, (moment / memory).astype(np.intp)
-        self._period = periods_of(moment, _PERIODS)
+        self._period = even_periods(moment, _PERIODS)
         sizes = np.bincount(self._period)
         along = (sizes.cumsum() - sizes / 2) / len(moment)
         self._waves = np.cos(
@@ -127,18 +127,12 @@ def _series(task: Task, truth: Array, said: Predictions) -> list[Array]:
     return [truth == commonest, dense_codes(sure)[0]]
 
 
-def periods_of(time: Array, most: int) -> Ints:
-    """Periods with about equally many rows, numbered from 0. Equal times share one."""
-    moment, sizes = dense_codes(time)
-    return dense_codes((sizes.cumsum() - sizes) * most // len(moment))[0][moment]
-
-
 def blocks_of(truth: Truth, draws: Hashes, most: int, periods: int) -> tuple[Ints, str]:
     """Each row's block, such that blocks are about independent; and what they are made of."""
     unit = None if truth.unit is None else dense_codes(truth.unit)[0]
     # A few copies among the rows do not make time matter less.
     is_by_time = truth.time is not None and (unit is None or unit.max() >= len(unit) // 2)
-    if is_by_time and (period := periods_of(np.asarray(truth.time), periods)).any():
+    if is_by_time and (period := even_periods(np.asarray(truth.time), periods)).any():
         return period, "time"
     if unit is not None:
         return unit % most, "groups"

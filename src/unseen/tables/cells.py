@@ -9,6 +9,7 @@ GAPS = (
     *("na", "n/a", "n.a.", "<na>", "nan", "nat", "none", "null", "(null)"),
     *("#n/a", "#na", "#div/0!", "#value!", "#num!", "#ref!", "#null!"),
 )
+FREE_TEXT = r"(\S+\s+){4}\S"
 _SPACES = r" \u{a0}\u{202f}'\u{2019}"
 _WIDE_DIGITS = {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,-"}
 _NEGATIVE = r"^\u{2212}(.+)$|^\((.*\d.*)\)$|^([^-]*\d)-$"

@@ -12,11 +12,11 @@ import polars as pl
 
 from unseen.core.arrays import Hashes, Ints, Mask, lookup, repeated
 from unseen.core.schema import Column
+from unseen.tables.cells import FREE_TEXT
 from unseen.tables.keys import hash_cells, name_weight
 
 _FEW_VALUES = 20
 _NO_CHANCE = 0.02
-_FREE_TEXT = r"(\S+\s+){4}\S"
 
 
 def find_copies(
@@ -69,4 +69,4 @@ def _count_in(values: Hashes, wanted: Hashes) -> Ints:
 
 def _holds_sentences(cells: pl.Series) -> bool:
     text = cells.cast(pl.String).drop_nulls()
-    return 2 * text.str.contains(_FREE_TEXT).sum() > len(text)
+    return 2 * text.str.contains(FREE_TEXT).sum() > len(text)
