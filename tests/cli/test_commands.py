@@ -87,7 +87,7 @@ def test_score_reads_what_predict_writes(sales, cli):
         ("run houses.csv --target price --balance all", "classes"),
         ("run houses.csv --target price --feature price", "both a feature and the target"),
         ("run houses.csv --targt price", "--target"),
-        ("run mine --target y", "is a folder"),
+        ("run mine --target y", "holds no images"),
         ("status nowhere", "no study at nowhere"),
         ("select mine", "no study at mine"),
     ],

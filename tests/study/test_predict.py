@@ -60,7 +60,7 @@ def test_a_missing_feature_is_named(houses):
         study.predict(houses.drop("area"))
 
 
-@pytest.mark.parametrize("out", ["houses.csv", "houses.study/train.csv", "houses.study", "a.xlsx"])
+@pytest.mark.parametrize("out", ["houses.csv", "houses.study/train.csv", "houses.study", "a.pdf"])
 def test_predictions_never_overwrite_the_input_or_the_study(houses, cli, out):
     cli("run houses.csv --target price --model linear")
     before = {path: path.read_bytes() for path in Path().rglob("*.csv")}

@@ -7,7 +7,7 @@ import xxhash
 
 from unseen.core.arrays import draws_by_position, random_stream
 from unseen.tables.columns import infer_columns
-from unseen.tables.copies import find_copies
+from unseen.tables.copies.rows import find_copies
 from unseen.tables.keys import make_distinct, sum_cells
 
 TABLE = {"n": [1.5, 0.1, None], "Town": ["Ash", None, "Oak"], "on": [date(2020, 1, 31)] * 3}

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unseen import UnseenError
-from unseen.tables import delimited
+from unseen.tables.formats import delimited
 from unseen.tables.reading import read_table
 
 CLEAN = "name,size,kind\n" + "".join(f"crème brûlée {n},{n}.50,{'ab'[n % 2]}\n" for n in range(30))

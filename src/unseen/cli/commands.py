@@ -173,7 +173,7 @@ def evaluate(
 @options.together(options.group, options.time, options.weight, options.task, options.positive)
 @options.column("--against", "Another model's predictions, to compare with.", multiple=True)
 @options.threshold
-@options.date_order
+@options.reading
 @options.as_json
 def score(file: str, as_json: bool, **roles: Any) -> None:
     """Metrics with intervals for any table of predictions.
@@ -197,12 +197,18 @@ def score(file: str, as_json: bool, **roles: Any) -> None:
 @click.argument("study")
 @click.argument("data")
 @click.option(
-    "--out", metavar="FILE", required=True, help="Where to write: .csv, .tsv or .parquet."
+    "--out",
+    metavar="FILE",
+    required=True,
+    help="Where to write: .csv, .tsv, .xlsx, .jsonl or .parquet.",
 )
 @click.option("--refit", is_flag=True, help="Fit the winner on every row first, the test rows too.")
+@options.reading
 @options.trust
 @options.as_json
-def predict(study: str, data: str, out: str, refit: bool, trust: bool, as_json: bool) -> None:
+def predict(
+    study: str, data: str, out: str, refit: bool, trust: bool, as_json: bool, **reading: Any
+) -> None:
     """Write new rows with the model's predictions.
 
     \b
@@ -212,7 +218,7 @@ def predict(study: str, data: str, out: str, refit: bool, trust: bool, as_json: 
     from unseen.study.study import load
 
     with _results_only():
-        rows = len(load(study, trust=trust).predict(data, refit=refit, out=out))
+        rows = len(load(study, trust=trust).predict(data, refit=refit, out=out, **reading))
     if as_json:
         print_json({"schema": SCHEMA, "study": study, "out": out, "rows": rows, "refit": refit})
     else:

@@ -24,17 +24,28 @@ def column(name: str, help: str, **settings: Any) -> Callable[[Any], Any]:
     return option(name, metavar="COL", help=help, **settings)
 
 
-group = column("--group", "Rows that share a value stay together. Repeats.", multiple=True)
+group = column(
+    "--group",
+    "Rows that share a value stay together. Repeats. For images, also a pattern on their names.",
+    multiple=True,
+)
 time = column("--time", "The order of the rows in time; @row is the file's order.")
 weight = column("--weight", "Each row's weight.")
 task = option("--task", type=Choice(TASKS), help="Instead of the task that the target suggests.")
 positive = option("--positive", metavar="LABEL", help="The positive class.")
-date_order = option("--date-order", type=Choice(DATE_ORDERS), help="How to read 01/02/2020.")
 as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 again = option("--again", metavar="REASON", help="Allow another look at the test set.")
 threshold = option("--threshold", metavar="P", help="The probability from which a row is positive.")
 trust = option("--trust", is_flag=True, help="Let the stored model import code of its own.")
 
+reading = together(
+    option("--sheet", metavar="NAME", help="A workbook's sheet, by name or position."),
+    option("--header", metavar="ROW|none", help="The row that names the columns."),
+    option("--separator", metavar="MARK", help="What parts the cells, such as ; or tab."),
+    option("--encoding", metavar="NAME", help="The text's encoding, such as cp1252."),
+    option("--decimal", metavar=".|,", help="The decimal mark, which settles 1,234 and 1.234."),
+    option("--date-order", type=Choice(DATE_ORDERS), help="How to read 01/02/2020."),
+)
 roles = together(
     column(
         "--target",
@@ -55,7 +66,7 @@ roles = together(
     column("--keep", "An ordinary feature, whatever was inferred. Repeats.", multiple=True),
     task,
     positive,
-    date_order,
+    reading,
 )
 splitting = together(
     roles,
@@ -71,6 +82,8 @@ splitting = together(
         type=Choice(["train", "all"]),
         help="Equal classes for fitting, or in every part.",
     ),
+    option("--embedding", metavar="MODEL", help="Describe images by this network of timm's."),
+    option("--link", is_flag=True, help="Link to images, instead of copying them."),
     option("--seed", type=int, metavar="N", help="The seed of all chance.  [default: 0]"),
     option("--resplit", is_flag=True, help="Split an existing study afresh; its ledger is kept."),
     option("--out", metavar="PATH", help="The study's folder.  [default: DATA's name + .study]"),

@@ -122,3 +122,12 @@ def rank_in_runs(ordered: Array) -> Ints:
     starts_run = np.ones(len(ordered), bool)
     starts_run[1:] = ordered[1:] != ordered[:-1]
     return positions - np.maximum.accumulate(np.where(starts_run, positions, 0))
+
+
+def components(one: Ints, other: Ints, count: int) -> Ints:
+    """A code for each of so many nodes, the same for those that these edges connect."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    edges = coo_array((np.ones(len(one), bool), (one, other)), shape=(count, count))
+    return np.asarray(connected_components(edges, directed=False)[1], np.intp)

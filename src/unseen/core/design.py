@@ -6,6 +6,11 @@ PARTS = ("train", "validation", "test", "unused")
 TRAIN, VALIDATION, TEST, UNUSED = range(4)
 UNPLACED = -1
 DEFAULT_FOLDS = 5
+PART_WORDS = {
+    **dict.fromkeys(("train", "training"), TRAIN),
+    **dict.fromkeys(("validation", "validate", "valid", "val", "dev"), VALIDATION),
+    **dict.fromkeys(("test", "testing", "holdout"), TEST),
+}
 
 
 @dataclass(frozen=True)
@@ -13,7 +18,7 @@ class Design:
     """`sizes` are the shares of training, validation and test; `spelled` is how they were given.
 
     With `folds`, folds of the training rows choose the model; without, the validation part does.
-    It is `checked` if the checks ran before it was settled.
+    It is `checked` if the checks ran before it was settled, and `near_copies` if those were sought.
     """
 
     sizes: tuple[float, float, float]
@@ -24,6 +29,7 @@ class Design:
     balance: str | None = None
     infer: bool = True
     checked: bool = False
+    near_copies: bool = False
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,12 @@ def whole_number(option: str, value: object, least: int) -> int:
     )
 
 
+def needs_extra(what: str, extra: str) -> UnseenError:
+    return UnseenError(
+        "no-extra", f'{what} needs an extra. Install it: pip install "unseen[{extra}]"'
+    )
+
+
 def first_line(error: BaseException) -> str:
     """A library's exception, short enough for a one-line message."""
     lines = str(error).strip().splitlines()

@@ -23,6 +23,10 @@ class Data:
     key_version: int
     former_columns: tuple[tuple[Column, ...], ...] = ()
 
+    @property
+    def image(self) -> Column | None:
+        return next((column for column in self.columns if column.kind == "image"), None)
+
     def named(self, names: Sequence[str]) -> list[Column]:
         by_name = {column.name: column for column in self.columns}
         return [by_name[name] for name in names]

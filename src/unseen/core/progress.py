@@ -2,8 +2,10 @@
 
 import logging
 import sys
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Self
 
 log = logging.getLogger("unseen")
@@ -12,11 +14,16 @@ _SILENT_SECONDS = 2.0
 
 
 class Progress:
-    """Counts fits: on one line of a terminal or a notebook, and otherwise to `say`."""
+    """Counts work: on one line of a terminal or a notebook, and otherwise to `say`."""
 
     def __init__(
-        self, label: str, seconds: float | None = None, say: Callable[[str], None] = log.info
+        self,
+        label: str,
+        seconds: float | None = None,
+        say: Callable[[str], None] = log.info,
+        unit: str = "fits",
     ) -> None:
+        self._unit = unit
         self._label, self._budget, self._say = label, seconds, say
         self._start, self._due = time.monotonic(), _SILENT_SECONDS
         self._done = self._total = self._width = 0
@@ -32,23 +39,35 @@ class Progress:
     def expect(self, count: int) -> None:
         self._total += count
 
-    def step(self) -> None:
-        self._done += 1
+    def step(self, count: int = 1) -> None:
+        self._done += count
         spent = time.monotonic() - self._start
         if spent < self._due or (self._done >= self._total and self._budget is None):
             return
         if self._budget is None:
-            count = f"{self._done:,} of {self._total:,}"
+            done = f"{self._done:,} of {self._total:,}"
             left = spent / self._done * (self._total - self._done)
         else:
-            count, left = f"{self._done:,}", self._budget - spent
+            done, left = f"{self._done:,}", self._budget - spent
         say = self._draw if self._redraws else self._say
-        say(f"{self._label}: {count} fits done, about {_duration(left)} left")
+        say(f"{self._label}: {done} {self._unit} done, about {_duration(left)} left")
         self._due = spent + (0.5 if self._redraws else max(_SILENT_SECONDS, spent / 10))
 
     def _draw(self, line: str) -> None:
         print(f"\r{line:{self._width}}\r", end="", file=sys.stderr, flush=True)
         self._width = len(line)
+
+
+@contextmanager
+def waiting(label: str) -> Iterator[None]:
+    """Say what is going on, if work that cannot be counted takes a while."""
+    timer = threading.Timer(_SILENT_SECONDS, log.info, [f"{label} ..."])
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def _duration(seconds: float) -> str:

@@ -14,7 +14,8 @@ class Roles:
     """Said once, read by every stage. `dropped` gives the reason that a column is no feature.
 
     `time_parts` are the month, day and so on, where `time` is a year. A group `by_prefix` is the
-    start of its column's values. A `block` is so many neighbouring rows that stay together.
+    start of its column's values, and one with a `pattern` is that pattern's match in the name of
+    an image's file. A `block` is so many neighbouring rows that stay together.
     `inferred` names the roles that nobody gave, and `kept` the columns that inference leaves alone.
     """
 
@@ -32,6 +33,7 @@ class Roles:
     block: int | None = None
     inferred: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
+    pattern: str | None = None
 
     @property
     def key(self) -> str | None:

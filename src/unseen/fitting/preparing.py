@@ -15,7 +15,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from unseen.core.arrays import Floats, Ints
 from unseen.core.schema import Column
 from unseen.fitting.effects import Targets
-from unseen.tables.cells import folded, per_distinct
+from unseen.fitting.wide import Wide
+from unseen.tables.cells import UNSPACED, folded, per_distinct
+from unseen.tables.formats.sparse import as_matrix, is_sparse
 from unseen.tables.matching import matched_values
 from unseen.tables.reading import read_table
 from unseen.tables.table import Table
@@ -23,6 +25,8 @@ from unseen.tables.table import Table
 _MOST_LEVELS = 64
 _RARE_LEVEL = 5
 _MOST_WORDS = 300
+_TWO_WORDS = rf"\S\s+\S|[{UNSPACED}]{{6}}"
+_TOKEN = rf"[{UNSPACED}]|[^\W{UNSPACED}]{{2,}}"
 
 
 class Step(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -52,9 +56,19 @@ class HandOver(Step):
 
     def fit(self, X: pl.DataFrame, y: Any = None) -> Self:
         self.whole_ = [column.name for column in X if _is_whole(column)]
+        if (entries := _entries(X)) is not None:
+            self.width_ = as_matrix(entries).shape[1]
         return self
 
     def transform(self, X: pl.DataFrame) -> Any:
+        if (entries := _entries(X)) is not None:
+            return as_matrix(entries, self.width_)
+        for column in X.select(pl.selectors.array()):
+            X = X.drop(column.name).hstack(
+                pl.DataFrame(column.to_numpy()).select(
+                    pl.all().name.replace("column", column.name, literal=True)
+                )
+            )
         X = X.with_columns(X[name].cast(pl.Int64) for name in self.whole_ if _is_whole(X[name]))
         if find_spec("pandas") is None:
             return X
@@ -70,7 +84,7 @@ class Clip(Step):
         self.limit = limit
 
     def transform(self, X: Floats) -> Floats:
-        return X.clip(-self.limit, self.limit)
+        return X if is_sparse(X) else X.clip(-self.limit, self.limit)
 
 
 class Encode(Step):
@@ -84,6 +98,7 @@ class Encode(Step):
     # What a model that was stored without them has.
     target: Literal["number", "class"] | None = None
     effects_: Mapping[int, tuple[list[str], Floats]] = MappingProxyType({})
+    wide_: Wide | None = None
 
     def __init__(
         self,
@@ -111,20 +126,32 @@ class Encode(Step):
         self._fit_numbers(numbers)
         self.levels_ = [_levels(text) for text in texts]
         self.words_ = [_words(text) for text in texts]
-        if not (numbers.shape[1] or any(self.levels_) or any(self.words_)):
+        entries = _entries(X)
+        if not (entries is not None or numbers.shape[1] or any(self.levels_) or any(self.words_)):
             raise ValueError("no feature has values that repeat or can be compared")
         self.effects_, crossed = {}, {}
         if self.target and texts and y is not None:
             targets = Targets.of(y, self.target, sample_weight)
             fold = cache(folds or (lambda: np.arange(len(X)) % 5))
             crossed = self._fit_effects(texts, targets, fold)
-        return self._matrix(numbers, texts, crossed)
+        if entries is not None:
+            # The trees that are built in want a dense matrix, and so a narrow one.
+            aims = (
+                Targets.of(y, self.target, sample_weight)
+                if self.target and not self.scale
+                else None
+            )
+            self.wide_ = Wide.of(entries, self.scale, aims)
+        return self._beside_wide(self._matrix(numbers, texts, crossed), X)
 
     def transform(self, X: pl.DataFrame) -> Floats:
-        return self._matrix(*self._expanded(X), {})
+        return self._beside_wide(self._matrix(*self._expanded(X), {}), X)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "medians_")
+
+    def _beside_wide(self, matrix: Floats, X: pl.DataFrame) -> Floats:
+        return self.wide_.beside(matrix, _entries(X)) if self.wide_ else matrix
 
     def _fit_numbers(self, numbers: Floats) -> None:
         gaps = np.isnan(numbers)
@@ -177,7 +204,8 @@ class Encode(Step):
         return np.hstack(pieces, dtype=float)
 
     def _expanded(self, table: pl.DataFrame) -> tuple[Floats, list[pl.Series]]:
-        numbers, texts = [], []
+        numbers: list[Any] = []
+        texts = []
         comparable = _comparable_texts(table)
         for column in table:
             if column.dtype == pl.String:
@@ -190,12 +218,19 @@ class Encode(Step):
                     texts += [cycle.cast(pl.String).fill_null("") for cycle in cycles]
                 else:
                     numbers += cycles
-            else:
+            elif column.dtype == pl.Array:
+                numbers += list(column.to_numpy().T)
+            elif column.dtype != pl.List:
                 numbers.append(column)
         matrix = np.empty((table.height, len(numbers)), order="F")
         for at, column in enumerate(numbers):
-            matrix[:, at] = column.to_numpy()
+            matrix[:, at] = column.to_numpy() if isinstance(column, pl.Series) else column
         return matrix, texts
+
+
+def _entries(table: pl.DataFrame) -> Any:
+    """The column that stands for a wide sparse matrix, if there is one."""
+    return next((column for column in table if column.dtype == pl.List), None)
 
 
 def _codes(text: pl.Series, levels: list[str]) -> Ints:
@@ -236,9 +271,11 @@ def _levels(text: pl.Series) -> list[str]:
 
 def _words(text: pl.Series) -> TfidfVectorizer | None:
     written = text.filter(text != "")
-    if _has_many(text) and 2 * written.str.contains(r"\S\s+\S").sum() > len(written):
+    if _has_many(text) and 2 * written.str.contains(_TWO_WORDS).sum() > len(written):
         # scikit-learn raises where no word is in two texts.
         with contextlib.suppress(ValueError):
-            words = TfidfVectorizer(min_df=2, max_features=_MOST_WORDS, sublinear_tf=True)
+            words = TfidfVectorizer(
+                min_df=2, max_features=_MOST_WORDS, token_pattern=_TOKEN, sublinear_tf=True
+            )
             return words.fit(text.to_list())
     return None

@@ -25,6 +25,8 @@ MORE_DATA = {
 
 def data(manifest: Manifest) -> str:
     rows, columns = sum(manifest.parts.values()), len(manifest.data.columns)
+    if manifest.data.format.folders:
+        return f"{manifest.data.name}: {counted(rows, 'image')}"
     return f"{manifest.data.name}: {counted(rows, 'row')}, {counted(columns, 'column')}"
 
 
@@ -48,10 +50,18 @@ def features(manifest: Manifest) -> str:
     roles = manifest.roles
     used = set(roles.features)
     kinds = Counter[str](column.kind for column in manifest.data.columns if column.name in used)
-    names = {"number": "numeric", "text": "category or text", "date": "date"}
+    names = {
+        "number": "numeric",
+        "text": "category or text",
+        "date": "date",
+        "image": "image",
+        "sparse": "sparse",
+    }
     described = ", ".join(f"{kinds[kind]:,} {name}" for kind, name in names.items() if kinds[kind])
     if len(used) <= 3:
         described = ", ".join(roles.features) or "none"
+    if image := manifest.data.image:
+        described += f"; pictures by {image.embedding or 'their edges, colours and layout'}"
     return described + (f"; not {listed(roles.dropped, 3)}" if roles.dropped else "")
 
 
@@ -102,6 +112,8 @@ def new_means(manifest: Manifest) -> str:
 
 
 def _group(roles: Roles) -> str:
+    if roles.pattern:
+        return f"match of {listed([roles.pattern])}"
     return listed(roles.group) + (" prefix" if roles.by_prefix else "")
 
 

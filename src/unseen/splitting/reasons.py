@@ -7,12 +7,14 @@ from unseen.core.design import UNPLACED
 from unseen.core.errors import counted
 
 NO_TARGET, NO_GROUP, NO_TIME, NO_PART, GAP, OTHER_PERIOD, LINKS_PARTS, SURPLUS = range(-2, -10, -1)
+NO_IMAGE = -10
 
 REASONS = {
     NO_TARGET: "no target",
     NO_GROUP: "no group",
     NO_TIME: "no time",
     NO_PART: "no part",
+    NO_IMAGE: "unreadable image",
     GAP: "in the gap between parts",
     OTHER_PERIOD: "outside its part's period",
     LINKS_PARTS: "links two parts",

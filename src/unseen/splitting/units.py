@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from unseen.core.arrays import Hashes, Ints, dense_codes
+from unseen.core.arrays import Hashes, Ints, components, dense_codes
 
 UNLINKED = -1
 
@@ -16,15 +16,11 @@ def join(links: Sequence[Ints]) -> Ints | None:
     codes = [_own_code_if_unlinked(link) for link in links]
     if len(codes) == 1:
         return codes[0]
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     # Each link's codes are nodes; a row is an edge from its first code to each of its others.
     offsets = np.cumsum([0, *(int(code.max(initial=0)) + 1 for code in codes)])
     sources = np.tile(codes[0], len(codes) - 1)
     targets = np.concatenate([code + offsets[at] for at, code in enumerate(codes)][1:])
-    edges = coo_array((np.ones(len(sources), bool), (sources, targets)), shape=(offsets[-1],) * 2)
-    return dense_codes(connected_components(edges, directed=False)[1][codes[0]])[0]
+    return dense_codes(components(sources, targets, offsets[-1])[codes[0]])[0]
 
 
 def shared_units(names: Hashes) -> Ints | None:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +16,7 @@ MEMORY = "memory.parquet"
 PREDICTIONS = "predictions.parquet"
 MODEL = "model.skops"
 ESTIMATOR = "estimator.skops"
+IMAGES = "images.parquet"
 REFIT = "sealed/refit.parquet"
 REPORT = "report.html"
 JOURNAL = "fits.journal"
@@ -27,8 +29,17 @@ PART_STEMS = {
     "unused": "unused",
 }
 
-# A file's content in pieces, or a function that writes it.
-Content = Iterable[bytes] | Callable[[IO[bytes]], None]
+
+@dataclass(frozen=True)
+class Folder:
+    """Copies of these files, or links to them, by their paths in the folder."""
+
+    files: Mapping[str, Path]
+    link: bool
+
+
+# A file's content in pieces, a function that writes it, or a whole folder.
+Content = Iterable[bytes] | Callable[[IO[bytes]], None] | Folder
 # None removes the file.
 Changes = Mapping[str, Content | None]
 
@@ -60,6 +71,7 @@ class Store(ABC):
 
 
 def write_content(content: Content, file: IO[bytes]) -> None:
+    assert not isinstance(content, Folder)
     if callable(content):
         content(file)
     else:

@@ -21,6 +21,7 @@ from filelock import FileLock
 from unseen.core.errors import UnseenError
 from unseen.core.manifest import FORMAT_VERSION, Manifest
 from unseen.store.base import (
+    IMAGES,
     LEDGER,
     MANIFEST,
     MEMORY,
@@ -31,6 +32,7 @@ from unseen.store.base import (
     SELECTION_FILES,
     Changes,
     Content,
+    Folder,
     Store,
     part_file,
     write_content,
@@ -117,6 +119,13 @@ class FolderStore(Store):
             self._checked(name): pieces for name, pieces in changes.items() if pieces is not None
         }
         removals = [self._checked(name) for name in changes if name not in new]
+        earlier = self.manifest()
+        if not (earlier and earlier.data.format.folders):
+            for name in changes:
+                if self._inside(name).is_dir():
+                    raise UnseenError(
+                        "cannot-write", f"{self.path / name} is in the way. Move that folder."
+                    )
         guarded = {ROWS, *(part_file(part, manifest) for part in PART_STEMS)}
         try:
             with ThreadPoolExecutor(2) as pool:
@@ -138,8 +147,10 @@ class FolderStore(Store):
             *PART_STEMS,
             *(Path(name).stem for name in (MANIFEST, LEDGER, ROWS, MEMORY, REPORT, MODEL)),
         }
-        is_own = path.stem in stems or path.name in SELECTION_FILES
-        return path.parent == root / "sealed" or (path.parent == root and is_own)
+        if path == root or not path.is_relative_to(root):
+            return False
+        top = path.relative_to(root).parts[0]
+        return top in ("sealed", IMAGES, *SELECTION_FILES) or Path(top).stem in stems
 
     def _finish_commit(self) -> None:
         committed = self._root / _COMMITTED
@@ -147,12 +158,14 @@ class FolderStore(Store):
             return
         if (committed / _REMOVALS).exists():
             for name in (committed / _REMOVALS).read_text().split():
-                self._inside(name).unlink(missing_ok=True)
+                _remove(self._inside(name))
             (committed / _REMOVALS).unlink()
-        files = [path for path in committed.rglob("*") if path.is_file()]
+        files = {*committed.glob("*"), *committed.glob("sealed/*")} - {committed / "sealed"}
         for path in sorted(files, key=lambda path: path.name == MANIFEST):
             target = self._inside(path.relative_to(committed).as_posix())
             target.parent.mkdir(exist_ok=True)
+            if path.is_dir():
+                _remove(target)
             path.replace(target)
         shutil.rmtree(committed)
 
@@ -212,9 +225,29 @@ def no_study(path: Path) -> UnseenError:
     return UnseenError("no-study", f"no study at {path}. {next_step}")
 
 
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _fill(path: Path, folder: Folder) -> None:
+    for parent in {(path / name).parent for name in folder.files}:
+        parent.mkdir(parents=True, exist_ok=True)
+    for name, source in folder.files.items():
+        if folder.link:
+            (path / name).symlink_to(source.absolute())
+        else:
+            shutil.copyfile(source, path / name)
+
+
 def _write(path: Path, content: Content) -> str:
     """Write a file, and return its digest."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, Folder):
+        _fill(path, content)
+        return ""
     with path.open("wb") as file:
         write_content(content, file)
     digest = xxhash.xxh3_64()

@@ -13,7 +13,7 @@ from unseen.splitting.strata import Stratifier, holds_classes
 from unseen.splitting.units import UNLINKED, join
 from unseen.study import role_values
 from unseen.tables.columns import infer_columns
-from unseen.tables.frames import as_series, from_frame
+from unseen.tables.formats.frames import as_series, from_frame
 
 
 def length_of(array: Any) -> int:

@@ -16,6 +16,7 @@ from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.finding import Finding
 from unseen.core.manifest import Manifest
 from unseen.core.roles import AN_ID, ID_KINDS
+from unseen.core.schema import Reading
 from unseen.report.audit import Audit
 from unseen.report.view import View
 from unseen.store.base import MANIFEST
@@ -24,10 +25,11 @@ from unseen.study.split.dividing import Division, Plan
 from unseen.study.split.options import SplitOptions, as_list, given_options
 from unseen.study.split.stage import planned_split
 from unseen.study.study import load
-from unseen.study.verbs import table_with_roles
-from unseen.tables.cells import as_labels, folded
+from unseen.study.verbs import table_with_roles, with_roles_of_folders
+from unseen.tables.cells import as_labels, folded, holds_sentences
+from unseen.tables.images.paths import image_column, image_files
 from unseen.tables.reading import is_path, read_table
-from unseen.tables.table import Table, column_names, match_name
+from unseen.tables.table import Table, column_names, match_name, stacked
 
 _MOST_LABELS = 20
 _AROUND_A_LABEL = r"""^[\s'"]+|[\s'".,;]+$"""
@@ -60,8 +62,12 @@ def audit(
 
 def _audit_parts(parts: dict[str, Any], given: dict[str, Any]) -> Manifest:
     hints = [name for name in as_list(given.get("target")) if isinstance(name, str)]
-    tables = {name: read_table(part, hints) for name, part in parts.items()}
+    tables = {
+        name: _with_whole_paths(read_table(part, hints, Reading.of(given)))
+        for name, part in parts.items()
+    }
     first = tables["train"]
+    given = with_roles_of_folders(first, given)
     targets = [first.find(name) for name in as_list(given.get("target"))]
     frames = {name: _like(table, first, targets) for name, table in tables.items()}
     checklist = Checklist()
@@ -71,7 +77,7 @@ def _audit_parts(parts: dict[str, Any], given: dict[str, Any]) -> Manifest:
         checklist.report("label-spelling", partial(_strange_labels, frames, name))
     part = column_names([*first.cells.columns, "part"])[-1]
     marked = (frame.with_columns(pl.lit(name).alias(part)) for name, frame in frames.items())
-    cells = pl.concat(marked, how="vertical_relaxed")
+    cells = stacked([*marked])
     table = Table(" and ".join(each.name for each in tables.values()), cells, first.format)
     given = given | {"part": part} | ({"target": targets} if targets else {})
     manifest, plan, division = planned_split(table, given, MemoryStore(), is_audit=True)
@@ -86,9 +92,23 @@ def _audit_parts(parts: dict[str, Any], given: dict[str, Any]) -> Manifest:
     )
 
 
+def _with_whole_paths(table: Table) -> Table:
+    """Each part's paths to images may start in another folder."""
+    if (name := image_column(table, table.cells.columns)) is None:
+        return table
+    paths = [file and str(file.absolute()) for file in image_files(table, name)]
+    return replace(table, cells=table.cells.with_columns(pl.Series(name, paths, pl.String)))
+
+
 def _counted_exactly(finding: Finding, plan: Plan, division: Division) -> Finding:
     """Once some rows are known to be copies, count all that the parts have in common."""
     if (finding.code, finding.status) != ("copied-rows", "failed"):
+        return finding
+    if any(
+        each.kind == "image" or holds_sentences(plan.table.cells[each.name][:1000])
+        for each in plan.identity.compared
+    ):
+        # Most of its copies may be near ones.
         return finding
     truth = np.unique(plan.records.truth, axis=0, return_inverse=True)[1].ravel()
     whole = plan.identity.likeness + truth.astype(np.uint64)

@@ -14,7 +14,7 @@ from unseen.core.predictions import Predictions
 from unseen.core.roles import Task
 from unseen.tables.cells import as_numbers
 from unseen.tables.columns import evident_decimal, infer_columns, values_of
-from unseen.tables.frames import as_series
+from unseen.tables.formats.frames import as_series
 from unseen.tables.reading import is_path, read_table
 from unseen.tables.table import Table, match_name
 from unseen.tables.target import class_codes, yes_or_no
@@ -42,9 +42,9 @@ def prediction_table(given: Any, hints: Sequence[str] = ()) -> Table:
     return Table("the predictions", as_series(array).to_frame(PREDICTION))
 
 
-def with_decimal_points(table: Table) -> Table:
+def with_decimal_points(table: Table, decimal: str | None = None) -> Table:
     """Read decimal commas while the rest of the table can tell them from thousands marks."""
-    columns = infer_columns(table.cells, table.format.separator)
+    columns = infer_columns(table.cells, table.format.separator, decimal=decimal)
     commas = [each for each in columns if each.kind == "number" and each.decimal == ","]
     marked = [each for each in commas if table.cells[each.name].str.contains("[.,]").any()]
     read = (values_of(table.cells[each.name], each) for each in marked)

@@ -10,6 +10,7 @@ import polars as pl
 
 from unseen.core.arrays import Array, Hashes, Ints
 from unseen.core.design import DEFAULT_FOLDS
+from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Truth
 from unseen.core.roles import ROW_ORDER
@@ -19,13 +20,13 @@ from unseen.splitting.folds import Fold, make_folds
 from unseen.splitting.gap import parse_gap
 from unseen.splitting.rows import Rows
 from unseen.splitting.units import shared_units
-from unseen.store.base import ROWS, Store, part_file
+from unseen.store.base import IMAGES, ROWS, Store, part_file
 from unseen.store.rows import read_frame
 from unseen.study import role_values
 from unseen.tables.columns import readable, typed
-from unseen.tables.frames import FrameTable
+from unseen.tables.formats.frames import FrameTable
 from unseen.tables.reading import read_part
-from unseen.tables.table import Table
+from unseen.tables.table import Table, stacked
 from unseen.tables.target import class_values, target_values
 
 FOR_FITTING = ("train", "validation")
@@ -35,7 +36,8 @@ def stored_table(store: Store, manifest: Manifest, part: str) -> Table:
     name, names = part_file(part, manifest), [column.name for column in manifest.data.columns]
     if part == "test_inputs":
         names = [name for name in names if name not in manifest.roles.withheld]
-    return read_part(store.read(name) or b"", name, manifest.data.format, names)
+    rows = manifest.parts[part.removesuffix("_inputs")]
+    return read_part(store.read(name) or b"", name, manifest.data.format, names, rows)
 
 
 def stored_rows(store: Store, parts: Sequence[str]) -> pl.DataFrame:
@@ -47,11 +49,12 @@ def stored_rows(store: Store, parts: Sequence[str]) -> pl.DataFrame:
 
 @dataclass(frozen=True)
 class Loaded:
-    """Some parts, one after the other, with their lines of rows.parquet."""
+    """Some parts, one after the other, with their lines of rows.parquet and images.parquet."""
 
     manifest: Manifest
     cells: pl.DataFrame
     rows: pl.DataFrame
+    images: pl.DataFrame | None
 
     @property
     def keys(self) -> Hashes:
@@ -96,7 +99,10 @@ class Loaded:
     def dataset(self) -> Dataset:
         task = self.manifest.task
         assert task is not None
-        features = typed(self.cells, self.manifest.data.named(self.manifest.roles.features))
+        cells, image = self.cells, self.manifest.data.image
+        if image and self.images is not None:
+            cells = cells.with_columns(self.images["features"].alias(image.name))
+        features = typed(cells, self.manifest.data.named(self.manifest.roles.features))
         return Dataset(
             features, self.truth, self.keys, self.draws, task, class_values(task.classes)
         )
@@ -142,12 +148,15 @@ def load_parts(store: Store, manifest: Manifest, parts: Sequence[str]) -> Loaded
     tables = [stored_table(store, manifest, part) for part in parts]
     # A large part may have its numbers parsed where a small one has text.
     alike = len({tuple(table.cells.dtypes) for table in tables}) == 1
-    cells = pl.concat([table.cells if alike else table.verbatim() for table in tables])
-    if manifest.roles.id:
-        cells = cells.with_columns(
-            pl.concat([t.column_verbatim(manifest.roles.id) for t in tables])
+    cells = stacked([table.cells if alike else table.verbatim() for table in tables])
+    if name := manifest.roles.id:
+        cells = cells.with_columns(stacked([table.verbatim(names=[name]) for table in tables]))
+    rows, images = stored_rows(store, parts), read_frame(store, IMAGES)
+    if manifest.data.image and images is None:
+        raise UnseenError(
+            "edited-study", f"the study's {IMAGES} was removed. Split the data into it again."
         )
-    return Loaded(manifest, cells, stored_rows(store, parts))
+    return Loaded(manifest, cells, rows, None if images is None else images[rows["row"]])
 
 
 def callers_table(store: Store, manifest: Manifest, part: str, frame: FrameTable | None) -> Any:

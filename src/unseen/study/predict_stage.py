@@ -2,20 +2,21 @@
 
 import contextlib
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from unseen.core.errors import UnseenError, listed
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
 from unseen.core.roles import Task
+from unseen.core.schema import WORKBOOK, Reading, checked_date_order
 from unseen.study.outside import PREDICTION, probability_column
 from unseen.study.winner import predictions_of
 from unseen.tables.columns import infer_columns, readable
-from unseen.tables.frames import FrameTable
+from unseen.tables.formats.frames import FrameTable
 from unseen.tables.reading import read_table
 from unseen.tables.table import Table
 from unseen.tables.target import class_values
@@ -31,8 +32,11 @@ def predict_table(table: Table, model: Any, manifest: Manifest, out: Path | None
     assert manifest.task is not None
     for note in table.notes:
         log.info(note)
-    said = predictions_of(model, model["read"].transform(table), manifest)
+    features = model["read"].transform(table)
+    said = predictions_of(model, features, manifest)
     added = _columns(said, manifest.task)
+    if image := manifest.data.image:
+        added = added.select(pl.when(features[image.name].is_not_null()).then(pl.all()).name.keep())
     if clashes := [name for name in added.columns if name in table.cells.columns]:
         raise UnseenError(
             "column-exists", f"{table.name} already has {listed(clashes)}. Rename or remove that."
@@ -42,12 +46,28 @@ def predict_table(table: Table, model: Any, manifest: Manifest, out: Path | None
     cells = table.verbatim()
     if out is not None:
         decimal_comma = any(column.decimal == "," for column in columns)
-        write_table(cells.hstack(added), out, table.format, decimal_comma)
+        is_typed = out.suffix.lower() == WORKBOOK
+        write_table(
+            (readable(cells, columns) if is_typed else cells).hstack(added),
+            out,
+            table.format,
+            decimal_comma,
+        )
     if isinstance(table, FrameTable):
-        if isinstance(table.native, np.ndarray):
+        if table.is_array:
             return said.values if said.values.ndim == 2 else added[PREDICTION].to_numpy()
         return table.native_with(added)
     return readable(cells, columns).hstack(added)
+
+
+def settled(table: Table, given: dict[str, Any]) -> Table:
+    """With the decimal mark and the order of dates that the user gave, where they gave any."""
+    decimal, order = Reading.of(given).decimal, checked_date_order(given.get("date_order"))
+    if not (decimal or order):
+        return table
+    columns = infer_columns(table.cells, table.format.separator, order, decimal)
+    told = [c for c in columns if (decimal if c.kind == "number" else c.date_order and order)]
+    return replace(table, typed=(*table.typed, *told))
 
 
 def check_replaceable(out: Path) -> None:

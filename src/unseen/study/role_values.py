@@ -1,12 +1,13 @@
 """The columns that have roles, as the arrays that the kernels take."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
 from unseen.core.arrays import Array, Floats, Hashes, Ints, Mask, dense_codes
-from unseen.core.design import TEST, TRAIN, VALIDATION
+from unseen.core.design import PART_WORDS
 from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.roles import Roles, Task
 from unseen.core.schema import Column
@@ -20,12 +21,7 @@ from unseen.tables.keys import hash_cells, hash_labels
 from unseen.tables.table import Table
 from unseen.tables.target import UNKNOWN_LABEL, class_codes, classes_of
 
-_PART_WORDS = {
-    **dict.fromkeys(("train", "training"), TRAIN),
-    **dict.fromkeys(("validation", "validate", "valid", "val", "dev"), VALIDATION),
-    **dict.fromkeys(("test", "testing", "holdout"), TEST),
-    "unused": NO_PART,
-}
+_PART_WORDS = PART_WORDS | {"unused": NO_PART}
 
 
 def group_hashes(cells: pl.Series, column: Column) -> Hashes:
@@ -40,7 +36,31 @@ def group_hashes(cells: pl.Series, column: Column) -> Hashes:
 def groups_of(table: Table, columns: Mapping[str, Column], roles: Roles) -> list[Hashes]:
     written = {name: table.column_verbatim(name) for name in roles.group}
     written |= {name: prefixes(written[name]).fill_null(written[name]) for name in roles.by_prefix}
+    if roles.pattern:
+        written = {name: _matched(cells, roles.pattern) for name, cells in written.items()}
     return [group_hashes(cells, columns[name]) for name, cells in written.items()]
+
+
+def _matched(paths: pl.Series, pattern: str) -> pl.Series:
+    """The pattern's match in each file's name, or its groups. With none, the file is alone."""
+    try:
+        search = re.compile(pattern).search
+    except (re.error, OverflowError, RecursionError) as error:
+        raise UnseenError(
+            "bad-option", f"--group {pattern} is no column and no regular expression ({error})."
+        ) from error
+    found = [search(re.split(r"[/\\]", path or "")[-1]) for path in paths]
+    if not any(found):
+        raise UnseenError(
+            "bad-option",
+            f"--group {pattern} is no column, and as a regular expression matches no file's name, "
+            f"such as {listed(paths.head(1))}. For p12 of p12_3.png, give --group '^(.+?)_'.",
+        )
+    names = (
+        f"match {match.groups() or match[0]}" if match else f"file {path}"
+        for match, path in zip(found, paths, strict=True)
+    )
+    return pl.Series(names, dtype=pl.String)
 
 
 def link_of(hashes: Hashes) -> Ints:

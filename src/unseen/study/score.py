@@ -12,7 +12,7 @@ from unseen.core.errors import UnseenError, counted
 from unseen.core.estimate import Estimate
 from unseen.core.predictions import Truth
 from unseen.core.roles import ROW_ORDER, Task
-from unseen.core.schema import Column, checked_date_order
+from unseen.core.schema import Column, Reading, checked_date_order
 from unseen.scoring.differences import difference
 from unseen.scoring.intervals import Scores, metrics_for
 from unseen.scoring.metrics import MetricFunction, find_metric
@@ -27,7 +27,7 @@ from unseen.study.outside import (
 )
 from unseen.study.score_inputs import needs_of, scored_predictions, scored_task
 from unseen.tables.columns import infer_columns
-from unseen.tables.frames import as_series
+from unseen.tables.formats.frames import as_series
 from unseen.tables.reading import read_table
 from unseen.tables.table import Table
 from unseen.tables.target import (
@@ -110,13 +110,18 @@ def score_file(
     date_order: str | None = None,
     threshold: str | None = None,
     against: Sequence[str] = (),
+    **written: Any,
 ) -> Scored:
-    table = read_table(path, [*truth, *predicted])
+    reading = Reading.of(written)
+    table = read_table(path, [*truth, *predicted], reading)
+    for note in table.notes:
+        log.info(note)
     true, said, other, group = (
         [*dict.fromkeys(map(table.find, names))] for names in (truth, predicted, against, group)
     )
     order = checked_date_order(date_order)
-    columns = {c.name: c for c in infer_columns(table.cells, table.format.separator, order)}
+    inferred = infer_columns(table.cells, table.format.separator, order, reading.decimal)
+    columns = {column.name: column for column in inferred}
     groups = [table.column_verbatim(name) for name in group]
     times = weights = None
     if time == ROW_ORDER:
@@ -129,13 +134,17 @@ def score_file(
         )
     units = units_of(pl.DataFrame(groups) if groups else None, len(table))[0]
     roles = Truth(np.empty(len(table)), weights, units, times)
-    models = [_said_in(table, true, names) for names in (said, other) if names]
+    models = [
+        _said_in(with_decimal_points(table, reading.decimal), true, names)
+        for names in (said, other)
+        if names
+    ]
     truths, described = table.cells.select(pl.selectors.by_name(true)), [columns[n] for n in true]
     return _scored(truths, models, roles, metric, positive, task, threshold, described)
 
 
 def _said_in(table: Table, true: Sequence[str], said: list[str]) -> Said:
-    cells = with_decimal_points(table).cells.select(pl.selectors.by_name(said))
+    cells = table.cells.select(pl.selectors.by_name(said))
     if said == [PREDICTION]:
         # As `predict` writes them. Beside any other column, they may be another model's.
         cells = cells.hstack(table.cells.select(pl.selectors.starts_with(probability_column(""))))

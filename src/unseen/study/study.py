@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from unseen.core.design import Design
 from unseen.core.errors import UnseenError
@@ -16,6 +16,7 @@ from unseen.core.finding import Finding
 from unseen.core.manifest import Manifest
 from unseen.core.results import CandidateResult
 from unseen.core.roles import Roles
+from unseen.core.schema import Reading
 from unseen.report.audit import Audit
 from unseen.report.view import View
 from unseen.store import ledger
@@ -25,7 +26,8 @@ from unseen.store.folder import FolderStore, no_study
 if TYPE_CHECKING:
     from unseen.core.arrays import Ints
     from unseen.study.select_stage import Chosen
-    from unseen.tables.frames import FrameTable
+    from unseen.study.split.options import ReadingOptions
+    from unseen.tables.formats.frames import FrameTable
 
 PathLike = str | os.PathLike[str]
 
@@ -202,7 +204,14 @@ class Study:
             self._refresh_report()
         return dict(result.test)
 
-    def predict(self, data: Any, *, refit: bool = False, out: PathLike | None = None) -> Any:
+    def predict(
+        self,
+        data: Any,
+        *,
+        refit: bool = False,
+        out: PathLike | None = None,
+        **reading: "Unpack[ReadingOptions]",
+    ) -> Any:
         """The rows of `data` with their predictions; for a NumPy array, the predictions alone.
 
         With `refit`, the winner is first fitted on the test rows too. That model is never scored.
@@ -211,25 +220,28 @@ class Study:
         from unseen.study.predict_stage import (
             check_replaceable,
             predict_table,
+            settled,
         )
+        from unseen.study.split.options import ReadingOptions, given_options
         from unseen.study.winner import refitted_on_all, selection_of
         from unseen.tables.reading import is_path, read_table
 
         manifest = self._manifest
         selection_of(manifest)
+        given = given_options(None, reading, ReadingOptions)
         target = None if out is None else self._output(out, Path(data) if is_path(data) else None)
         if target:
             check_replaceable(target)
         inputs = self.path and self.path / part_file("test_inputs", manifest)
         if inputs and is_path(data) and Path(data).resolve() == inputs.resolve():
             # Here a row of gaps is a test row, and no empty line.
-            table = stored_table(self._store, manifest, "test_inputs")
+            table = replace(stored_table(self._store, manifest, "test_inputs"), path=inputs)
         else:
-            table = read_table(data, manifest.roles.features)
+            table = read_table(data, manifest.roles.features, Reading.of(given))
         model = self.model
         if refit:
             model = refitted_on_all(model, self._store, manifest)
-        return predict_table(table, model, manifest, target)
+        return predict_table(settled(table, given), model, manifest, target)
 
     def report(self, out: PathLike | None = None) -> Path:
         """Write the report, by default into the study's folder, and return its path."""

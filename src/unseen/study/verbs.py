@@ -1,18 +1,21 @@
 """The verbs that start from data."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
 from unseen.core.errors import UnseenError
+from unseen.core.schema import Reading
 from unseen.store.base import Store
 from unseen.store.folder import FolderStore
 from unseen.store.memory import MemoryStore
 from unseen.study.split.options import SplitOptions, as_list, given_options
 from unseen.study.split.stage import RunCheck, split_table
 from unseen.study.study import PathLike, Study
-from unseen.tables.frames import FrameTable, with_values
+from unseen.tables.formats.frames import FrameTable, with_values
+from unseen.tables.images.folders import LABEL, PART, ImageFolder
 from unseen.tables.reading import is_path, read_table
 from unseen.tables.table import Table
 
@@ -80,9 +83,9 @@ def make_study(
 def table_with_roles(data: Any, given: dict[str, Any]) -> tuple[Table, dict[str, Any]]:
     """The table, with a column for each role that was given as values; and the roles by name."""
     roles = (given.get(role) for role in ("target", "group", "time", "id"))
-    table = read_table(
-        data, [name for role in roles for name in as_list(role)[:50] if isinstance(name, str)]
-    )
+    hints = [name for role in roles for name in as_list(role)[:50] if isinstance(name, str)]
+    table = read_table(data, hints, Reading.of(given))
+    given = with_roles_of_folders(table, given)
     for role in ("group", "time", "id", "weight", "stratify", "target"):
         if isinstance(table, FrameTable) and table.are_values(given.get(role)):
             if role == "stratify" and given[role] is given.get("target"):
@@ -96,11 +99,23 @@ def table_with_roles(data: Any, given: dict[str, Any]) -> tuple[Table, dict[str,
     return table, given
 
 
+def with_roles_of_folders(table: Table, given: dict[str, Any]) -> dict[str, Any]:
+    """A folder's subfolders are its classes, and perhaps its parts."""
+    if not isinstance(table, ImageFolder):
+        return given
+    classes = {"target": LABEL, "task": "classification"} if LABEL in table.cells else {}
+    if PART not in table.cells:
+        return classes | given
+    is_split_afresh = given.keys() & {"sizes", "stratify"}
+    return classes | {"drop" if is_split_afresh else "part": PART} | given
+
+
 def _store(data: Any, out: PathLike | None) -> Store:
     if not is_path(data):
         return MemoryStore() if out is None else FolderStore(Path(out).expanduser())
     source = Path(data).expanduser()
-    default = f"{Path(source.name.removesuffix('.gz')).stem}.study"
+    name = Path(os.path.normpath(source.absolute())).name
+    default = f"{Path(name.removesuffix('.gz')).stem}.study"
     store = FolderStore(Path(default if out is None else out).expanduser())
     if store.owns(source):
         raise UnseenError(

@@ -9,10 +9,13 @@ GAPS = (
     *("na", "n/a", "n.a.", "<na>", "nan", "nat", "none", "null", "(null)"),
     *("#n/a", "#na", "#div/0!", "#value!", "#num!", "#ref!", "#null!"),
 )
-FREE_TEXT = r"(\S+\s+){4}\S"
+# Scripts with no spaces between words: kana and Chinese characters, and Thai.
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"
+FREE_TEXT = rf"(\S+\s+){{4}}\S|([{UNSPACED}].?){{10}}"
+WORD = rf"[{UNSPACED}]|[\w&&[^{UNSPACED}]]+"
 _SPACES = r" \u{a0}\u{202f}'\u{2019}"
 _WIDE_DIGITS = {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,-"}
-_NEGATIVE = r"^\u{2212}(.+)$|^\((.*\d.*)\)$|^([^-]*\d)-$"
+_NEGATIVE = r"^\u{2212}(.+)$|^\((.*[0-9].*)\)$|^([^-]*[0-9])-$"
 _LETTER = "[a-df-zA-DF-Z]"
 _DECORATION = r"^[$€£¥₹]\s*|\s*[$€£¥₹%]$"
 
@@ -20,8 +23,9 @@ _DECORATION = r"^[$€£¥₹]\s*|\s*[$€£¥₹%]$"
 def notation(decimal: str) -> str:
     """The pattern of a number with this decimal mark, perhaps with thousands marks."""
     thousands = f"[{',' if decimal == '.' else '.'}{_SPACES}]"
-    whole = rf"(\d*|[1-9]\d{{0,2}}({thousands}\d{{2,3}})*{thousands}\d{{3}})"
-    return rf"^[+-]?{whole}([{decimal}]\d*)?([eE][+-]?\d+)?$"
+    # Unicode's \d would take milliseconds to compile.
+    whole = f"([0-9]*|[1-9][0-9]{{0,2}}({thousands}[0-9]{{2,3}})*{thousands}[0-9]{{3}})"
+    return f"^[+-]?{whole}([{decimal}][0-9]*)?([eE][+-]?[0-9]+)?$"
 
 
 def as_text(cells: pl.Series) -> pl.Series:
@@ -68,7 +72,7 @@ def as_numbers(cells: pl.Series, decimal: str = ".") -> pl.Series:
 
 def _spelled_numbers(cells: pl.Series, decimal: str) -> pl.Series:
     def read(mark: str) -> pl.Expr:
-        digits = pl.first().str.replace_all(rf"[^\deE+\-{mark}]", "").str.replace(",", ".")
+        digits = pl.first().str.replace_all(rf"[^0-9eE+\-{mark}]", "").str.replace(",", ".")
         matches = pl.first().str.contains(notation(mark))
         return pl.when(matches).then(digits.cast(pl.Float64, strict=False))
 
@@ -130,7 +134,9 @@ def per_distinct(cells: pl.Series, convert: Callable[[pl.Series], pl.Series]) ->
 
 
 def distinct(cells: pl.Series) -> pl.Series:
-    """For values that repeat: a sample has nearly all, and checking is cheaper than collecting."""
+    """Of numbers that repeat, a sample has nearly all, and checking is cheaper than collecting."""
+    if cells.dtype == pl.String:
+        return cells.unique()
     usual = spread_sample(cells).unique()
     others = cells.filter(~cells.is_in(usual.implode(), nulls_equal=True))
     return pl.concat([usual, others.unique()])
@@ -138,6 +144,11 @@ def distinct(cells: pl.Series) -> pl.Series:
 
 def spread_sample(cells: pl.Series) -> pl.Series:
     return cells.gather_every(max(1, len(cells) // 2000))
+
+
+def holds_sentences(cells: pl.Series) -> bool:
+    text = cells.cast(pl.String).drop_nulls()
+    return 2 * text.str.contains(FREE_TEXT).sum() > len(text)
 
 
 def prefixes(cells: pl.Series) -> pl.Series:

@@ -19,6 +19,7 @@ from unseen.tables.cells import (
     without,
 )
 from unseen.tables.dates import as_dates, evident_order, looks_like_dates
+from unseen.tables.formats.sparse import as_entries
 
 # A measurement may hold a few words ("refused"). In a short scale, a word ("3+") is a level.
 _MOST_STRAY_SHARE = 0.05
@@ -26,38 +27,44 @@ _FEWEST_MEASUREMENTS = 20
 
 
 def infer_columns(
-    cells: pl.DataFrame, separator: str | None = None, date_order: DateOrder | None = None
+    cells: pl.DataFrame,
+    separator: str | None = None,
+    date_order: DateOrder | None = None,
+    decimal: str | None = None,
 ) -> tuple[Column, ...]:
+    """`date_order` and `decimal` settle what the cells do not."""
     written = cells.select(pl.selectors.string())
     plain = {column.name for column in written if _is_plain(column)}
     marks = {column.name: evident_decimal(column) for column in written if column.name not in plain}
     commas = "," in marks.values() or (separator == ";" and "?" in marks.values())
-    if commas:
+    if commas or decimal == ",":
         marks |= {name: evident_decimal(cells[name]) for name in plain}
     dots = "." in marks.values() or any(dtype.is_float() for dtype in cells.dtypes)
-    usual = "," if commas and not dots else "."
+    usual = decimal or ("," if commas and not dots else ".")
 
     def infer(column: pl.Series) -> Column:
         mark = marks.get(column.name)
-        decimal = mark if mark in (".", ",") else usual
+        mark = mark if mark in (".", ",") else usual
         if column.name in plain:
-            return Column(column.name, "number", decimal)
-        return _infer(column, decimal, date_order)
+            return Column(column.name, "number", mark)
+        return _infer(column, mark, date_order)
 
     return tuple(map(infer, cells))
 
 
 def _is_plain(cells: pl.Series) -> bool:
     """Whether every cell is empty or a number as a program writes it."""
-    return cells.cast(pl.Float64, strict=False).null_count() == cells.null_count()
+    return all(
+        some.cast(pl.Float64, strict=False).null_count() == some.null_count()
+        for some in (spread_sample(cells), cells)
+    )
 
 
 def evident_decimal(cells: pl.Series) -> str | None:
     """The decimal mark that a column of numbers shows: "?" for 1,234, and None for no sign."""
-    marked = cells.filter(cells.str.contains("[.,]"))
-    if marked.is_empty() or not _mostly_numbers(_present(spread_sample(cells.drop_nulls()))):
+    if not _mostly_numbers(_present(spread_sample(cells.drop_nulls()))):
         return None
-    text = undecorated(as_text(marked))
+    text = undecorated(as_text(cells.filter(cells.str.contains("[.,]"))))
     dot, comma = text.str.contains(notation(".")), text.str.contains(notation(","))
     if (comma & ~dot).sum() > (dot & ~comma).sum():
         return ","
@@ -108,7 +115,7 @@ def strays(cells: pl.Series, values: pl.Series) -> pl.Series:
 def stray_notes(cells: pl.DataFrame, columns: Iterable[Column]) -> Iterator[str]:
     for column in columns:
         written = cells[column.name]
-        if column.kind != "text" and written.dtype == pl.String:
+        if column.kind in ("number", "date") and written.dtype == pl.String:
             unread = strays(written, values_of(written, column))
             if len(unread):
                 yield (
@@ -118,7 +125,9 @@ def stray_notes(cells: pl.DataFrame, columns: Iterable[Column]) -> Iterator[str]
 
 
 def values_of(cells: pl.Series, column: Column) -> pl.Series:
-    """Floats, moments or trimmed text; null for a gap."""
+    """Floats, moments or trimmed text; null for a gap. An image's features are values already."""
+    if not column.is_plain:
+        return as_entries(cells) if column.kind == "sparse" else cells
     if column.kind == "number":
         return as_numbers(cells, column.decimal).alias(column.name)
     if column.kind == "date":
@@ -132,7 +141,7 @@ def typed(cells: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:
 
 def as_written_in(cells: pl.Series, column: Column, separator: str | None) -> Column:
     """A known column in another file, which may spell its numbers and dates in another way."""
-    if cells.dtype != pl.String or column.kind == "text":
+    if cells.dtype != pl.String or column.kind not in ("number", "date"):
         return column
     if column.kind == "date":
         return replace(column, date_order=evident_order(cells) or column.date_order)
@@ -150,7 +159,7 @@ def readable(cells: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:
 
 def _readable(cells: pl.Series, column: Column) -> pl.Series:
     text = as_text(cells)
-    if column.kind == "text" or text.str.contains(r"^(0[0-9]+|[0-9]{19,})$").any():
+    if column.kind not in ("number", "date") or text.str.contains(r"^(0[0-9]+|[0-9]{19,})$").any():
         return without(text, text == "")
     values = values_of(cells, column)
     whole = text.cast(pl.Int64, strict=False)

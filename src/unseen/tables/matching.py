@@ -2,12 +2,16 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.schema import Column
 from unseen.tables.columns import as_written_in, stray_notes, typed
+from unseen.tables.images.folders import IMAGE, ImageFolder
+from unseen.tables.images.paths import image_files
+from unseen.tables.images.pictures import open_pictures
 from unseen.tables.table import Table, match_name
 
 log = logging.getLogger("unseen")
@@ -28,16 +32,35 @@ def matched_values(
             )
     position = {name: at for at, name in enumerate(names)}
     found = {c.name: c.name if c.name in position else match_name(c.name, names) for c in columns}
+    if isinstance(table, ImageFolder):
+        found |= {column.name: IMAGE for column in columns if column.kind == "image"}
     if missing := [name for name, match in found.items() if match is None]:
         raise UnseenError(
             "no-column",
             f"{table.name} lacks {listed(missing)}, which the model needs. Add "
             f"{'it' if len(missing) == 1 else 'them'}; a cell may be empty.",
         )
-    cells = pl.DataFrame(
-        {name: table.cells.to_series(position[str(match)]) for name, match in found.items()}
-    )
-    columns = [as_written_in(cells[c.name], c, table.format.separator) for c in columns]
+    given = {name: table.cells.columns[position[str(match)]] for name, match in found.items()}
+    cells = pl.DataFrame({c.name: _cells(table, given[c.name], c) for c in columns})
+    told = {(each.name, each.kind): each for each in table.typed if each.is_plain}
+    columns = [
+        replace(told[given[c.name], c.kind], name=c.name)
+        if (given[c.name], c.kind) in told
+        else as_written_in(cells[c.name], c, table.format.separator)
+        for c in columns
+    ]
     for note in stray_notes(cells, columns):
         log.warning(note)
     return typed(cells, columns)
+
+
+def _cells(table: Table, name: str, column: Column) -> pl.Series:
+    if column.kind == "image":
+        pictures = open_pictures(image_files(table, name), column.embedding)
+        for note in pictures.notes(table.cells[name]):
+            log.warning(note)
+        return pictures.rows["features"]
+    if column.wide != next((each.wide for each in table.typed if each.name == name), None):
+        wanted = f"a sparse matrix of {column.wide:,} columns" if column.wide else "no such matrix"
+        raise UnseenError("no-column", f"the study's data was {wanted}. Give the same columns.")
+    return table.cells[name]

@@ -1,87 +1,113 @@
 """The one reader that serves every verb."""
 
 import gzip
+import io
 import os
 import zlib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeGuard
 
-import polars as pl
-
-from unseen.core.arrays import Ints
 from unseen.core.errors import UnseenError, first_line, suggestion
-from unseen.core.schema import TableFormat
-from unseen.tables.delimited import read_delimited, read_known
-from unseen.tables.table import Table, column_names
+from unseen.core.schema import JSON_LINES, WORKBOOK, Reading, TableFormat
+from unseen.tables.formats import parquet
+from unseen.tables.formats.delimited import read_delimited, read_known
+from unseen.tables.formats.frames import from_frame
+from unseen.tables.formats.json_lines import read_lines
+from unseen.tables.formats.layout import expected_names, only_records
+from unseen.tables.formats.text import WINDOW, Text, as_utf8, encoding_of
+from unseen.tables.formats.workbooks import read_known_workbook, read_workbook
+from unseen.tables.images.folders import files_in, is_image, read_image_folder
+from unseen.tables.table import Table
 
-_PARQUET, _GZIP = b"PAR1", b"\x1f\x8b"
-_OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".zip", ".pdf")
-
-
-@dataclass(frozen=True, kw_only=True)
-class ParquetTable(Table):
-    """`stored` keeps the file's own types, for the parts."""
-
-    stored: pl.DataFrame = field(repr=False)
-
-    def verbatim(self, rows: Ints | None = None, names: Sequence[str] = ()) -> pl.DataFrame:
-        return Table(self.name, self.cells if names else self.stored).verbatim(rows, names)
+_PARQUET, _GZIP, _ZIP, _OLD_EXCEL = b"PAR1", b"\x1f\x8b", b"PK\3\4", b"\xd0\xcf\x11\xe0"
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_OTHER_FORMATS = (".zip", ".pdf", ".html", ".xml", ".docx")
 
 
 def is_path(data: object) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(data, str | os.PathLike)
 
 
-def read_table(data: Any, hints: Iterable[str] = ()) -> Table:
+def read_table(data: Any, hints: Iterable[str] = (), reading: Reading | None = None) -> Table:
     """Read a path, or take a table or array from Python. `hints` are names that it may have."""
     if not is_path(data):
-        from unseen.tables.frames import from_frame
-
         return from_frame(data)
-    path = Path(data).expanduser()
-    content, name = _content(path), path.name
-    if content.startswith(_PARQUET):
-        return _read_parquet(content, name)
-    suffix = Path(name.removesuffix(".gz")).suffix.lower()
-    if suffix in _OTHER_FORMATS:
-        raise UnseenError("unknown-format", f"cannot read {name}. Save it as CSV or Parquet.")
-    return read_delimited(content, name, suffix if suffix[1:].isalnum() else ".csv", hints)
-
-
-def read_part(content: bytes, name: str, form: TableFormat, names: list[str]) -> Table:
-    if form.separator is None:
-        return _read_parquet(content, name)
-    return read_known(content, name, form, names)
-
-
-def _content(path: Path) -> bytes:
-    if path.is_dir():
-        raise UnseenError("not-a-file", f"{path} is a folder. Give a CSV or Parquet file.")
+    path, reading = Path(data).expanduser(), reading or Reading()
     try:
-        content = path.read_bytes()
-        return gzip.decompress(content) if content.startswith(_GZIP) else content
+        if path.is_dir():
+            return _read_folder(path)
+        table = _read_file(_content(path), path.name, expected_names(hints), reading)
+        return replace(table, path=path)
     except FileNotFoundError:
-        beside = [each.name for each in path.parent.glob("*") if each.is_file()]
-        hint = suggestion(path.name, beside)
+        hint = suggestion(path.name, [each.name for each in path.parent.glob("*")])
         next_step = hint if hint.startswith("Did") else "Check the path."
         raise UnseenError("no-file", f"no file {path}. {next_step}") from None
+    except UnicodeError as error:
+        raise UnseenError(
+            "bad-encoding",
+            f"{path.name} is not all {getattr(error, 'encoding', 'in one encoding')}. Give its "
+            "--encoding, or save it as UTF-8.",
+        ) from error
     except (OSError, EOFError, zlib.error) as error:
         raise UnseenError(
             "unreadable", f"cannot read {path} ({first_line(error)}). Check the file."
         ) from error
 
 
-def _read_parquet(content: bytes, name: str) -> ParquetTable:
-    from unseen.tables.frames import PANDAS_INDEX, supported
+def read_part(content: bytes, name: str, form: TableFormat, names: list[str], rows: int) -> Table:
+    """A study's own file, about which nothing is in doubt."""
+    if form.separator is not None:
+        return read_known(content, name, form, names)
+    if form.suffix == WORKBOOK:
+        return read_known_workbook(content, name, form, names, rows)
+    if form.suffix in JSON_LINES:
+        return read_lines(Text(content), name, form, names)
+    return parquet.read_parquet(content, name)
 
-    try:
-        stored = pl.read_parquet(content)
-    except (pl.exceptions.PolarsError, OSError) as error:
+
+def _content(path: Path) -> Text:
+    # A pipe can be read only once.
+    text = Text(path if path.is_file() else path.read_bytes())
+    if text.read(0, 2) != _GZIP:
+        return text
+    with gzip.open(path if isinstance(text.source, Path) else io.BytesIO(text.source)) as file:
+        return Text.of(iter(partial(file.read, WINDOW), b""))
+
+
+def _read_file(text: Text, name: str, expected: set[str], reading: Reading) -> Table:
+    start, suffix = text.read(0, 4), Path(name.lower().removesuffix(".gz")).suffix
+    if suffix in _OTHER_FORMATS:
         raise UnseenError(
-            "unreadable", f"cannot read {name} ({first_line(error)}). Save the file again."
-        ) from error
-    stored.columns = column_names(stored.columns)
-    cells = pl.DataFrame([supported(column) for column in stored.drop(PANDAS_INDEX)])
-    return ParquetTable(name, cells, stored=stored)
+            "unknown-format", f"cannot read {name}. Unpack it, or save it as CSV, Excel or Parquet."
+        )
+    if start in (_ZIP, _OLD_EXCEL):
+        return read_workbook(text.read(0, len(text)), name, expected, reading)
+    if reading.sheet is not None:
+        raise UnseenError("bad-option", f"{name} is no workbook. Leave --sheet out.")
+    if start == _PARQUET:
+        return parquet.read_parquet(text.source, name)
+    encoding = reading.encoding or encoding_of(text, name)
+    text = as_utf8(text, encoding)
+    head = text.read(0, 4096).lstrip()
+    if suffix in JSON_LINES or (head.startswith(b'{"') and suffix not in (".csv", ".tsv")):
+        form = TableFormat(suffix if suffix in JSON_LINES else JSON_LINES[0])
+        return only_records(read_lines(text, name, form))
+    if suffix in _WORKBOOKS and (head.startswith(b"<") or len(head) < 8):
+        raise UnseenError(
+            "unreadable", f"{name} is not the workbook that its name says. Save it again as .xlsx."
+        )
+    suffix = suffix if suffix[1:].isalnum() and suffix not in _WORKBOOKS else ".csv"
+    return read_delimited(text, name, TableFormat(suffix, encoding=encoding), expected, reading)
+
+
+def _read_folder(folder: Path) -> Table:
+    files, name = files_in(folder), folder.resolve().name
+    tables = [file for file in files if file.suffix.lower() in parquet.SUFFIXES]
+    # Spark and Hive keep their own business under such names.
+    tables = [each for each in tables if "/_" not in f"/{each.relative_to(folder).as_posix()}"]
+    if tables and len(tables) >= sum(map(is_image, files)):
+        return parquet.read_parquet(folder, name, tables)
+    return read_image_folder(folder, name, files)

@@ -3,26 +3,50 @@
 import io
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from unseen.core.arrays import Ints
+from unseen.core.arrays import Ints, Mask
 from unseen.core.errors import UnseenError, suggestion
-from unseen.core.schema import TableFormat
+from unseen.core.schema import Column, TableFormat
+
+if TYPE_CHECKING:
+    from unseen.tables.images.pictures import Pictures
 
 
 @dataclass(frozen=True)
 class Table:
-    """`cells` has one row a record. `notes` say what the reader assumed."""
+    """`cells` has one row a record. `notes` say what the reader assumed.
+
+    `typed` are the columns whose kind is known, and need not be inferred from their cells.
+    """
 
     name: str
     cells: pl.DataFrame
     format: TableFormat = field(default_factory=TableFormat)
     notes: tuple[str, ...] = ()
+    path: Path | None = None
+    typed: tuple[Column, ...] = ()
+    pictures: "Pictures | None" = None
+
+    @property
+    def hashed(self) -> pl.DataFrame:
+        """The cells by which a row is known. An image is its content, whatever its name."""
+        if self.pictures is None:
+            return self.cells
+        name = self.typed[0].name
+        return self.cells.with_columns(
+            self.pictures.rows["digest"].fill_null(self.cells[name]).alias(name)
+        )
 
     def __len__(self) -> int:
         return self.cells.height
+
+    def only(self, kept: Mask) -> "Table":
+        return replace(self, cells=self.cells.filter(kept))
 
     def verbatim(self, rows: Ints | None = None, names: Sequence[str] = ()) -> pl.DataFrame:
         """Rows with the values exactly as the input had them; by default, all of it."""
@@ -83,3 +107,8 @@ def column_names(header: Iterable[str]) -> list[str]:
             candidate = f"{name}_{number}"
         names[candidate] = None
     return list(names)
+
+
+def stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """One below the other. A column whose types differ becomes a type that holds them all."""
+    return pl.concat(frames, how="vertical_relaxed")

@@ -2,28 +2,38 @@
 
 import os
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
 from unseen.core.errors import UnseenError, first_line
-from unseen.core.schema import TableFormat
+from unseen.core.schema import JSON_LINES, WORKBOOK, TableFormat
+from unseen.tables.formats.frames import supported
+from unseen.tables.formats.workbooks import workbook_of
 
-_SUFFIXES = ("", ".csv", ".tsv", ".txt", ".parquet")
+_SUFFIXES = ("", ".csv", ".tsv", ".txt", ".parquet", WORKBOOK, *JSON_LINES)
 
 
 def write_table(frame: pl.DataFrame, path: Path, like: TableFormat, decimal_comma: bool) -> None:
-    """Write Parquet or text, as the path's suffix says. Text is written like the input."""
+    """Write in the format that the path's suffix says. CSV is written like the input."""
     suffix = path.suffix.lower()
     if suffix not in _SUFFIXES:
         raise UnseenError(
-            "unknown-format", f"cannot write {path.name}. Use .csv, .tsv or .parquet."
+            "unknown-format",
+            f"cannot write {path.name}. Use .csv, .tsv, .xlsx, .jsonl or .parquet.",
         )
     if suffix == ".parquet":
         write_whole(path, frame.write_parquet)
+    elif suffix == WORKBOOK:
+        book = workbook_of(chain([frame.columns], frame.iter_rows()))
+        write_whole(path, lambda draft: draft.write_bytes(book))
+    elif suffix in JSON_LINES:
+        write_whole(path, frame.write_ndjson)
     else:
         mark = "\t" if suffix == ".tsv" else ";" if like.separator == ";" else ","
-        text = frame.write_csv(separator=mark, decimal_comma=decimal_comma and mark != ",")
+        flat = frame.with_columns(supported(each) for each in frame if not each.dtype.is_temporal())
+        text = flat.write_csv(separator=mark, decimal_comma=decimal_comma and mark != ",")
         # In the input's encoding its cells keep their bytes, even if that was misjudged.
         content = text.encode(like.encoding, "backslashreplace")
         write_whole(path, lambda draft: draft.write_bytes(content))

@@ -101,4 +101,5 @@ def _drawn(rows: Ints, division: Division, most: int) -> Ints:
 
 
 def _sample(plan: Plan, names: list[str], rows: Ints) -> Sample:
-    return Sample.of(plan.table.cells, [plan.columns[name] for name in names], rows, len(rows))
+    columns = [plan.columns[name] for name in names if plan.columns[name].is_plain]
+    return Sample.of(plan.table.cells, columns, rows, len(rows))

@@ -20,10 +20,10 @@ from unseen.splitting.sizes import parse_sizes
 from unseen.splitting.strata import Stratifier, stratified
 from unseen.splitting.units import join
 from unseen.study.role_values import link_of, stratifiers
+from unseen.study.split.copies import Copies, copies_in
 from unseen.study.split.history import History
 from unseen.study.split.identity import Identity
 from unseen.study.split.records import Records
-from unseen.tables.copies import find_copies
 from unseen.tables.table import Table
 
 
@@ -70,12 +70,11 @@ def divide(plan: Plan) -> Division:
     count = int((records.status == UNPLACED).sum())
     weights = parse_sizes(design.spelled).weights(count, growing=bool(history))
     gap = parse_gap(design.gap, records.time)
-    copies, unjoined = None, 0
+    found = Copies()
     if design.infer:
         largest = max(2, min(count * weights[TEST] // sum(weights), count // 5))
-        copies, unjoined = find_copies(
-            plan.table.cells, identity.compared, identity.likeness, largest
-        )
+        found = copies_in(plan.table, identity, largest, design.near_copies)
+    copies = found.sets
 
     outcome = records.status.copy()
     before = known = np.full(len(outcome), UNPLACED, np.int8)
@@ -126,7 +125,7 @@ def divide(plan: Plan) -> Division:
     homes = np.where((known >= 0) & (outcome < 0), known, outcome) if history else outcome
     if design.balance == "all":
         outcome = _balanced(plan, outcome, draw)
-    return Division(outcome, homes, before, draw, unit, periods, copies, unjoined)
+    return Division(outcome, homes, before, draw, unit, periods, copies, found.unjoined)
 
 
 def _check_ids_last(plan: Plan, known: Ints, alike: Ints) -> None:

@@ -67,7 +67,7 @@ def _copies(division: Division, parts: Ints) -> Iterator[Finding]:
             yield Finding("copied-rows", "fixed", "warning", message, rows=repeats)
     if count := division.unjoined_copies:
         message = (
-            f"{counted(count, 'row')} are equal, too many to keep in one part. "
+            f"{counted(count, 'row')} are equal or nearly so, too many to keep in one part. "
             "If they are copies of one record, remove them."
         )
         yield Finding("equal-rows", "failed", "warning", message, rows=count)

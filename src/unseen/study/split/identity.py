@@ -41,7 +41,7 @@ def identify(
     aside |= {name for name, why in roles.dropped.items() if why in (DROPPED, *ID_KINDS)}
     aside |= {*roles.by_prefix}
     compared = tuple(column for name, column in columns.items() if name not in aside)
-    sums = sum_cells(table.cells, list(columns.values()), columns.keys() - aside)
+    sums = sum_cells(table.hashed, list(columns.values()), columns.keys() - aside)
     ids = id_hashes(table.column_verbatim(roles.key)) if roles.key else None
     lot = make_distinct(sums.nameless, tie_break=sums.named) if ids is None else ids
     key = make_distinct(sums.named)
@@ -76,7 +76,7 @@ def _with_former_keys(identity: Identity, table: Table, now: Columns, earlier: D
         missing.append(lacking)
         if not lacking:
             renamed = [replace(c, name=str(name)) for c, name in zip(columns, names, strict=True)]
-            keys.append((len(columns), make_distinct(sum_cells(table.cells, renamed).named)))
+            keys.append((len(columns), make_distinct(sum_cells(table.hashed, renamed).named)))
     if not is_familiar and not keys:
         raise UnseenError(
             "design-conflict",

@@ -50,7 +50,9 @@ class Inference:
         table: Table, columns: dict[str, Column], request: Request, roles: Roles, checks: Checklist
     ) -> "Inference":
         aside = {*roles.target, roles.weight, roles.part, *roles.group, roles.key}
-        looked_at = [column for name, column in columns.items() if name not in aside]
+        looked_at = [
+            column for name, column in columns.items() if name not in aside and column.is_plain
+        ]
         unfit = [*roles.kept, *roles.times]
         has_order = bool(roles.group or roles.time)
         cells = table.cells
@@ -155,7 +157,13 @@ class Inference:
         kept = self.given.kept
         if not kept:
             return False
-        unwaived = structure_of(self.table.cells, [*self.columns.values()], Checklist(), (), True)
+        unwaived = structure_of(
+            self.table.cells,
+            [c for c in self.columns.values() if c.is_plain],
+            Checklist(),
+            (),
+            True,
+        )
         return bool(unwaived.entity or unwaived.time)
 
     def _with_id(self, roles: Roles, ids: list[str]) -> Roles:

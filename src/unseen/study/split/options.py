@@ -23,7 +23,18 @@ NOT_CHOSEN, DROPPED = "not among the chosen features", "dropped on request"
 _SEVERAL, _SINGLE = ("target", "group", "stratify"), ("time", "id", "weight", "part")
 
 
-class SplitOptions(TypedDict, total=False):
+class ReadingOptions(TypedDict, total=False):
+    """The keywords that say how a file is written."""
+
+    sheet: Name | None
+    encoding: str | None
+    separator: str | None
+    header: int | str | None
+    decimal: str | None
+    date_order: str | None
+
+
+class SplitOptions(ReadingOptions, total=False):
     """The keywords of `split` and `run`; docs/reference.md describes each."""
 
     task: str | None
@@ -42,7 +53,8 @@ class SplitOptions(TypedDict, total=False):
     no_infer: bool
     balance: str | None
     positive: Any
-    date_order: str | None
+    embedding: str | None
+    link: bool
     seed: int | None
     resplit: bool
 
@@ -88,8 +100,10 @@ class Request:
             )
 
 
-def given_options(target: Any, options: Mapping[str, Any]) -> dict[str, Any]:
-    known = list(SplitOptions.__annotations__)
+def given_options(
+    target: Any, options: Mapping[str, Any], allowed: type = SplitOptions
+) -> dict[str, Any]:
+    known = list(allowed.__annotations__)
     for name in options.keys() - known:
         raise UnseenError("bad-option", f'no option "{name}". {suggestion(name, known)}')
     everything = {"target": target, **options}
@@ -106,10 +120,12 @@ def as_list(names: Any) -> list[Any]:
     return [] if names is None or names is False else [names]
 
 
-def resolve_roles(request: Request, table: Table) -> Roles:
+def resolve_roles(request: Request, table: Table, image: str | None) -> Roles:
     """The roles given, and for the rest those of the existing study."""
     given, stored = request.given, _stored_roles(request)
-    values: dict[str, Any] = {}
+    values: dict[str, Any] = {"pattern": _pattern(request, stored, table) if image else None}
+    if values["pattern"]:
+        given = given | {"group": image}
     for role in _SEVERAL + _SINGLE:
         if role in given:
             names = _found(table, role, given[role])
@@ -151,6 +167,17 @@ def resolve_roles(request: Request, table: Table) -> Roles:
     return roles
 
 
+def _pattern(request: Request, stored: Roles, table: Table) -> str | None:
+    """With images, a group that is no column is a pattern on their names."""
+    groups = as_list(request.given.get("group"))
+    if not groups:
+        return stored.pattern
+    first, *others = groups
+    is_pattern = isinstance(first, str) and not (others or match_name(first, table.cells.columns))
+    request.agree("group", first if is_pattern else None, stored.pattern)
+    return str(first) if is_pattern else None
+
+
 def _stored_roles(request: Request) -> Roles:
     """Those of the existing study; but what it inferred is inferred anew, wherever it can be."""
     stored = request.inherited.roles if request.inherited else Roles()
@@ -183,7 +210,7 @@ def _carried_over(table: Table, role: str, names: list[str], resplit: bool) -> t
 
 
 def _with_features(roles: Roles, stored: Roles, given: dict[str, Any], table: Table) -> Roles:
-    by_role = dict.fromkeys(roles.group, THE_GROUP)
+    by_role = dict.fromkeys(() if roles.pattern else roles.group, THE_GROUP)
     by_role |= {
         name: f"the {role}" for role in ("id", "weight", "part") if (name := getattr(roles, role))
     }
@@ -198,7 +225,12 @@ def _with_features(roles: Roles, stored: Roles, given: dict[str, Any], table: Ta
         unasked = [name for name, why in stored.dropped.items() if why in (RESTATES, *ID_KINDS)]
         chosen = (*stored.features, *unasked) if NOT_CHOSEN in stored.dropped.values() else ()
         drop = tuple(name for name, why in stored.dropped.items() if why == DROPPED)
-        had_role = {*stored.group, stored.id, stored.weight, stored.part}
+        had_role = {
+            *(() if stored.pattern else stored.group),
+            stored.id,
+            stored.weight,
+            stored.part,
+        }
         keep = tuple(name for name in stored.features if name in had_role or name in stored.kept)
         chosen = tuple(name for name in chosen if name in keep or name not in by_role)
     if "feature" in given or "keep" in given:
@@ -257,6 +289,6 @@ def resolve_design(
     if "folds" not in given and not request.binding and (not stored or "sizes" in given):
         asked["folds"] = None if validation else DEFAULT_FOLDS
     if not request.binding:
-        asked["checked"] = True
+        asked["checked"] = asked["near_copies"] = True
     design = stored or Design((train, validation, test), sizes.spelled)
     return replace(design, sizes=(train, validation, test), spelled=sizes.spelled, **asked)

@@ -9,7 +9,7 @@ from unseen.core.design import UNPLACED
 from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.roles import ROW_ORDER, Roles, Task
 from unseen.core.schema import Column
-from unseen.splitting.reasons import NO_GROUP, NO_PART, NO_TARGET, NO_TIME
+from unseen.splitting.reasons import NO_GROUP, NO_IMAGE, NO_PART, NO_TARGET, NO_TIME
 from unseen.study import role_values
 from unseen.tables.table import Table
 from unseen.tables.target import target_values
@@ -33,6 +33,8 @@ def read_records(
 ) -> Records:
     status = np.full(len(table), UNPLACED, np.int8)
     truth: Array = status
+    if table.pictures:
+        status[table.pictures.rows["fault"].is_not_null().to_numpy()] = NO_IMAGE
     if task:
         truth, labelled = target_values(table.cells, [columns[name] for name in roles.target], task)
         status = np.where(labelled, status, np.int8(NO_TARGET))

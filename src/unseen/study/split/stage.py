@@ -24,7 +24,7 @@ from unseen.core.finding import Finding
 from unseen.core.manifest import FORMAT_VERSION, Data, Manifest
 from unseen.core.results import Forecast
 from unseen.core.roles import Roles, Task
-from unseen.core.schema import Column, checked_date_order
+from unseen.core.schema import Column, Reading, checked_date_order
 from unseen.scoring.forecast import forecast
 from unseen.splitting.folds import make_folds
 from unseen.splitting.gap import parse_gap
@@ -41,6 +41,7 @@ from unseen.study.split.files import commit_split
 from unseen.study.split.findings import REUSED_ROWS, growth_notes, reused_rows, split_findings
 from unseen.study.split.history import read_history
 from unseen.study.split.identity import identify
+from unseen.study.split.images import find_images, with_pictures
 from unseen.study.split.inferring import Inference
 from unseen.study.split.options import Request, resolve_design, resolve_roles
 from unseen.study.split.records import read_records
@@ -63,7 +64,7 @@ def split_table(
     table: Table, given: dict[str, Any], store: Store, for_run: RunCheck | None
 ) -> None:
     """`for_run` is given where a model will follow, and raises if the task rules that out."""
-    commit_split(store, *planned_split(table, given, store, for_run))
+    commit_split(store, *planned_split(table, given, store, for_run), bool(given.get("link")))
 
 
 def planned_split(
@@ -79,9 +80,11 @@ def planned_split(
             f"{table.name} has {counted(len(table), 'row')}, too few to split. Give more data.",
         )
     request, checklist = Request(given, store.manifest(), is_audit), Checklist()
-    roles = resolve_roles(request, table)
+    image = find_images(table, request)
+    roles = resolve_roles(request, table, image)
     if for_run:
         check_can_fit(roles)
+    table = with_pictures(table, image, roles, request, store)
     columns = _columns(table, request)
     task, notes = _task(table, columns, roles, request)
     if for_run and task:
@@ -163,7 +166,8 @@ def check_can_fit(roles: Roles) -> None:
     if not roles.target:
         raise UnseenError(
             "no-target",
-            "there is no target to predict. Split or run the data with --target COLUMN.",
+            "there is no target to predict. Give --target COLUMN, or a folder of images with a "
+            "subfolder for each class.",
         )
     if not roles.features:
         raise UnseenError(
@@ -176,8 +180,9 @@ def _columns(table: Table, request: Request) -> dict[str, Column]:
     order = checked_date_order(request.given.get("date_order"))
     if order is None and request.earlier:
         order = next((c.date_order for c in request.earlier.data.columns if c.date_order), None)
-    inferred = infer_columns(table.cells, table.format.separator, order)
-    return {column.name: column for column in inferred}
+    decimal = Reading.of(request.given).decimal
+    inferred = infer_columns(table.cells, table.format.separator, order, decimal)
+    return {column.name: column for column in (*inferred, *table.typed)}
 
 
 def _task(

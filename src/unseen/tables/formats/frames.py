@@ -1,4 +1,4 @@
-"""pandas, Polars, Arrow and NumPy data in, and the same kinds back out."""
+"""pandas, Polars, Arrow, NumPy and SciPy data in, and the same kinds back out."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -11,7 +11,8 @@ from narwhals import dependencies
 
 from unseen.core.arrays import Ints
 from unseen.core.errors import UnseenError, first_line
-from unseen.core.schema import TableFormat
+from unseen.core.schema import Column, TableFormat
+from unseen.tables.formats.sparse import WIDEST_DENSE, as_cells, is_sparse
 from unseen.tables.table import Table, column_names
 
 # How Parquet and Arrow carry pandas' unnamed index. It labels the rows, and is not their data.
@@ -24,11 +25,19 @@ class FrameTable(Table):
 
     native: Any = field(repr=False)
 
+    @property
+    def is_array(self) -> bool:
+        return isinstance(self.native, np.ndarray) or is_sparse(self.native)
+
     def native_rows(self, rows: Ints, without: tuple[str, ...] = ()) -> Any:
         """Rows as the caller's kind of table, with its index."""
         dropped = {self.cells.columns.index(name) for name in without}
         kept = [at for at in range(self.native.shape[1]) if at not in dropped]
-        if isinstance(self.native, np.ndarray):
+        if is_sparse(self.native) and self.typed:
+            # One column of the cells stands for most of the matrix.
+            wide = self.native.shape[1] - self.cells.width + 1
+            kept = [at for at in range(self.native.shape[1]) if at - wide + 1 not in dropped]
+        if self.is_array:
             return self.native[rows][:, kept]
         if dependencies.is_pandas_dataframe(self.native):
             return self.native.iloc[rows, kept]
@@ -80,6 +89,8 @@ def from_frame(data: Any, name: str = "the table") -> FrameTable:
         data = _checked(lambda: pl.DataFrame(data, infer_schema_length=None, strict=False), name)
     elif isinstance(data, list | tuple) and data and np.ndim(data[0]):
         data = np.array(data, dtype=object)
+    if is_sparse(data) and data.ndim == 2:
+        return _from_sparse(data.tocsr(copy=True), name)
     header = True
     if isinstance(data, np.ndarray) and data.ndim == 2:
         data, header = data.copy(), False
@@ -95,10 +106,18 @@ def from_frame(data: Any, name: str = "the table") -> FrameTable:
         raise UnseenError(
             "unknown-format",
             f"cannot read a table from this {type(data).__name__}. Give a path, a pandas, Polars "
-            "or Arrow table, or a NumPy array with rows and columns.",
+            "or Arrow table, or an array or sparse matrix with rows and columns.",
         )
     cells = pl.DataFrame(dict(zip(column_names(names), columns, strict=True)))
     return FrameTable(name, cells, TableFormat(header=header), native=data)
+
+
+def _from_sparse(matrix: Any, name: str) -> FrameTable:
+    if matrix.shape[1] <= WIDEST_DENSE:
+        return replace(from_frame(matrix.toarray(), name), native=matrix)
+    column = Column("features", "sparse", wide=matrix.shape[1])
+    cells = as_cells(matrix).to_frame(column.name)
+    return FrameTable(name, cells, TableFormat(header=False), typed=(column,), native=matrix)
 
 
 def _same_labels(index: Any, other: Any) -> bool:
@@ -133,6 +152,12 @@ def with_values(table: FrameTable, role: str, given: Any) -> tuple[FrameTable, l
         values = added.to_numpy()
         kind = None if values.dtype.kind in "biuf" else object
         native = np.hstack([table.native, values], dtype=kind)
+    elif is_sparse(table.native):
+        from scipy.sparse import hstack
+
+        # Such a matrix holds only numbers, so a word becomes its position among the words.
+        numbers = added.with_columns(pl.selectors.string().rank("dense") - 1)
+        native = hstack([table.native, numbers.to_numpy().astype(float)], "csr")
     else:
         native = table.native_with(added)
     return replace(table, cells=table.cells.hstack(added), native=native), added.columns

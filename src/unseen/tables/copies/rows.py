@@ -12,7 +12,7 @@ import polars as pl
 
 from unseen.core.arrays import Hashes, Ints, Mask, lookup, repeated
 from unseen.core.schema import Column
-from unseen.tables.cells import FREE_TEXT
+from unseen.tables.cells import holds_sentences
 from unseen.tables.keys import hash_cells, name_weight
 
 _FEW_VALUES = 20
@@ -46,8 +46,8 @@ def find_copies(
             isolated &= _count_in(others, others[examples]) == sizes
         if values > max(_FEW_VALUES, different_rows // 2):
             telling_cells += is_filled
-        if column.kind == "text" and values > max(_FEW_VALUES, len(sums) // 10):
-            has_free_text |= is_filled & _holds_sentences(cells[column.name])
+        if column.kind in ("text", "sparse") and values > max(_FEW_VALUES, len(sums) // 10):
+            has_free_text |= is_filled & holds_sentences(cells[column.name])
     if by_chance > _NO_CHANCE and len(examples) <= by_chance + 3 * by_chance**0.5 + 1:
         # In the thin tails of a table of counts, rows that agree by chance stand apart too.
         isolated[:] = False
@@ -65,8 +65,3 @@ def _count_in(values: Hashes, wanted: Hashes) -> Ints:
     ordered = np.unique(wanted)
     found = lookup(ordered, values)
     return np.bincount(found[found >= 0], minlength=len(ordered))[ordered.searchsorted(wanted)]
-
-
-def _holds_sentences(cells: pl.Series) -> bool:
-    text = cells.cast(pl.String).drop_nulls()
-    return 2 * text.str.contains(FREE_TEXT).sum() > len(text)

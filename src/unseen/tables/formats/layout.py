@@ -1,22 +1,71 @@
 """Where the table lies in a file: its separator, its first row, its header and its end."""
 
+import io
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
 import polars as pl
 
+from unseen.core.errors import UnseenError, counted
 from unseen.tables.cells import as_numbers, as_text, is_gap
 from unseen.tables.dates import looks_like_dates
-from unseen.tables.records import parse
-from unseen.tables.table import plain_name
+from unseen.tables.formats.records import parse
+from unseen.tables.table import Table, plain_name
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+HEAD_ROWS = 200
 _MOST_TITLE_ROWS = 30
 _YEAR = re.compile(r"(19|20)[0-9]{2}")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|合计|合計|итого):?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Top:
+    """The position of a table's first row, whether that is a header, and what was assumed."""
+
+    start: int
+    has_header: bool
+    notes: tuple[str, ...] = ()
+
+
+def expected_names(hints: Iterable[str]) -> set[str]:
+    """The hints that are names, and not positions."""
+    return {name for name in map(plain_name, hints) if not re.fullmatch(r"last|\d{1,3}", name)}
+
+
+def find_top(
+    rows: Sequence[Sequence[str]], expected: set[str], given: int | None, name: str
+) -> Top:
+    """`given` is the header's position from 1, or 0 for none."""
+    if given:
+        if given > len(rows) or not any(rows[given - 1]):
+            raise UnseenError("bad-option", f"{name} has no header in row {given}. Check --header.")
+        return Top(given - 1, True)
+    if given is None and (named := named_row(rows, expected)) is not None:
+        return Top(named, True)
+    start = _first_row(rows)
+    has_header = given is None and _is_header(rows[start], rows[start + 1 :])
+    if has_header is None:
+        return Top(start, True, ("The first row is taken for the header; undo: --header none.",))
+    if has_header or given is not None:
+        return Top(start, has_header)
+    note = f"The first row looks like data: columns go by position; undo: --header {start + 1}."
+    return Top(start, False, (note,))
+
+
+def only_records(table: Table) -> Table:
+    """Without empty rows, and without a closing total."""
+    kept, notes = ~_empty_rows(table.cells), table.notes
+    if not kept.all():
+        notes += (f"Skipped {counted(len(table) - int(kept.sum()), 'empty row')}.",)
+    if _ends_in_total(table.cells if kept.all() else table.cells.filter(kept)):
+        kept = kept.scatter(kept.arg_true()[-1], False)
+        notes += ("Skipped the last row, which is the total of the others.",)
+    return table if kept.all() else replace(table.only(kept.to_numpy()), notes=notes)
 
 
 def find_separator(head: str, expected: set[str]) -> str:
@@ -38,7 +87,11 @@ def find_separator(head: str, expected: set[str]) -> str:
 
 def _merit(head: str, mark: str, expected: set[str]) -> tuple[bool, int]:
     """Whether the mark reveals an expected name, and how many rows it cuts to one width."""
-    rows = [row for row in islice(parse(head, mark, skipinitialspace=True), 60) if any(row)]
+    rows = [
+        row
+        for row in islice(parse(io.StringIO(head, newline=""), mark, skipinitialspace=True), 60)
+        if any(row)
+    ]
     widths = Counter(len(row) for row in reversed(rows))
     width, count = widths.most_common(1)[0] if rows else (1, 0)
     named = named_row(rows, expected) is not None
@@ -59,7 +112,7 @@ def named_row(rows: Sequence[Sequence[str]], expected: set[str]) -> int | None:
     return None
 
 
-def first_row(rows: Sequence[Sequence[str]]) -> int:
+def _first_row(rows: Sequence[Sequence[str]]) -> int:
     """The position of the first row that is no title: it fills about as many cells as the rest."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = Counter(count for count in reversed(filled) if count).most_common(1)[0][0]
@@ -78,8 +131,8 @@ def first_row(rows: Sequence[Sequence[str]]) -> int:
     return 0
 
 
-def is_header(first: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
-    """A first row is data if each of its cells could stand in the column below it."""
+def _is_header(first: Sequence[str], body: Sequence[Sequence[str]]) -> bool | None:
+    """A first row is data if each cell could stand in the column below it. None for no sign."""
     body = [row for row in body if len(row) == len(first)]
     top = as_text(pl.Series(first, dtype=pl.String))
     top_is_number, top_is_gap = as_numbers(top).is_not_null(), is_gap(top)
@@ -103,7 +156,7 @@ def is_header(first: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
             like_data += 1
         elif below.n_unique() <= len(below) // 5:
             unseen_words += 1
-    return like_data <= unseen_words
+    return like_data <= unseen_words if like_data or unseen_words else None
 
 
 def _numbers_name_columns(first: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
@@ -117,7 +170,7 @@ def _numbers_name_columns(first: Sequence[str], body: Sequence[Sequence[str]]) -
     return rising and 10 * years_below <= len(body) * len(at)
 
 
-def ends_in_total(cells: pl.DataFrame) -> bool:
+def _ends_in_total(cells: pl.DataFrame) -> bool:
     """Whether the last row calls itself a total, and holds the sum of some column."""
     words = (cell for cell in cells.row(-1) if isinstance(cell, str)) if cells.height > 2 else ()
     if not any(_TOTAL.fullmatch(word.strip()) for word in words):
@@ -129,3 +182,13 @@ def ends_in_total(cells: pl.DataFrame) -> bool:
 def _ends_in_sum(numbers: pl.Series) -> bool:
     last, others = numbers[-1], numbers.head(-1)
     return bool(last and (others != 0).sum() > 1 and math.isclose(last, others.sum(), rel_tol=1e-3))
+
+
+def _empty_rows(cells: pl.DataFrame) -> pl.Series:
+    empty = pl.repeat(True, cells.height, eager=True)
+    for column in sorted(cells, key=lambda column: column.dtype == pl.String):
+        if not empty.any():
+            break
+        is_text = column.dtype == pl.String
+        empty &= (column.str.strip_chars() == "").fill_null(True) if is_text else column.is_null()
+    return empty

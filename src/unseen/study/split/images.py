@@ -1,0 +1,77 @@
+"""Open a table's pictures, and write the folders of a study of images."""
+
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+import polars as pl
+
+from unseen.core.arrays import Array, Ints
+from unseen.core.errors import UnseenError
+from unseen.core.manifest import Manifest
+from unseen.core.roles import Roles
+from unseen.core.schema import Column
+from unseen.store.base import IMAGES, PART_STEMS, Content, Folder, Store, part_file
+from unseen.store.rows import read_frame
+from unseen.study.split.options import Request
+from unseen.tables.images.folders import IMAGE, ImageFolder
+from unseen.tables.images.paths import image_column, image_files
+from unseen.tables.images.pictures import open_pictures
+from unseen.tables.table import Table
+
+
+def find_images(table: Table, request: Request) -> str | None:
+    """A study that took its paths for text goes on doing so, until it is split afresh."""
+    if request.binding and not request.binding.data.image:
+        return IMAGE if isinstance(table, ImageFolder) else None
+    return image_column(table, table.cells.columns)
+
+
+def with_pictures(
+    table: Table, name: str | None, roles: Roles, request: Request, store: Store
+) -> Table:
+    given, earlier = request.given, request.earlier and request.earlier.data.image
+    if given.get("link") and not isinstance(table, ImageFolder):
+        raise UnseenError("bad-option", "--link is for a folder of images. Leave it out.")
+    if name is None or name not in roles.features:
+        if given.get("embedding"):
+            raise UnseenError(
+                "bad-option",
+                "--embedding needs a folder of images, or a column of paths to images that exist.",
+            )
+        return table
+    embedding = given.get("embedding", earlier.embedding if earlier else None)
+    embedding = None if str(embedding).lower() == "none" else str(embedding)
+    known = _features(store) if earlier and earlier.embedding == embedding else {}
+    pictures = open_pictures(image_files(table, name), embedding, known)
+    return replace(
+        table,
+        pictures=pictures,
+        typed=(Column(name, "image", embedding=embedding),),
+        notes=(*table.notes, *pictures.notes(table.cells[name])),
+    )
+
+
+def _features(store: Store) -> dict[str, Array]:
+    stored = read_frame(store, IMAGES)
+    stored = pl.DataFrame() if stored is None else stored.drop_nulls("digest")
+    return (
+        dict(zip(stored["digest"], stored["features"].to_numpy(), strict=True))
+        if len(stored)
+        else {}
+    )
+
+
+def part_folder(
+    table: ImageFolder, rows: Ints, part: str, manifest: Manifest, link: bool
+) -> dict[str, Content]:
+    """The part's images, and a list of them beside their folder."""
+    listing, stem = part_file(part, manifest), PART_STEMS[part]
+    if part == "unused":
+        return {listing: table.listing(rows, table.cells[IMAGE].gather(rows).to_list(), ())}
+    is_blind = part == "test_inputs"
+    names = list(table.in_order(rows) if is_blind else table.by_class(rows))
+    paths = [f"{PurePosixPath(stem).name}/{name}" for name in names]
+    return {
+        stem: Folder({name: table.files[row] for name, row in zip(names, rows, strict=True)}, link),
+        listing: table.listing(rows, paths, manifest.roles.withheld if is_blind else ()),
+    }

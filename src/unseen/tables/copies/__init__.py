@@ -1,0 +1,1 @@
+"""Which rows are one record over again: equal rows, reworded texts and altered pictures."""

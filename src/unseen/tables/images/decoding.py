@@ -1,0 +1,76 @@
+"""An image file as upright RGB pixels, or the reason that it gives none."""
+
+import io
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+SUFFIXES = (
+    *(".jpg", ".jpeg", ".jfif", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".avif"),
+    *(".ppm", ".pgm", ".pbm"),
+)
+MOST_PIXELS, MOST_BYTES = 120_000_000, 1 << 29
+# Pillow would hand some other formats, such as EPS, to outside programs.
+_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "PPM")
+
+
+class Unreadable(Exception):
+    """The message is the fault in a few words."""
+
+
+def content_of(file: Path | None) -> bytes:
+    try:
+        if file is None or not file.is_file():
+            raise Unreadable("no such file")
+        if file.stat().st_size > MOST_BYTES:
+            raise Unreadable(f"over {MOST_BYTES >> 20} MB")
+        return file.read_bytes()
+    except OSError as error:
+        raise Unreadable("cannot be opened") from error
+
+
+def decoded(content: bytes, side: int) -> tuple["Image", int]:
+    """The picture, perhaps shrunk to no less than `side`; and the shorter side that it had."""
+    from PIL import Image, ImageOps
+
+    too_large = Unreadable(f"over {MOST_PIXELS // 10**6} megapixels")
+    try:
+        picture: Image.Image = Image.open(io.BytesIO(content), formats=_FORMATS)
+        if picture.width * picture.height > MOST_PIXELS:
+            raise too_large
+        shorter = min(picture.size)
+        picture.draft(None, (side, side))
+        ImageOps.exif_transpose(picture, in_place=True)
+        return _in_colour(picture), shorter
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except Unreadable:
+        raise
+    except Exception as error:
+        # Pillow's decoders raise many kinds of error on a damaged file.
+        raise Unreadable("damaged, or no image") from error
+
+
+def _in_colour(picture: "Image") -> "Image":
+    from PIL import Image
+
+    if picture.mode[0] in "IF":
+        # convert would clip these at 255, and leave most scans white.
+        levels = np.nan_to_num(np.asarray(picture, np.float32))
+        levels -= min(levels.min(), 0)
+        picture = Image.fromarray((levels * (255 / (levels.max() or 1))).round().astype(np.uint8))
+    if picture.has_transparency_data:
+        paper = Image.new("RGBA", picture.size, "white")
+        picture = Image.alpha_composite(paper, picture.convert("RGBA"))
+    picture.load()
+    return picture if picture.mode == "RGB" else picture.convert("RGB")
+
+
+def squared(picture: "Image", side: int) -> "Image":
+    from PIL.Image import Resampling
+
+    return picture.resize((side, side), Resampling.BILINEAR, reducing_gap=3)

@@ -1,0 +1,111 @@
+"""A folder of images, with a subfolder for each class, as a table."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+import polars as pl
+
+from unseen.core.arrays import Ints
+from unseen.core.design import PART_WORDS
+from unseen.core.errors import UnseenError, counted, listed
+from unseen.core.schema import TableFormat
+from unseen.tables.images.decoding import SUFFIXES
+from unseen.tables.table import Table
+
+IMAGE, LABEL, PART = "image", "label", "part"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImageFolder(Table):
+    """`inner` is each file's path within the folder of its class."""
+
+    files: Sequence[Path] = field(repr=False)
+    inner: Sequence[PurePosixPath] = field(repr=False)
+
+    def by_class(self, rows: Ints) -> Iterator[str]:
+        """A name for each file in a folder of classes. No two differ in case alone."""
+        labels = self.cells[LABEL].to_list() if LABEL in self.cells else [None] * len(self)
+        spelling = {_same(label): label for label in reversed(labels) if label}
+        taken = Counter[str]()
+        for row in rows:
+            path = spelling.get(_same(labels[row] or ""), "") / self.inner[row]
+            name = path
+            while taken[name.as_posix().casefold()]:
+                taken[path.as_posix().casefold()] += 1
+                name = path.with_stem(f"{path.stem}_{taken[path.as_posix().casefold()]}")
+            taken[name.as_posix().casefold()] = 1
+            yield name.as_posix()
+
+    def in_order(self, rows: Ints) -> Iterator[str]:
+        """Names that tell no class's folder, and that sort as the rows do."""
+        digits = len(str(len(rows)))
+        for number, row in enumerate(rows, 1):
+            yield f"{number:0{digits}}_{self.inner[row].name[-100:]}"
+
+    def listing(self, rows: Ints, paths: Sequence[str], without: Sequence[str]) -> Iterator[bytes]:
+        cells = self.cells[rows].with_columns(pl.Series(IMAGE, paths, pl.String))
+        yield cells.drop(without).write_csv().encode()
+
+
+def files_in(folder: Path) -> list[Path]:
+    """In order, and without hidden files, a system's own, or studies that were put here."""
+    found, visited = [], set()
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    for here, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        is_a_study = {"manifest.json", "rows.parquet"} <= {*names} and Path(here) != folder
+        # A link may lead back to a folder above it.
+        if is_a_study or os.path.realpath(here) in visited:
+            folders.clear()
+            continue
+        visited.add(os.path.realpath(here))
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        found += [Path(here, name) for name in sorted(names) if not name.startswith(".")]
+    return found
+
+
+def is_image(file: Path) -> bool:
+    return file.suffix.lower() in SUFFIXES
+
+
+def read_image_folder(folder: Path, name: str, found: Sequence[Path]) -> ImageFolder:
+    files, strays = [*filter(is_image, found)], [file for file in found if not is_image(file)]
+    if not files:
+        hint = f"give a file, such as {listed(strays[:1])}" if strays else "give a table's file"
+        raise UnseenError(
+            "not-a-file", f"{folder} holds no images and no Parquet. Add some, or {hint}."
+        )
+    written = [PurePosixPath(*map(_as_text, file.relative_to(folder).parts)) for file in files]
+    paths = [path.parts for path in written]
+    while all(len(path) > 2 and path[0] == paths[0][0] for path in paths):
+        paths = [path[1:] for path in paths]
+    columns: dict[str, list[str | None]] = {IMAGE: [path.as_posix() for path in written]}
+    for column in (PART, LABEL):
+        tops = [path[0] if path[1:] else None for path in paths]
+        names = {top.lower() for top in tops if top}
+        if names and (column == LABEL or (len(names) > 1 and names <= PART_WORDS.keys())):
+            columns[column], paths = tops, [path[1:] or path for path in paths]
+    examples = listed((_as_text(each.relative_to(folder).as_posix()) for each in strays), 3)
+    notes = [f"Skipped {counted(len(strays), 'file')} of other kinds: {examples}."] * bool(strays)
+    return ImageFolder(
+        name,
+        pl.DataFrame(columns, dict.fromkeys(columns, pl.String)),
+        TableFormat(".csv", ",", folders=True),
+        tuple(notes),
+        files=files,
+        inner=[PurePosixPath(*path) for path in paths],
+    )
+
+
+def _as_text(name: str) -> str:
+    """A file's name need not be valid UTF-8."""
+    return os.fsencode(name).decode(errors="replace")
+
+
+def _same(label: str) -> str:
+    return label.strip().casefold()

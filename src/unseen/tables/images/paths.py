@@ -1,0 +1,57 @@
+"""A column that holds the paths of images."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from unseen.tables.cells import as_text
+from unseen.tables.images.decoding import SUFFIXES
+from unseen.tables.images.folders import IMAGE, ImageFolder
+from unseen.tables.table import Table
+
+_TRIED = 20
+
+
+def image_column(table: Table, names: Sequence[str]) -> str | None:
+    """The first of these columns in which most cells name an image file that exists."""
+    if isinstance(table, ImageFolder):
+        return IMAGE
+    for name in names:
+        if table.cells.schema[name] == pl.String:
+            some = _some(table, name)
+            are_named = 2 * sum(path.lower().endswith(SUFFIXES) for path in some) > len(some)
+            if are_named and _start(table, some):
+                return name
+    return None
+
+
+def image_files(table: Table, name: str) -> Sequence[Path | None]:
+    if isinstance(table, ImageFolder):
+        return table.files
+    start = _start(table, _some(table, name)) or Path()
+    return [start / path if path else None for path in _paths(table.cells[name])]
+
+
+def _some(table: Table, name: str) -> list[str]:
+    cells = table.cells[name].drop_nulls()
+    return _paths(cells.gather_every(len(cells) // _TRIED + 1))
+
+
+def _paths(cells: pl.Series) -> list[str]:
+    return as_text(cells).str.replace_all("\\", "/", literal=True).to_list()
+
+
+def _start(table: Table, some: Sequence[str]) -> Path | None:
+    """Where the paths start: beside the table, here, or in just one folder beside the table."""
+
+    def holds_most(folder: Path) -> bool:
+        return 2 * sum(os.path.isfile(folder / path) for path in some) >= len(some)  # noqa: PTH113
+
+    beside = table.path.parent if table.path else Path()
+    if plain := next(filter(holds_most, (beside, Path())), None):
+        return plain
+    folders = [each for each in beside.glob("*/") if holds_most(each)]
+    named = [each for each in folders if table.path and table.path.stem in each.name]
+    return next((found[0] for found in (folders, named) if len(found) == 1), None)
