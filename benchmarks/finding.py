@@ -7,7 +7,8 @@ import sys
 from collections import Counter
 
 import numpy as np
-from planted import FAULTS, clean
+import planted
+import planted_public
 
 import unseen
 
@@ -28,7 +29,7 @@ def missed(fault, seeds):
     }
 
 
-def disturbed(seed):
+def disturbed(clean, seed):
     """What was wrongly done to a clean table, if anything."""
     roles, found, news = outcome(clean(np.random.default_rng(seed)))
     severities = Counter(each["severity"] for each in news)
@@ -37,16 +38,22 @@ def disturbed(seed):
     return "noisy" if severities["error"] or severities["warning"] > 1 else None
 
 
-if __name__ == "__main__":
-    count, first = (*map(int, sys.argv[1:]), *(200, 10_000)[len(sys.argv) - 1 :])
+def print_outcomes(title, tables, count, first):
     seeds, total = range(first, first + count), 0
-    print("| planted | handled | missed, by the table's rows |\n|---|---|---|")
-    for kind, fault in FAULTS.items():
+    print(f"| planted in {title} | handled | missed, by the table's rows |\n|---|---|---|")
+    for kind, fault in tables.FAULTS.items():
         misses = missed(fault, seeds)
         sizes = Counter("up to 200" if rows <= 200 else "more" for rows in misses.values())
         listed = ", ".join(f"{n} with {size}" for size, n in sorted(sizes.items(), reverse=True))
         print(f"| {kind} | {1 - len(misses) / count:.1%} | {listed} |", flush=True)
         total += len(misses)
-    print(f"| all | {1 - total / count / len(FAULTS):.1%} | |\n")
-    wrongs = Counter(filter(None, map(disturbed, range(first, first + 5 * count))))
-    print(f"Of {5 * count:,} clean tables: {dict(wrongs) or 'none disturbed'}")
+    print(f"| all | {1 - total / count / len(tables.FAULTS):.1%} | |\n")
+    wrongs = Counter(disturbed(tables.clean, seed) for seed in range(first, first + 5 * count))
+    del wrongs[None]
+    print(f"Of {5 * count:,} clean tables: {dict(wrongs) or 'none disturbed'}\n")
+
+
+if __name__ == "__main__":
+    count, first = (*map(int, sys.argv[1:]), *(200, 10_000)[len(sys.argv) - 1 :])
+    print_outcomes("public tables", planted_public, count // 2, first)
+    print_outcomes("generated tables", planted, count, first)

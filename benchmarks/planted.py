@@ -118,7 +118,7 @@ def timed(random, is_spread=False):
     ), lambda roles, _: roles["time"] == next(iter(columns))
 
 
-def numbered(random):
+def numbered(random, clean=clean):
     table, column = clean(random), name(random, "id", "No", "record_id")
     rows = np.arange(len(table))
     values = [
@@ -131,7 +131,7 @@ def numbered(random):
     return table, lambda roles, _: column in roles["dropped"]
 
 
-def copied(random):
+def copied(random, clean=clean):
     table = clean(random)
     table = table.vstack(
         table[random.choice(len(table), int(len(table) * random.uniform(0.03, 0.5)))]
@@ -189,7 +189,9 @@ def formula(random):
         (a * b, (a, b)),
         (a / b * 100, (a, b)),
         (a * b - c, (a, b, c)),
-    ][random.integers(6)]
+        (100 * a / (a + b), (a, b)),
+        (a * b * (1 - c / 100), (a, b, c)),
+    ][random.integers(8)]
     return with_leak(random, table.with_columns(y=y.round(2)), *parts)
 
 

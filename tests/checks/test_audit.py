@@ -105,3 +105,10 @@ def test_wholly_other_labels_fail(sales):
     assert "label-spelling" in failures(
         unseen.audit(train=sales.head(150), test=test, target="dear")
     )
+
+
+@pytest.mark.parametrize("copies", [0, 3])
+def test_a_few_copies_are_found_among_many_rows(copies):
+    numbers = np.random.default_rng(0).normal(size=(120_000, 8)).round(2)
+    found = unseen.audit(np.vstack([numbers, numbers[:copies]]), "last").findings
+    assert [each.rows for each in found if each.code == "copied-rows"] == [copies or None]

@@ -276,3 +276,39 @@ def test_other_forms_of_leak(houses):
     ):
         dropped = unseen.split(houses.with_columns(**leak), "price").roles.dropped
         assert dropped.keys() == {"id", *leak} - {"price"}
+
+
+def _wandering(rows, seed=0):
+    random = np.random.default_rng(seed)
+    return pl.DataFrame(random.normal(size=(rows, 4)).cumsum(axis=0), ["a", "b", "c", "y"])
+
+
+@pytest.mark.parametrize("spelling", ["{}Q{}", "{}-q{}", "Q{1} {0}"])
+def test_quarters_are_a_time(spelling):
+    quarters = [spelling.format(1980 + at // 4, at % 4 + 1) for at in range(160)]
+    study = unseen.split(_wandering(160).with_columns(when=pl.Series(quarters)).reverse(), "y")
+    assert set(study.test_inputs["when"]) == set(quarters[-16:])
+
+
+def test_a_year_and_the_name_of_a_month_are_a_time():
+    days = pl.date_range(pl.date(2001, 1, 1), pl.date(2020, 12, 1), "1mo", eager=True)
+    table = _wandering(240).with_columns(year=days.dt.year(), month=days.dt.strftime("%B"))
+    study = unseen.split(table.sample(fraction=1, shuffle=True, seed=0), "y")
+    assert study.roles.times == ("year", "month")
+    assert set(study.test_inputs["year"]) == {2019, 2020}
+
+
+def test_a_rank_is_no_row_number():
+    table = pl.DataFrame(np.random.default_rng(0).normal(size=(200, 2)), ["a", "y"])
+    assert not unseen.split(table.with_columns(rank=table["a"].rank("ordinal")), "y").roles.dropped
+
+
+@pytest.mark.parametrize("formula", ["a / (a + b)", "a * b * (1 - c / 100)"])
+def test_a_share_and_a_discount_are_formulas(formula):
+    table = pl.DataFrame(np.random.default_rng(0).uniform(1, 40, (300, 4)).round(1), [*"abcd"])
+    study = unseen.split(table.with_columns(y=pl.sql_expr(formula).round(4)), "y")
+    assert set(study.roles.dropped) == set(formula) & set("abc")
+
+
+def test_a_pulse_is_no_entity(shared):
+    assert not unseen.split(shared / "files/horse_colic.data", 24).roles.group

@@ -20,7 +20,6 @@ _FEWEST_NAMED, _FEWEST, _MANY, _VERY_MANY = 5, 8, 20, 50
 _LARGEST_SHARE = 0.25
 _ALIKE, _VERY_ALIKE, _CONSTANT = 0.2, 0.5, 0.02
 _MOST_PAIRS = 2000
-_MONTH = r"^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ def _could_be(variable: Variable, sample: Sample) -> bool:
         return False
     if variable.kind == "text":
         is_prose = variable.values.str.contains(FREE_TEXT).sum() > len(sample) / 4
-        return not (is_prose or (len(counts) <= 12 and variable.values.str.contains(_MONTH).all()))
+        return not (is_prose or variable.holds_months)
     are_years = np.nanmin(variable.numbers) > 1800 and np.nanmax(variable.numbers) < 2100
     is_like_ids = not are_years and (holds_labels(variable) or len(counts) >= _MANY)
     return variable.is_whole and (is_like_ids or names.names_an_id(name))
@@ -126,7 +125,9 @@ def _entity(
             variable.numbers[variable.codes >= 0]
         ) < len(counts)
         is_laid_out = bool(is_many and are_even and are_together and is_numbered)
-        is_entity = trace.is_broad or (trace.is_clear and (is_regular or is_many)) or is_laid_out
+        # A count of 0 to 10 looks like made-up numbers too.
+        is_broad = trace.is_broad and (variable.kind == "text" or bool(trace.constant) or is_many)
+        is_entity = is_broad or (trace.is_clear and (is_regular or is_many)) or is_laid_out
     elif variable.kind == "text":
         is_telling = is_regular or trace.constant > 1 or len(counts) > _VERY_MANY or trace.is_deep
         has_traits = trace.constant > 1 and (len(counts) > _VERY_MANY or bool(are_even))
@@ -153,10 +154,12 @@ def _trace(
     by_code[variable.codes[rows]] = rows
     beside = by_code[:-1][(variable.codes[one] + 1) % len(variable.counts)]
     near = one[beside >= 0], beside[beside >= 0]
-    by_chance = 4 / math.sqrt(len(one))
     likeness, constant = [], 0
     for each in others:
-        within = each.distance(one, other)
+        within, known = each.distance(one, other), (each.codes[one] >= 0) & (each.codes[other] >= 0)
+        # A column of mostly gaps, or mostly one value, agrees by chance more easily.
+        pairs = known.sum() * min(4 * (1 - each.counts.max() / each.counts.sum()), 1)
+        by_chance = 4 / math.sqrt(max(pairs, 1))
         if within > 1 - max(_ALIKE, by_chance) or _is_a_recoding(variable, each):
             continue
         usual = 1.0 if variable.kind == "text" else min(each.distance(*near), 1)

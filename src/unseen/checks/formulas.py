@@ -1,4 +1,4 @@
-"""A target that is a formula of up to three columns: a weighted sum, a product, or a mix."""
+"""A target that is a formula of up to three columns: a sum, a product, a share, or a mix."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -33,10 +33,17 @@ def formula(variables: Sequence[Variable], y: Floats) -> list[str]:
     plain = [(frozenset([at]), each.numbers) for at, each in enumerate(numeric)]
     with np.errstate(all="ignore"):
         logs = [(made_of, np.log(abs(values))) for made_of, values in plain]
-        for terms, is_log in ((plain, False), (logs, True), (plain + _products(plain), False)):
-            aim = np.log(abs(y)) if is_log else y
+        products = plain + _products(plain)
+        # The terms; what they add up to; and by how much the target moves with that.
+        forms = (
+            (plain, y, np.ones(len(y))),
+            (logs, np.log(abs(y)), abs(y)),
+            (products, y, np.ones(len(y))),
+            (products, 1 / y, y**2),
+        )
+        for terms, aim, slope in forms:
             for chosen in _likeliest(terms, aim):
-                if _is_exact([values for _, values in chosen], aim, y, is_log):
+                if _is_exact([values for _, values in chosen], aim, y, slope):
                     return [
                         numeric[at].name
                         for at in sorted(frozenset().union(*(t[0] for t in chosen)))
@@ -46,7 +53,10 @@ def formula(variables: Sequence[Variable], y: Floats) -> list[str]:
 
 def _products(plain: Sequence[Term]) -> list[Term]:
     pairs = list(itertools.combinations(plain[:_MOST_MULTIPLIED], 2))
-    return [(i | j, term) for (i, a), (j, b) in pairs for term in (a * b, a / b, b / a)]
+    triples = itertools.combinations(plain[: _MOST_MULTIPLIED // 2], 3)
+    return [(i | j, term) for (i, a), (j, b) in pairs for term in (a * b, a / b, b / a)] + [
+        (i | j | k, a * b * c) for (i, a), (j, b), (k, c) in triples
+    ]
 
 
 def _likeliest(terms: Sequence[Term], aim: Floats) -> Iterator[list[Term]]:
@@ -100,7 +110,7 @@ def _residuals(columns: Floats, aim: Floats, rows: Any = slice(None)) -> Floats:
     return np.asarray(aim - level - scaled @ np.linalg.lstsq(scaled[rows], aim[rows] - level)[0])
 
 
-def _is_exact(terms: Sequence[Floats], aim: Floats, y: Floats, is_log: bool) -> bool:
+def _is_exact(terms: Sequence[Floats], aim: Floats, y: Floats, slope: Floats) -> bool:
     columns = np.column_stack(terms)
     known = np.isfinite(columns).all(axis=1) & np.isfinite(aim)
     if known.sum() < max(_FEWEST_ROWS, len(y) / 2):
@@ -109,7 +119,7 @@ def _is_exact(terms: Sequence[Floats], aim: Floats, y: Floats, is_log: bool) -> 
     errors = abs(_residuals(columns, aim))
     for share in (0.9, 0.8, 0.8, 0.9):
         errors = abs(_residuals(columns, aim, errors <= np.quantile(errors, share)))
-    errors *= abs(y) if is_log else 1
+    errors *= slope[known]
     # A target that is nearly always one value is matched by a formula that says just that.
     usual = np.quantile(abs(y - np.median(y)), 0.9)
     unit = _last_place(y)

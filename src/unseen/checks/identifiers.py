@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from unseen.checks.names import names_a_being, names_a_time, names_an_id
+from unseen.checks.names import names_a_being, names_a_rank, names_a_time, names_an_id
 from unseen.checks.sample import Sample, Variable
 from unseen.core.roles import A_ROW_NUMBER, AN_ID
 
@@ -52,6 +52,8 @@ def _kind_of_id(variable: Variable, sample: Sample) -> str | None:
         is_code = not variable.values.str.contains(r"\s").any() or holds_labels(variable)
         return AN_ID if is_code or is_named else None
     if not variable.is_whole or (names_a_time(name) and not is_named):
+        return None
+    if names_a_rank(name):
         return None
     density = sample.total / (np.ptp(known) + 1)
     if density > 0.9 or (density > 0.2 and len(known) > 50 and (np.diff(known) > 0).all()):

@@ -64,6 +64,7 @@ def strengths(variables: Sequence[Variable], truth: Array, task: Task) -> dict[s
         commonest = np.argsort(-np.bincount(truth), kind="stable")[:_MOST_LABELS]
         truth = truth[:, None] == commonest
     aims = truth.reshape(len(truth), -1)[:, :_MOST_LABELS].astype(float)
+    aims /= abs(aims).max() or 1
     aims -= aims.mean(axis=0)
     found = {each.name: _explained(each, aims, task.kind == "regression") for each in variables}
     return dict(sorted(found.items(), key=lambda each: -each[1]))

@@ -43,6 +43,7 @@ _EVENTS = {
     *("sale", "sold", "order", "created", "transaction", "fiscal", "event", "record", "recorded"),
     *("of", "at", "index", "step", "stamp", "unix", "epoch", "utc", "no", "number", "start"),
 }
+_RANKS = {"rank", "ranking", "position", "placing", "standing", "seed"}
 _BIRTH = {"birth", "birthday", "birthdate", "born", "dob"}
 CALENDAR = {
     "year": ("year", "yr", "yyyy"),
@@ -91,3 +92,8 @@ def names_a_cycle(name: str) -> bool:
 
 def names_a_birth(name: str) -> bool:
     return bool(_BIRTH & set(words(name)))
+
+
+def names_a_rank(name: str) -> bool:
+    """A rank runs from 1 to the number of rows too, but it says something of each."""
+    return bool(_RANKS & set(words(name)))

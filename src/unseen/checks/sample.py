@@ -12,6 +12,7 @@ from unseen.core.arrays import GOLDEN, Floats, Ints, draws_by_position, mix
 from unseen.core.schema import Column
 from unseen.tables.cells import folded
 from unseen.tables.columns import values_of
+from unseen.tables.dates import month_numbers
 
 _MOST_COMPARED = 80
 _NEARLY_CONSTANT = 0.95
@@ -60,6 +61,11 @@ class Variable:
     def is_whole(self) -> bool:
         known = self.numbers[self.codes >= 0]
         return self.kind == "number" and bool((known % 1 == 0).all())
+
+    @cached_property
+    def holds_months(self) -> bool:
+        is_short = self.kind == "text" and len(self.counts) <= 12
+        return is_short and month_numbers(self.values).count() == self.values.count()
 
     @property
     def varies(self) -> bool:

@@ -46,7 +46,7 @@ def _candidates(sample: Sample) -> Iterator[tuple[tuple[str, ...], Variable]]:
     by_words = {
         " ".join(names.words(name)): name
         for name, each in sample.variables.items()
-        if each.is_whole
+        if each.is_whole or (names.names_a_cycle(name) and each.holds_months)
     }
     for stem in {said.rpartition(" ")[0] for said in by_words}:
         spread: list[str] = []

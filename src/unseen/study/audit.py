@@ -66,6 +66,9 @@ def _audit_parts(parts: dict[str, Any], given: dict[str, Any]) -> Manifest:
         name: _with_whole_paths(read_table(part, hints, Reading.of(given)))
         for name, part in parts.items()
     }
+    for table in tables.values():
+        if not len(table):
+            raise UnseenError("empty-table", f"{table.name} has no rows. Give a part with some.")
     first = tables["train"]
     given = with_roles_of_folders(first, given)
     targets = [first.find(name) for name in as_list(given.get("target"))]

@@ -86,7 +86,7 @@ def times_in(
     first, *rest = roles.times
     if not rest:
         return time_values(cells[first], columns[first])
-    moments = from_calendar([as_numbers(cells[name]) for name in roles.times])
+    moments = from_calendar([cells[name] for name in roles.times])
     return moments.to_numpy(), moments.is_not_null().to_numpy()
 
 

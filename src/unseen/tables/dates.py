@@ -6,10 +6,10 @@ from datetime import datetime
 import polars as pl
 
 from unseen.core.schema import Column, DateOrder
-from unseen.tables.cells import as_text, per_distinct, without
+from unseen.tables.cells import as_numbers, as_text, per_distinct, without
 
 _LOOKS_LIKE_A_DATE = (
-    r"^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{4}-\d\d$|"
+    r"^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{4}-\d\d$|\d{4}[- ]?[Qq][1-4]$|[Qq][1-4][- /]?\d{4}$|"
     r"(\w+,? )?(\d{1,2}[- ])?[A-Za-z]{3,9}[- ](\d{1,2},? )?\d{2,4})"
 )
 _UNAMBIGUOUS = (
@@ -19,6 +19,8 @@ _UNAMBIGUOUS = (
 )
 _CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f%#z", "%H:%M%#z")
 _NO_MONTH = "(1[3-9]|[23][0-9])"
+_QUARTERS = {"Q1": "01", "Q2": "04", "Q3": "07", "Q4": "10"}
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MOST_SPELLINGS = 12
 _MOMENT = pl.Datetime("us")
 
@@ -37,6 +39,10 @@ def as_dates(cells: pl.Series, order: DateOrder | None) -> pl.Series:
 
 
 def _read_any(text: pl.Series, order: DateOrder | None) -> pl.Series:
+    if text.str.contains("[Qq]").any():
+        text = text.str.replace(r"(?i)^(q[1-4])[- /]?([0-9]{4})$", "${2}${1}")
+        text = text.str.replace(r"(?i)^([0-9]{4})[- ]?q([1-4])$", "${1}-Q${2}")
+        text = text.str.replace_many(_QUARTERS)
     moments = pl.Series(dtype=_MOMENT).extend_constant(None, len(text))
     left = (text != "").arg_true()
     spellings = _spellings(order or "dmy")
@@ -85,15 +91,27 @@ def is_ambiguous(cells: pl.Series, column: Column) -> str | None:
     return _ambiguous_date(cells) if is_unsure else None
 
 
+def month_numbers(names: pl.Series) -> pl.Series:
+    """1 for January or Jan; null for what is no month's name."""
+    numbers = {month: number for number, month in enumerate(_MONTHS, 1)}
+    starts = as_text(names).str.head(3).str.to_lowercase()
+    return starts.replace_strict(numbers, default=None, return_dtype=pl.Float64)
+
+
 def from_calendar(numbers: Sequence[pl.Series]) -> pl.Series:
     """Moments from a year, a month, and perhaps a day, an hour and a minute; else null."""
     year, month, day, hour, minute = (
-        *(pl.lit(each).cast(pl.Int32, strict=False) for each in numbers),
+        *(pl.lit(_as_count(each)).cast(pl.Int32, strict=False) for each in numbers),
         *(pl.lit(each) for each in (1, 0, 0)[len(numbers) - 2 :]),
     )
     is_sound = year.is_between(1, 9999) & month.is_between(1, 12) & day.is_between(1, 31)
     first = pl.datetime(pl.when(is_sound).then(year), pl.when(is_sound).then(month), 1)
     return pl.select(first + pl.duration(days=day - 1, hours=hour, minutes=minute)).to_series()
+
+
+def _as_count(cells: pl.Series) -> pl.Series:
+    numbers = as_numbers(cells)
+    return numbers.fill_null(month_numbers(cells)) if numbers.has_nulls() else numbers
 
 
 def _spellings(order: DateOrder) -> list[str]:

@@ -14,7 +14,7 @@ import xxhash
 
 from unseen.core.arrays import GOLDEN, Floats, Hashes, blocks, mix, rank_in_runs, repeated
 from unseen.core.schema import Column
-from unseen.tables.cells import as_numbers, as_text, folded, is_gap, per_distinct
+from unseen.tables.cells import as_numbers, as_text, folded, is_gap, per_distinct, spread_sample
 from unseen.tables.dates import as_dates
 from unseen.tables.table import plain_name
 
@@ -50,6 +50,23 @@ def sum_cells(cells: pl.DataFrame, columns: Sequence[Column], chosen: Container[
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(add, range(0, cells.height, _ROWS_AT_ONCE)))
     return sums
+
+
+def all_differ(cells: pl.DataFrame, columns: Sequence[Column]) -> bool:
+    """Whether no two rows are equal. A few varied columns tell most rows apart, at little cost."""
+
+    def cost(column: Column) -> float:
+        sample = spread_sample(cells[column.name])
+        return (1 if sample.dtype.is_numeric() else 10) / sample.n_unique()
+
+    some = np.zeros(cells.height, np.uint64)
+    for column in sorted(columns, key=cost)[:2]:
+        some *= _NUMBER
+        some += hash_cells(cells[column.name], column)
+    alike = repeated(some)
+    return len(alike) < cells.height // 4 and not len(
+        repeated(sum_cells(cells[alike], columns).named)
+    )
 
 
 def name_weight(name: str) -> np.uint64:

@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from unseen.core.arrays import Hashes
+from unseen.core.arrays import Hashes, draws_by_position
 from unseen.core.errors import UnseenError, listed
 from unseen.core.manifest import Data
 from unseen.core.roles import ID_KINDS, Roles
 from unseen.core.schema import Column
 from unseen.study.role_values import id_hashes
 from unseen.study.split.options import DROPPED
-from unseen.tables.keys import make_distinct, sum_cells
+from unseen.tables.keys import all_differ, make_distinct, sum_cells
 from unseen.tables.table import Table, match_name, plain_name
 
 Columns = tuple[Column, ...]
+
+_ALWAYS_HASHED = 100_000
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,21 @@ class Identity:
 
 
 def identify(
-    table: Table, columns: dict[str, Column], roles: Roles, earlier: Data | None
+    table: Table,
+    columns: dict[str, Column],
+    roles: Roles,
+    earlier: Data | None,
+    is_kept: bool = True,
 ) -> Identity:
+    """Unless the split `is_kept`, the rows of a large table with no equal ones go by position."""
     aside = {*roles.target, roles.id, roles.weight, roles.part}
     aside |= {name for name, why in roles.dropped.items() if why in (DROPPED, *ID_KINDS)}
     aside |= {*roles.by_prefix}
     compared = tuple(column for name, column in columns.items() if name not in aside)
+    is_passing = not (is_kept or roles.key) and len(table) > _ALWAYS_HASHED
+    if is_passing and all_differ(table.hashed, compared):
+        places = draws_by_position(len(table), 0)
+        return Identity(places, places, "", compared, places, len(columns))
     sums = sum_cells(table.hashed, list(columns.values()), columns.keys() - aside)
     ids = id_hashes(table.column_verbatim(roles.key)) if roles.key else None
     lot = make_distinct(sums.nameless, tie_break=sums.named) if ids is None else ids

@@ -122,7 +122,7 @@ def planned_split(
         tuple(notes),
         tuple(sorted([*checklist, *findings], key=in_order_of_stages)),
         division.periods,
-        forecast=_forecast(plan, division),
+        forecast=None if is_audit else _forecast(plan, division),
         strongest=checked.strongest,
     )
     return manifest, plan, division
@@ -143,7 +143,9 @@ def _divided(
         request = _with_recorded_sizes(request, records.recorded[usable])
     design = resolve_design(request, roles, task, int(usable.sum()), by_size)
     binding = request.binding
-    identity = identify(table, columns, roles, binding.data if binding else None)
+    identity = identify(
+        table, columns, roles, binding.data if binding else None, not request.is_audit
+    )
     history, periods = (read_history(store), binding.periods) if binding else (None, ())
     plan = Plan(table, columns, roles, task, design, identity, records, history, periods)
     division = divide(plan)

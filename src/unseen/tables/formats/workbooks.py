@@ -121,7 +121,11 @@ def _rows(book: Any, position: int, name: str) -> list[Row]:
     from python_calamine import CalamineError
 
     try:
-        return list(book.get_sheet_by_index(position, load_merged_cells=False).to_python(skip_empty_area=False))
+        return list(
+            book.get_sheet_by_index(position, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
+        )
     except CalamineError as error:
         raise _unreadable(name, error) from error
 
