@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 from hypothesis import settings
+from PIL import Image
 from sklearn.model_selection import GridSearchCV
 
 from unseen import SearchCV
@@ -124,3 +125,16 @@ def same_search():
         return ours
 
     return compare
+
+
+@pytest.fixture
+def photos():
+    """Forty generated pictures in photos/opah and forty in photos/tuna, with the same names."""
+    random = np.random.default_rng(0)
+    for kind, tint in {"opah": (60, 0, 0), "tuna": (0, 0, 60)}.items():
+        Path("photos", kind).mkdir(parents=True)
+        for number in range(40):
+            blots = (random.integers(0, 190, (7, 9, 3)) + tint).astype(np.uint8)
+            picture = Image.fromarray(blots).resize((120, 90), Image.Resampling.BICUBIC)
+            picture.save(f"photos/{kind}/boat{number // 4}_{number}.png")
+    return Path("photos")

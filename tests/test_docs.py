@@ -30,6 +30,9 @@ def test_examples_run(page, shared):
     for table in (shared / "tables").iterdir():
         if table.name in text:
             shutil.copy(table, ".")
+    for folder in (shared / "images").iterdir():
+        if f" {folder.name} " in text:
+            Path(folder.name).symlink_to(folder)
     for language, code in BLOCK.findall(text):
         if language == "python":
             exec(code, names)

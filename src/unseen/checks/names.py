@@ -86,6 +86,11 @@ def names_a_time(name: str) -> bool:
     return bool(_TIMES & said) and (said <= _TIMES | _EVENTS or bool(said & {"date", "timestamp"}))
 
 
+def names_an_event(name: str) -> bool:
+    """As sold and created_at do."""
+    return names_a_time(name) or bool({"sold", "created", "recorded", "at"} & {*words(name)[-1:]})
+
+
 def names_a_cycle(name: str) -> bool:
     return bool(_CYCLES & set(words(name)))
 

@@ -64,6 +64,7 @@ def _candidates(sample: Sample) -> Iterator[tuple[tuple[str, ...], Variable]]:
         if (
             each.kind == "date"
             or _is_a_stamp(each)
+            or _is_a_serial(each)
             or (each.kind == "number" and names.names_a_time(name))
         ):
             yield (name,), each
@@ -77,6 +78,22 @@ def _is_a_stamp(variable: Variable) -> bool:
     if known.min() > 19_000_000 and known.max() < 21_000_000:
         return bool((known % 100 <= 31).all() and (known % 10_000 <= 1231).all())
     return any(9.4e8 * unit < known.min() <= known.max() < 2.2e9 * unit for unit in (1, 1e3))
+
+
+def _is_a_serial(variable: Variable) -> bool:
+    """Whether it holds a spreadsheet's days since 1900, in 1990 to 2040, and no ids."""
+    known = variable.numbers[variable.codes >= 0]
+    if (
+        variable.kind != "number"
+        or not len(known)
+        or not 32_874 < known.min() < known.max() < 51_136
+    ):
+        return False
+    steps = np.diff(known)
+    is_sorted = bool((steps >= 0).all() and (steps != 1).any())
+    return names.names_an_event(variable.name) or (
+        is_sorted and not names.names_an_id(variable.name)
+    )
 
 
 def _time(
@@ -108,7 +125,7 @@ def _time(
         if each.distance(rows[:-1], rows[1:]) < 1 - least and not _follows_from(each, variable)
     ]
     # A car's year shows in its mileage, so a bare number must show in most of the columns.
-    is_sure = variable.kind == "date" or _is_a_stamp(variable)
+    is_sure = variable.kind == "date" or _is_a_stamp(variable) or _is_a_serial(variable)
     if (
         not is_sure
         and len(variable.counts) <= _LONGEST_CYCLE

@@ -99,6 +99,7 @@ class Encode(Step):
     target: Literal["number", "class"] | None = None
     effects_: Mapping[int, tuple[list[str], Floats]] = MappingProxyType({})
     wide_: Wide | None = None
+    trimmed_ = ""
 
     def __init__(
         self,
@@ -122,6 +123,7 @@ class Encode(Step):
         folds: Callable[[], Ints] | None = None,
     ) -> Floats:
         """`folds` gives each row's fold, within which its category's effect is not learned."""
+        self.trimmed_ = "."
         numbers, texts = self._expanded(X)
         self._fit_numbers(numbers)
         self.levels_ = [_levels(text) for text in texts]
@@ -206,7 +208,7 @@ class Encode(Step):
     def _expanded(self, table: pl.DataFrame) -> tuple[Floats, list[pl.Series]]:
         numbers: list[Any] = []
         texts = []
-        comparable = _comparable_texts(table)
+        comparable = _comparable_texts(table, self.trimmed_)
         for column in table:
             if column.dtype == pl.String:
                 texts.append(next(comparable))
@@ -244,10 +246,11 @@ def _is_whole(column: pl.Series) -> bool:
     return ((column % 1 == 0) & (column.abs() < 2**53)).all()
 
 
-def _comparable_texts(table: pl.DataFrame) -> Iterator[pl.Series]:
+def _comparable_texts(table: pl.DataFrame, trimmed: str) -> Iterator[pl.Series]:
     """All text columns at once, since on a small table the calls cost more than the work."""
     columns = [column for column in table if column.dtype == pl.String]
     together = per_distinct(pl.concat(columns), _comparable).fill_null("")
+    together = together.str.strip_suffix(trimmed)
     for at in range(len(columns)):
         yield together.slice(at * table.height, table.height)
 

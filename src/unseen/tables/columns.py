@@ -124,6 +124,21 @@ def stray_notes(cells: pl.DataFrame, columns: Iterable[Column]) -> Iterator[str]
                 )
 
 
+def decimal_notes(cells: pl.DataFrame, columns: Iterable[Column]) -> Iterator[str]:
+    """Where nothing in the table shows whether 1,234 is above a thousand."""
+    numbers = [c for c in columns if c.kind == "number" and cells.schema[c.name] == pl.String]
+    marks = {column: evident_decimal(spread_sample(cells[column.name])) for column in numbers}
+    if not {".", ","} & {*marks.values()}:
+        for column in [column for column, mark in marks.items() if mark][:1]:
+            written = cells[column.name].filter(cells[column.name].str.contains(",")).head(1)
+            read, other = (
+                as_numbers(written, column.decimal)[0],
+                "." if column.decimal == "," else ",",
+            )
+            reading = f"{listed(written)} is read as {read:.12g}"
+            yield f'In "{column.name}", {reading}; undo: --decimal {other}'
+
+
 def values_of(cells: pl.Series, column: Column) -> pl.Series:
     """Floats, moments or trimmed text; null for a gap. An image's features are values already."""
     if not column.is_plain:

@@ -63,6 +63,10 @@ class Table:
         self.verbatim(rows).drop(pl.selectors.by_name(without)).write_parquet(buffer)
         yield buffer.getvalue()
 
+    def is_blank(self, name: str) -> bool:
+        """As the column is that a separator at the end of each line adds."""
+        return name.startswith("column_") and self.format.header and not self.cells[name].count()
+
     def find(self, wanted: object) -> str:
         """The column that a user means: by name, in any case, or by 1-based position or `last`."""
         names, word = self.cells.columns, str(wanted).strip()

@@ -55,7 +55,7 @@ def infer_task(
             f"{listed(classes[-2:])}: too many for classes, and not all numbers. Check --target.",
         )
     if spellings > len(classes):
-        notes.append("Labels that differ only in case are one class.")
+        notes.append("Labels that differ only in case, or by a full stop, are one class.")
     return with_positive(Task("classification", classes), positive), notes
 
 
@@ -86,6 +86,7 @@ def classes_of(cells: pl.Series) -> tuple[tuple[str, ...], int]:
     commonest_first = pl.Series(sorted(totals, key=lambda k: (-totals[k], k)), dtype=pl.String)
     for name, label in zip(folded(commonest_first), commonest_first, strict=True):
         spelled.setdefault(name, label)
+    spelled = {n: label for n, label in spelled.items() if n[-1] != "." or n[:-1] not in spelled}
     classes = pl.Series([spelled[name] for name in sorted(spelled)], dtype=pl.String)
     numbers = classes.cast(pl.Float64, strict=False)
     ordered = classes if numbers.null_count() else classes[np.argsort(numbers, kind="stable")]
@@ -123,6 +124,7 @@ def class_codes(cells: pl.Series, classes: Sequence[str]) -> Ints:
     positions = {
         label: code for code, label in enumerate(folded(pl.Series(classes, dtype=pl.String)))
     }
+    positions = {f"{label}.": code for label, code in positions.items()} | positions
     for word, digit in (("true", "1"), ("false", "0")):
         if len(classes) <= 2 and (word in positions) != (digit in positions):
             positions[word] = positions[digit] = positions.get(word, positions.get(digit, 0))

@@ -243,6 +243,8 @@ def _with_features(roles: Roles, stored: Roles, given: dict[str, Any], table: Ta
             dropped[name] = DROPPED
         elif name not in chosen and name not in keep and (chosen or name in by_role):
             dropped[name] = by_role.get(name, NOT_CHOSEN)
+        elif name not in (*stored.features, *keep) and table.is_blank(name):
+            dropped[name] = "empty, with no name"
     features = tuple(name for name in others if name not in dropped)
     return replace(
         roles, features=features, dropped=dropped, kept=tuple(n for n in features if n in keep)

@@ -45,7 +45,7 @@ from unseen.study.split.images import find_images, with_pictures
 from unseen.study.split.inferring import Inference
 from unseen.study.split.options import Request, resolve_design, resolve_roles
 from unseen.study.split.records import read_records
-from unseen.tables.columns import infer_columns, stray_notes
+from unseen.tables.columns import decimal_notes, infer_columns, stray_notes
 from unseen.tables.keys import KEY_VERSION
 from unseen.tables.table import Table
 from unseen.tables.target import infer_task
@@ -107,6 +107,8 @@ def planned_split(
         *_reused(plan, division, request, store),
     ]
     notes = [*table.notes, *notes, *stray_notes(table.cells, columns.values())]
+    if "decimal" not in given:
+        notes += decimal_notes(table.cells, columns.values())
     if request.binding:
         notes += growth_notes(plan.roles, division, request.binding.parts)
 

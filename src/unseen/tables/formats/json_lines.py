@@ -11,7 +11,7 @@ import polars as pl
 
 from unseen.core.arrays import Ints, Mask
 from unseen.core.errors import UnseenError
-from unseen.core.schema import TableFormat
+from unseen.core.schema import JSON_LINES, TableFormat
 from unseen.tables.formats.frames import as_series
 from unseen.tables.formats.text import Text, lines_of
 from unseen.tables.table import Table, column_names
@@ -39,7 +39,10 @@ class LinesTable(Table):
 
 def read_lines(text: Text, name: str, form: TableFormat, names: Sequence[str] = ()) -> LinesTable:
     """With `names`, just those columns, also where no line has them."""
-    numbered = [(at, line.rstrip()) for at, line in enumerate(lines_of(text), 1) if line.strip()]
+    is_a_list = text.read(0, 4096).lstrip().startswith(b"[")
+    lines = _items(text, name) if is_a_list else lines_of(text)
+    numbered = [(at, line.rstrip()) for at, line in enumerate(lines, 1) if line.strip()]
+    form = replace(form, suffix=JSON_LINES[0]) if is_a_list else form
     objects = [_object(line, at, name) for at, line in numbered]
     keys = list(dict.fromkeys(key for each in objects for key in each))
     found = dict(zip(column_names(keys), keys, strict=True))
@@ -48,6 +51,16 @@ def read_lines(text: Text, name: str, form: TableFormat, names: Sequence[str] = 
         for column in names or found
     }
     return LinesTable(name, pl.DataFrame(cells), form, keys=keys, lines=[n[1] for n in numbered])
+
+
+def _items(text: Text, name: str) -> Iterator[str]:
+    """A list of objects, as lines."""
+    try:
+        return (json.dumps(each) for each in json.loads(text.read(0, len(text))))
+    except (ValueError, RecursionError) as error:
+        raise UnseenError(
+            "ragged-file", f"{name} is not JSON ({error}). Mend it, or save it again."
+        ) from error
 
 
 def _object(line: str, number: int, name: str) -> dict[str, Any]:

@@ -58,10 +58,13 @@ def find_top(
 
 
 def only_records(table: Table) -> Table:
-    """Without empty rows, and without a closing total."""
+    """Without empty rows, a row of units, and a closing total."""
     kept, notes = ~_empty_rows(table.cells), table.notes
     if not kept.all():
         notes += (f"Skipped {counted(len(table) - int(kept.sum()), 'empty row')}.",)
+    if table.format.header and _starts_with_units(table.cells.head(HEAD_ROWS)):
+        kept = kept.scatter(0, False)
+        notes += ("Skipped the row below the header, which has words above all the numbers.",)
     if _ends_in_total(table.cells if kept.all() else table.cells.filter(kept)):
         kept = kept.scatter(kept.arg_true()[-1], False)
         notes += ("Skipped the last row, which is the total of the others.",)
@@ -168,6 +171,24 @@ def _numbers_name_columns(first: Sequence[str], body: Sequence[Sequence[str]]) -
     rising = len(at) >= 2 and all(cells[one] < cells[other] for one, other in pairwise(at))
     years_below = sum(bool(_YEAR.fullmatch(row[each].strip())) for row in body for each in at)
     return rising and 10 * years_below <= len(body) * len(at)
+
+
+def _starts_with_units(head: pl.DataFrame) -> bool:
+    """Whether the first row has no number at all, and words in two columns of nothing else."""
+    first = as_text(
+        pl.Series([str(cell or "") for cell in head.row(0)] if head.height > 5 else [""])
+    )
+    if as_numbers(first).count():
+        return False
+    below = (head.to_series(at)[1:] for at in (~is_gap(first)).arg_true())
+    return (
+        sum(
+            0 < as_numbers(cells).count() == cells.count()
+            for cells in below
+            if cells.dtype == pl.String
+        )
+        > 1
+    )
 
 
 def _ends_in_total(cells: pl.DataFrame) -> bool:

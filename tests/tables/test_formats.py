@@ -1,0 +1,189 @@
+import datetime as dt
+import gzip
+import json
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+
+import unseen
+from unseen import UnseenError
+from unseen.tables.formats import text
+from unseen.tables.reading import read_table
+
+
+def save_book(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+        for cell in (cell for row in sheet.iter_rows() for cell in row if cell.data_type == "f"):
+            cell.data_type = "s"
+    book.save(path)
+
+
+def rows_of(table):
+    return [table.columns, *table.rows()]
+
+
+def save_in_folders(table):
+    for (town,), rows in table.partition_by("town", as_dict=True, include_key=False).items():
+        Path(f"saved/town={town}").mkdir(parents=True)
+        rows.write_parquet(f"saved/town={town}/part-0.parquet")
+    Path("saved/_SUCCESS").touch()
+
+
+SAVERS = {
+    "saved.xlsx": lambda t: save_book("saved.xlsx", one=rows_of(t)),
+    "titled.xlsx": lambda t: save_book(
+        "titled.xlsx", notes=[["Read me"]], data=[["Sales"], [], *([None, *r] for r in rows_of(t))]
+    ),
+    "saved.jsonl": lambda t: t.write_ndjson("saved.jsonl"),
+    "saved.json": lambda t: t.write_json("saved.json"),
+    "saved.tsv.gz": lambda t: Path("saved.tsv.gz").write_bytes(
+        gzip.compress(t.write_csv(separator="\t").encode())
+    ),
+    "saved": save_in_folders,
+    "units.csv": lambda t: Path("units.csv").write_text(
+        t.write_csv().replace("\n", "\n,m2,count,,,,$\n", 1)
+    ),
+    "trailing.csv": lambda t: Path("trailing.csv").write_text(t.write_csv().replace("\n", ",\n")),
+}
+
+
+@pytest.mark.parametrize("name", SAVERS)
+def test_every_format_gives_the_same_parts_and_score(houses, name):
+    SAVERS[name](houses)
+    clean, saved = (unseen.run(each, "price", model="linear") for each in ("houses.csv", name))
+    assert set(saved.test_inputs["id"]) == set(clean.test_inputs["id"])
+    assert saved.test["r2"].value == pytest.approx(clean.test["r2"].value, abs=1e-9)
+    assert len(saved.predict(name)) == 200
+
+
+def test_a_workbooks_parts_keep_each_cell_and_its_type():
+    odd = ["=1+1", "007", 7, "1234567890123456789", True, "http://a.b", dt.datetime(2020, 1, 2, 3)]
+    rows = [(odd[at % 7], at / 8, at % 2) for at in range(70)]
+    save_book("odd.xlsx", one=[("=name", "x", "y"), *rows])
+    unseen.split("odd.xlsx", "y")
+    found = []
+    for part in ("train", "validation", "sealed/test"):
+        sheet = openpyxl.load_workbook(f"odd.study/{part}.xlsx").active
+        assert "f" not in {cell.data_type for row in sheet.iter_rows() for cell in row}
+        found += list(sheet.values)[1:]
+    assert sorted(map(repr, (row[0] for row in found))) == sorted(repr(row[0]) for row in rows)
+
+
+def test_predictions_go_into_a_workbook_with_all_their_digits(houses):
+    said = unseen.run("houses.csv", "price", model="linear").predict("houses.csv", out="p.xlsx")
+    assert (
+        pd.read_excel("p.xlsx", engine="openpyxl")["prediction"].tolist()
+        == said["prediction"].to_list()
+    )
+
+
+def test_a_sheet_is_never_guessed(houses, cli):
+    save_book("two.xlsx", old=rows_of(houses[:50]), new=rows_of(houses))
+    assert '"old", "new"' in cli("split two.xlsx --target price", status=2).err
+    assert 'mean "new"' in cli("split two.xlsx --sheet nwe", status=2).err
+    assert sum(cli("split two.xlsx --sheet NEW --json").json["parts"].values()) == 200
+
+
+def test_json_lines_keep_their_lines_and_long_ids():
+    lines = [
+        f'{{"id": {10**18 + n},  "x": {n}.50, "tags": [{n % 3}], "y": {n % 2}}}' for n in range(40)
+    ]
+    Path("t.jsonl").write_text("\n".join(lines))
+    study = unseen.split("t.jsonl", "y", id="id")
+    assert set(Path("t.study/train.jsonl").read_text().splitlines()) < set(lines)
+    inputs = [*map(json.loads, Path("t.study/test_inputs.jsonl").read_text().splitlines())]
+    assert [list(each) for each in inputs] == [["id", "x", "tags"]] * study.parts["test"]
+    Path("t.jsonl").write_text("\n".join(lines)[:-3])
+    with pytest.raises(UnseenError, match="line 40 of"):
+        unseen.split("t.jsonl")
+
+
+def test_options_settle_what_a_file_leaves_open(cli):
+    rows = "".join(f"é{n}~{n + 1},{n:03}\n" for n in range(30))
+    Path("t.txt").write_bytes(f"a~1\nname~size\n{rows}".encode("mac_roman"))
+    options = {"encoding": "mac_roman", "separator": "~", "header": 2}
+    guessed = unseen.split("t.txt", "size", out="a", **options)
+    assert "undo: --decimal ," in guessed.status()["notes"][-1]
+    told = unseen.split("t.txt", "size", out="b", decimal=",", **options)
+    assert told.train["name"].str.starts_with("é").all()
+    assert told.train["size"].max() < 31 < guessed.train["size"].min()
+    assert sum(unseen.split("t.txt", out="c", **options | {"header": "none"}).parts.values()) == 32
+    assert "--encoding" in cli("split t.txt --encoding utf8 --out d", status=2).err
+
+
+@pytest.mark.parametrize(
+    "option",
+    ["--header=x", "--header=900", "--separator=ab", "--encoding=hex", "--decimal=;", "--sheet=1"],
+)
+def test_a_bad_reading_option_is_refused(houses, cli, option):
+    assert cli("split houses.csv --json", option, status=2).json["error"]["code"] == "bad-option"
+
+
+def test_a_file_of_many_windows_reads_the_same(houses, monkeypatch):
+    Path("t.csv").write_text("Title\n" + houses.write_csv().replace("Oak", '5" é'), "utf-16")
+    whole = read_table("t.csv")
+    for module in (text, unseen.tables.formats.records):
+        monkeypatch.setattr(module, "WINDOW", 100)
+    monkeypatch.setattr(text, "_MOST_IN_MEMORY", 500)
+    monkeypatch.setattr(unseen.tables.formats.records, "_SCAN_BYTES", 37)
+    rows, pieces = np.arange(0, 200, 3), read_table("t.csv")
+    assert pieces.cells.equals(whole.cells)
+    assert b"".join(pieces.encoded(rows)) == b"".join(whole.encoded(rows))
+
+
+def test_a_spreadsheets_serial_dates_are_a_time(houses):
+    table = houses.sort("sold").with_columns(pl.col("sold").cast(int) + 25_569)
+    assert unseen.split(table, "price").roles.time == "sold"
+
+
+def test_a_full_stop_makes_no_new_class(sales):
+    table = sales.with_columns(pl.col("dear") + pl.Series([".", ""] * 100))
+    assert unseen.split(table, "dear").status()["classes"] == ["no", "yes"]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "shape"),
+    [
+        ("real_estate.xlsx", {}, (414, 8)),
+        ("cpi_title_rows.xls", {"sheet": "Data"}, (266, 66)),
+        ("stock_two_header_rows.xlsx", {"sheet": "all period"}, (63, 19)),
+        ("sms_no_header.tsv", {}, (5574, 2)),
+        ("horse_colic.data", {}, (300, 28)),
+    ],
+)
+def test_the_public_files(shared, name, options, shape):
+    study = unseen.split(shared / "files" / name, out="s", **options)
+    assert (sum(study.parts.values()), study.train.width) == shape
+    assert Path(f"s/train{Path(name).suffix.replace('.xls', '.xlsx').replace('xx', 'x')}").is_file()
+
+
+def test_a_narrow_sparse_matrix_is_like_the_dense_one():
+    X = sparse.random_array((200, 12), density=0.4, rng=0).tocsr()
+    y = X @ np.arange(12) + np.random.default_rng(0).normal(size=200)
+    ours, dense = (unseen.run(each, y, model="linear") for each in (X, X.toarray()))
+    assert ours.test == dense.test
+    assert np.array_equal(ours.train.toarray(), dense.train)
+
+
+@pytest.mark.parametrize("model", ["linear", "tree", LogisticRegression()])
+def test_a_wide_sparse_matrix_stays_sparse(model):
+    y = np.arange(400) % 2
+    noise = sparse.random_array((400, 2_000_000), density=3e-6, rng=0)
+    X = sparse.hstack([noise, sparse.coo_array(y[:, None] * 2.0)], "csr")
+    study = unseen.run(X, y, model=model, out="s")
+    assert study.test["accuracy"].value == 1
+    assert study.test_inputs.shape == (80, 2_000_001)
+    assert unseen.load("s").predict(X).tolist() == y.tolist()
+    with pytest.raises(UnseenError, match="2,000,001 columns"):
+        study.predict(X[:, :500])
