@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from unseen.cli import options
-from unseen.cli.output import print_json, print_screen, print_study
+from unseen.cli.output import print_json, print_screen, print_study, print_text
 from unseen.core.errors import SealError, counted
 
 
@@ -26,6 +26,7 @@ def unseen() -> None:
 
     \b
     Example: unseen run houses.csv --target price
+    Tab completion: eval "$(_UNSEEN_COMPLETE=bash_source unseen)"  (or zsh_source)
     """
 
 
@@ -35,7 +36,7 @@ def _results_only() -> contextlib.AbstractContextManager[object]:
 
 
 @unseen.command()
-@click.argument("data")
+@options.path_argument("data")
 @options.splitting
 @options.selecting
 @options.again
@@ -55,20 +56,20 @@ def run(
     Example: unseen run houses.csv --target price
     """
     from unseen.study.split.options import given_options
-    from unseen.study.verbs import selected
+    from unseen.study.verbs import selected, test_and_report
 
     search, refusal = options.search_of(given), None
     with _results_only():
         study = selected(data, given_options(target, given), out, search)
         try:
-            study.evaluate(again=again)
+            test_and_report(study, again)
         except SealError as error:
             refusal = error
     return print_study(study, as_json, fail_on, refusal)
 
 
 @unseen.command()
-@click.argument("data")
+@options.path_argument("data")
 @options.splitting
 @options.showing
 def split(data: str, fail_on: str | None, as_json: bool, **design: Any) -> int:
@@ -83,10 +84,10 @@ def split(data: str, fail_on: str | None, as_json: bool, **design: Any) -> int:
 
 
 @unseen.command()
-@click.argument("data", metavar="[DATA_OR_STUDY]", required=False)
-@click.option("--train", metavar="FILE", help="The training part of a split made elsewhere.")
-@click.option("--test", metavar="FILE", help="Its test part.")
-@click.option("--validation", metavar="FILE", help="Its validation part, if it has one.")
+@options.path_argument("data", metavar="[DATA_OR_STUDY]", required=False)
+@options.path("--train", "The training part of a split made elsewhere.")
+@options.path("--test", "Its test part.")
+@options.path("--validation", "Its validation part, if it has one.")
 @options.roles
 @options.showing
 def audit(fail_on: str | None, as_json: bool, **given: Any) -> int:
@@ -107,11 +108,9 @@ def audit(fail_on: str | None, as_json: bool, **given: Any) -> int:
 
 
 @unseen.command()
-@click.argument("study")
+@options.path_argument("study")
 @options.selecting
-@click.option(
-    "--predictions", metavar="FILE", multiple=True, help="Enter a model trained elsewhere. Repeats."
-)
+@options.path("--predictions", "Enter a model trained elsewhere. Repeats.", multiple=True)
 @options.showing
 def select(
     study: str, predictions: tuple[str, ...], fail_on: str | None, as_json: bool, **given: Any
@@ -130,10 +129,8 @@ def select(
 
 
 @unseen.command()
-@click.argument("study")
-@click.option(
-    "--predictions", metavar="FILE", help="Score these predictions for test_inputs instead."
-)
+@options.path_argument("study")
+@options.path("--predictions", "Score these predictions for test_inputs instead.")
 @options.threshold
 @options.again
 @options.trust
@@ -161,7 +158,7 @@ def evaluate(
 
 
 @unseen.command()
-@click.argument("file")
+@options.path_argument("file")
 @options.column("--truth", "The true values. Repeat for multi-label.", multiple=True, required=True)
 @options.column(
     "--predicted",
@@ -194,8 +191,8 @@ def score(file: str, as_json: bool, **roles: Any) -> None:
 
 
 @unseen.command()
-@click.argument("study")
-@click.argument("data")
+@options.path_argument("study")
+@options.path_argument("data")
 @click.option(
     "--out",
     metavar="FILE",
@@ -226,27 +223,34 @@ def predict(
 
 
 @unseen.command()
-@click.argument("study")
-@click.option("--out", metavar="FILE", help="Where to write.  [default: report.html in the study]")
+@options.path_argument("study")
+@options.path("--out", "Where to write.  [default: report.html in the study]")
+@click.option(
+    "--format",
+    type=click.Choice(["html", "markdown"]),
+    help="Markdown suits a pull request; without --out it is printed.",
+)
 @options.as_json
-def report(study: str, out: str | None, as_json: bool) -> None:
+def report(study: str, out: str | None, format: str | None, as_json: bool) -> None:
     """Write the study's report.
 
     \b
-    Example: unseen report houses.study
+    Example: unseen report houses.study --format markdown
     """
     from unseen.study.study import load
 
     opened = load(study)
-    path = str(opened.report(out))
+    made = opened.report(out, format=format)
     if as_json:
-        print_json(opened.status() | {"report": path})
+        print_json(
+            opened.status() | {"report" if isinstance(made, Path) else "markdown": str(made)}
+        )
     else:
-        print_screen(path)
+        print_text(str(made))
 
 
 @unseen.command()
-@click.argument("study")
+@options.path_argument("study")
 @options.showing
 def status(study: str, fail_on: str | None, as_json: bool) -> int:
     """Show where a study stands.

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from click import Choice, option
+from click import Choice, argument, option
 
+from unseen.cli import completing
 from unseen.core.roles import TASKS
 from unseen.core.schema import DATE_ORDERS
 
@@ -21,7 +22,15 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 
 def column(name: str, help: str, **settings: Any) -> Callable[[Any], Any]:
-    return option(name, metavar="COL", help=help, **settings)
+    return option(name, metavar="COL", help=help, shell_complete=completing.columns, **settings)
+
+
+def path(name: str, help: str, metavar: str = "FILE", **settings: Any) -> Callable[[Any], Any]:
+    return option(name, metavar=metavar, help=help, shell_complete=completing.paths, **settings)
+
+
+def path_argument(name: str, **settings: Any) -> Callable[[Any], Any]:
+    return argument(name, shell_complete=completing.paths, **settings)
 
 
 group = column(
@@ -86,17 +95,21 @@ splitting = together(
     option("--link", is_flag=True, help="Link to images, instead of copying them."),
     option("--seed", type=int, metavar="N", help="The seed of all chance.  [default: 0]"),
     option("--resplit", is_flag=True, help="Split an existing study afresh; its ledger is kept."),
-    option("--out", metavar="PATH", help="The study's folder.  [default: DATA's name + .study]"),
+    path("--out", "The study's folder.  [default: DATA's name + .study]", "PATH"),
 )
 selecting = together(
     option(
         "--model",
         metavar="NAME",
         multiple=True,
+        shell_complete=completing.among("linear", "tree", "forest", "boosting", "neighbors", "mlp"),
         help="linear, tree, forest, boosting, neighbors, mlp or module:attribute. Repeats.",
     ),
     option(
-        "--metric", metavar="NAME", help="What to rank by, such as r2, mse, accuracy, f1 or auc."
+        "--metric",
+        metavar="NAME",
+        shell_complete=completing.metrics,
+        help="What to rank by, such as r2, mse, accuracy, f1 or auc.",
     ),
     option("--trials", type=int, metavar="N", help="Try this many settings, drawn at random."),
     option("--seconds", type=float, metavar="S", help="Draw settings for about this long."),

@@ -23,13 +23,16 @@ def print_screen(screen: "RenderableType") -> None:
     console = Console(width=None if sys.stdout.isatty() else 1000, markup=False, highlight=False)
     with console.capture() as captured:
         console.print(screen)
-    text = "\n".join(line.rstrip() for line in captured.get().splitlines())
+    print_text("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def print_text(text: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding))
 
 
 def print_error(error: UnseenError, as_json: bool) -> None:
-    from unseen.report.terminal import printable
+    from unseen.report.wording import printable
 
     print(f"error: {printable(error.message)}", file=sys.stderr)
     if as_json:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from html import escape
 
 UNRELIABLE = "the interval is unreliable"
 NO_FORECAST = "it describes the period of these rows, and is no forecast"
@@ -35,6 +36,10 @@ class Estimate:
 
     def __repr__(self) -> str:
         return f"<Estimate {self}>"
+
+    def _repr_html_(self) -> str:
+        value, _, rest = escape(str(self)).partition(" ")
+        return f'<strong>{value}</strong> <span title="{escape(self.method)}">{rest}</span>'
 
     @property
     def notes(self) -> list[str]:

@@ -14,7 +14,10 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Data:
-    """The input. `former_columns` are its earlier shapes, under which some rows are remembered."""
+    """The input. `former_columns` are its earlier shapes, under which some rows are remembered.
+
+    `source` is the name of its file, if it had one, and `told` the options that it was read with.
+    """
 
     name: str
     fingerprint: str
@@ -22,6 +25,8 @@ class Data:
     columns: tuple[Column, ...]
     key_version: int
     former_columns: tuple[tuple[Column, ...], ...] = ()
+    source: str | None = None
+    told: dict[str, str] = field(default_factory=dict)
 
     @property
     def image(self) -> Column | None:

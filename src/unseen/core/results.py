@@ -55,7 +55,8 @@ class Selection:
     `corrected` is the winner's validation score, less what it owes to having been chosen.
     `target_encoding` says whether the built-in models used it. In a time design,
     `walk_forward` has the winner's score in each period, when fitted on those before it.
-    `random_split` is what ignoring an inferred group or time would have claimed.
+    `random_split` is what ignoring groups, time and copies would have claimed. `importance` is
+    the score that shuffling a feature costs, and `asked` has the options that were given.
     """
 
     metric: str
@@ -69,6 +70,8 @@ class Selection:
     target_encoding: bool = False
     walk_forward: tuple[float | None, ...] = ()
     random_split: Estimate | None = None
+    importance: dict[str, float] = field(default_factory=dict)
+    asked: dict[str, Any] = field(default_factory=dict)
 
     @property
     def best(self) -> CandidateResult:

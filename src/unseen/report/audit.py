@@ -30,3 +30,8 @@ class Audit:
         from unseen.report.terminal import as_text, audit_screen
 
         return as_text(audit_screen(self.view))
+
+    def _repr_html_(self) -> str:
+        from unseen.report.page import card
+
+        return card(self.view, is_audit=True)

@@ -1,50 +1,81 @@
-"""The report: one offline HTML file."""
+"""The report as one offline page, as Markdown, and as a card in a notebook."""
 
-from collections.abc import Callable, Sequence
+import re
 from functools import cache
+from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from markupsafe import Markup
 
 from unseen.core.estimate import figure
 from unseen.core.finding import SEVERITIES
-from unseen.core.results import CandidateResult
-from unseen.report import wording
-from unseen.report.curves import curves_of
+from unseen.report import failures, repeating, wording
+from unseen.report.evidence import Evidence
+from unseen.report.plots.every import plots_of
+from unseen.report.plots.plot import shortened
+from unseen.report.plots.svg import drawn
 from unseen.report.view import View
+
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)")
+# GitHub makes links of these, and notifies whoever is named.
+_LINKING = re.compile(r"[@#](?=\w)|:(?=//|\w+:)|(?<=www)\.")
+
+
+def page(view: View, evidence: Evidence | None) -> str:
+    plots = plots_of(view.manifest, evidence)
+    return _rendered("report.html", view, evidence=evidence, plots=plots, failures=failures)
+
+
+def markdown(view: View) -> str:
+    return _rendered("report.md", view)
+
+
+def card(view: View, is_audit: bool = False) -> str:
+    return _rendered("card.html", view, is_audit=is_audit)
+
+
+def _rendered(template: str, view: View, **more: Any) -> str:
+    manifest = view.manifest
+    findings = sorted(
+        manifest.all_findings,
+        key=lambda each: (each.status == "fixed", SEVERITIES.index(each.severity)),
+    )
+    return (
+        _templates()
+        .get_template(template)
+        .render(
+            view=view,
+            manifest=manifest,
+            selection=manifest.selection,
+            evaluation=manifest.evaluation,
+            findings=[each for each in findings if each.is_news],
+            quiet=[each for each in findings if not each.is_news],
+            wording=wording,
+            repeating=repeating,
+            **more,
+        )
+    )
 
 
 @cache
-def _template() -> Template:
+def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("unseen.report"),
-        autoescape=True,
+        autoescape=select_autoescape(),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["figure"] = figure
-    return templates.get_template("report.html")
+    templates.filters |= {
+        "figure": figure,
+        "short": shortened,
+        "svg": lambda plot: Markup(drawn(plot)),
+        "text": _as_markdown_text,
+        "printable": wording.printable,
+    }
+    return templates
 
 
-def page(view: View) -> str:
-    manifest = view.manifest
-    ranked = manifest.selection.ranked() if manifest.selection else []
-    return _template().render(
-        view=view,
-        manifest=manifest,
-        selection=manifest.selection,
-        evaluation=manifest.evaluation,
-        findings=sorted(manifest.all_findings, key=lambda each: SEVERITIES.index(each.severity)),
-        ranked=ranked,
-        along=_axis(ranked),
-        curves=curves_of(manifest.selection) if manifest.selection else [],
-        wording=wording,
-    )
-
-
-def _axis(candidates: Sequence[CandidateResult]) -> Callable[[float], float]:
-    """Where a score lies among the candidates' validation scores, from 0 to 100."""
-    estimates = [each.validation for each in candidates if each.validation]
-    ends = [end for e in estimates for end in (e.low, e.value, e.high) if end is not None] or [0]
-    least, span = min(ends), (max(ends) - min(ends)) or 1
-    return lambda score: round(100 * (score - least) / span, 1)
+def _as_markdown_text(text: object) -> str:
+    escaped = _MARKDOWN.sub(r"\\\g<0>", wording.printable(str(text)))
+    return _LINKING.sub("\\g<0>\N{WORD JOINER}", escaped)

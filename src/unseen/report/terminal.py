@@ -1,7 +1,6 @@
 """A study on one screen."""
 
 import io
-import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -21,12 +20,6 @@ from unseen.report.view import View
 _MOST_CANDIDATES = 12
 _CHIEF_METRICS = ("r2", "rmse", "mae", "mse", "accuracy", "precision", "recall", "f1")
 _STYLES = {"error": "red", "warning": "yellow", "note": ""}
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-
-
-def printable(text: str) -> str:
-    """Users' text without the characters that a terminal would obey."""
-    return _CONTROLS.sub(lambda found: repr(found[0])[1:-1], text)
 
 
 def study_screen(view: View, all_metrics: bool = False) -> RenderableType:
@@ -114,11 +107,7 @@ def _study(view: View, all_metrics: bool) -> Iterator[RenderableType]:
 
 
 def _candidates(selection: Selection) -> RenderableType:
-    ranked = selection.ranked()
-    if len({each.name for each in ranked}) > 2:
-        # Each model once, at its best; the report and the JSON have every setting.
-        best = {(each.name, each.status): each.id for each in reversed(ranked)}
-        ranked = [each for each in ranked if each.id in best.values()]
+    ranked = wording.each_at_its_best(selection.ranked())
     table = _table("model", "settings", ">training", ">validation", "vs winner", "verdict")
     for each in ranked[:_MOST_CANDIDATES]:
         style = "bold" if each.id == selection.winner else ""
@@ -195,4 +184,4 @@ def _table(*headers: str) -> Table:
 
 
 def _text(text: str) -> Text:
-    return Text(printable(text))
+    return Text(wording.printable(text))

@@ -52,6 +52,7 @@ class View:
                 "forecast": manifest.forecast,
                 "walk_forward": selection.walk_forward if selection else (),
                 "random_split": selection and selection.random_split,
+                "importance": selection.importance if selection else {},
                 "strongest": manifest.strongest,
                 "looks": len(self.looks),
                 "ledger": self.looks,

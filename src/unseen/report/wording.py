@@ -1,13 +1,15 @@
 """The sentences that the terminal and the report share."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from datetime import datetime
 
 from unseen.core.errors import counted, listed
 from unseen.core.estimate import figure
 from unseen.core.finding import Finding
 from unseen.core.manifest import Manifest
-from unseen.core.results import CandidateResult, Evaluation, Selection
+from unseen.core.results import BASELINE, CandidateResult, Evaluation, Selection
 from unseen.core.roles import ROW_ORDER, Roles, Task
 from unseen.report.view import View
 
@@ -21,6 +23,127 @@ MORE_DATA = {
     "might help": "More rows might help: the scores are too noisy to tell.",
     "would hardly help": "More rows would hardly help: half of them already score as well.",
 }
+
+
+_METRICS = {
+    "r2": (
+        "R²",
+        "is the share of the target's variation that is explained: 1 is all, and 0 none",
+    ),
+    "rmse": (
+        "RMSE",
+        "is the usual size of an error, in the target's units, with large errors counting more",
+    ),
+    "mae": ("MAE", "is the mean size of an error, in the target's units"),
+    "mse": ("MSE", "is the mean of the squared errors, so lower is better"),
+    "auc": (
+        "AUC",
+        "is the chance that a row of a class outranks one of another: 0.5 is guessing",
+    ),
+    "f1": ("F1", "is high only where few are missed and few alarms are false: 1 is perfect"),
+    "accuracy": ("accuracy", "is the share of rows that are predicted rightly"),
+    "error_rate": ("error rate", "is the share of rows that are predicted wrongly"),
+    "balanced_accuracy": (
+        "balanced accuracy",
+        "is the share of each class that is found, averaged over the classes",
+    ),
+    "precision": ("precision", "is the share of the rows predicted to be of a class that are"),
+    "recall": ("recall", "is the share of a class's rows that are found"),
+    "average_precision": ("average precision", "is the precision, averaged over all thresholds"),
+    "log_loss": ("log loss", "is low where the true class was given a high probability"),
+    "brier": ("Brier score", "is the squared error of the probabilities, so lower is better"),
+}
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Users' text without the characters that a terminal would obey, or that XML forbids."""
+    return _CONTROLS.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def value(cell: object) -> str:
+    if isinstance(cell, datetime):
+        return str(cell).removesuffix(" 00:00:00")
+    if isinstance(cell, float):
+        return f"{cell:.0f}" if cell % 1 == 0 and abs(cell) < 1e15 else f"{cell:.6g}"
+    return "empty" if cell is None else str(cell)
+
+
+def metric_name(metric: str) -> str:
+    return _METRICS.get(metric, (metric,))[0]
+
+
+def meaning(metric: str) -> str:
+    if metric not in _METRICS:
+        return ""
+    name, means = _METRICS[metric]
+    return f"{name[0].upper()}{name[1:]} {means}."
+
+
+def title(manifest: Manifest) -> str:
+    if manifest.task and manifest.data.format.folders:
+        return f"Classifying {manifest.data.name}"
+    targets = manifest.roles.target
+    what = counted(len(targets), "label") if targets[2:] else " and ".join(targets)
+    return f"Predicting {what}" if targets else f"The split of {manifest.data.name}"
+
+
+def baseline(manifest: Manifest) -> str:
+    kind = manifest.task and manifest.task.kind
+    by_kind = {"regression": "the mean", "multilabel": "each label's commoner answer"}
+    return by_kind.get(str(kind), "the commonest class")
+
+
+def headline(manifest: Manifest) -> tuple[str, str, str]:
+    """One sentence, in three pieces; the middle one is the score."""
+    assert manifest.evaluation is not None
+    metric, score = next(iter(manifest.evaluation.test.items()))
+    plain = figure(manifest.evaluation.baseline[metric].value)
+    after = f", against {plain} for a baseline that always predicts {baseline(manifest)}."
+    return f"On {new_means(manifest)}, the model has", f"{metric_name(metric)} {score}", after
+
+
+def untested(view: View) -> str:
+    state = "This model has not been tested." if view.looks else "The test set is still sealed."
+    if view.manifest.selection:
+        return f"{state} Evaluate the winner to get its score."
+    step = "Select a model, then evaluate it" if view.manifest.task else "The study has no target"
+    return f"{state} {step}."
+
+
+def tally(manifest: Manifest) -> str:
+    labels = Counter(map(label, manifest.all_findings))
+    faults = [counted(labels[kind], kind.lower()) for kind in ("Error", "Warning") if labels[kind]]
+    faults += [f"{counted(labels['Crashed'], 'check')} that crashed"] * bool(labels["Crashed"])
+    start = f"Read on first: {' and '.join(faults)}." if faults else "No error or warning is open."
+    rest = [
+        f"{labels[kind]} {kind.lower()}"
+        for kind in ("Passed", "Handled", "Skipped")
+        if labels[kind]
+    ]
+    return start + (f" Of the checks, {', '.join(rest)}." if rest else "")
+
+
+def not_in_the_command(manifest: Manifest) -> str:
+    candidates = manifest.selection.candidates if manifest.selection else ()
+    named = " ".join(manifest.selection.asked.get("model", ())) if manifest.selection else ""
+    own = {
+        each.name: 0 for each in candidates if each.source != "built-in" and each.name not in named
+    }
+    said = [f"Your own models are not in it: add {listed(own)}."] if own else []
+    if any(note.startswith("Known rows keep") for note in manifest.notes):
+        said.append(
+            "The study has grown since its first split, so only its folder has these parts."
+        )
+    return " ".join(said)
+
+
+def each_at_its_best(ranked: Sequence[CandidateResult]) -> list[CandidateResult]:
+    """Each model once; but of just one model, all of its settings."""
+    if len({each.name for each in ranked} - {BASELINE}) < 2:
+        return list(ranked)
+    best = {(each.name, each.status): each.id for each in reversed(ranked)}
+    return [each for each in ranked if each.id in best.values()]
 
 
 def data(manifest: Manifest) -> str:
@@ -103,7 +226,8 @@ def label(finding: Finding) -> str:
 
 def new_means(manifest: Manifest) -> str:
     roles = manifest.roles
-    rows = f"rows of a new {_group(roles)}" if roles.group else "new rows"
+    noun = "images" if manifest.data.format.folders else "rows"
+    rows = f"{noun} of a new {_group(roles)}" if roles.group else f"new {noun}"
     if roles.block:
         return "new stretches of rows from the same source"
     if roles.time:
@@ -118,7 +242,7 @@ def _group(roles: Roles) -> str:
 
 
 def price(manifest: Manifest) -> str:
-    """Empty unless the design was inferred."""
+    """Empty unless the design differs from a random split."""
     selection = manifest.selection
     if not (selection and selection.random_split and selection.corrected):
         return ""

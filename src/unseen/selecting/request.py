@@ -44,6 +44,13 @@ class Request:
             checked_threshold(threshold),
         )
 
+    def spelled(self) -> dict[str, Any]:
+        """The options that can change the result, as far as a command line can say them."""
+        models = self.model if isinstance(self.model, list | tuple) else [self.model]
+        options = vars(self) | {"model": [each for each in models if isinstance(each, str)]}
+        del options["jobs"]
+        return {k: v for k, v in options.items() if v and isinstance(v, str | int | float | list)}
+
 
 def _seconds(given: Any) -> float:
     with contextlib.suppress(TypeError, ValueError):

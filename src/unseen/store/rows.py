@@ -45,6 +45,13 @@ def predictions_frame(keys: Hashes, predicted: Predictions, task: Task) -> pl.Da
     return pl.DataFrame(columns)
 
 
+def predictions_in(frame: pl.DataFrame) -> Predictions:
+    kinds = (name for name in ("probabilities", "scores") if name in frame and frame[name].count())
+    kind = next(kinds, None)
+    scores = None if kind is None else frame[kind].to_numpy()
+    return Predictions(frame["prediction"].to_numpy(), scores, kind != "scores")
+
+
 def keys_in(store: Store, name: str) -> Hashes:
     frame = read_frame(store, name)
     return np.empty(0, np.uint64) if frame is None else frame["key"].to_numpy()

@@ -15,7 +15,7 @@ from unseen.core.design import DEFAULT_FOLDS
 from unseen.core.errors import UnseenError
 from unseen.core.estimate import Estimate
 from unseen.core.manifest import Manifest
-from unseen.core.progress import Progress
+from unseen.core.progress import Progress, waiting
 from unseen.core.results import BASELINE, CandidateResult, Selection, ranked
 from unseen.core.roles import Task
 from unseen.fitting.candidates import Candidate, make_candidate
@@ -25,6 +25,7 @@ from unseen.fitting.fitter import Fit, Fitter
 from unseen.scoring.metrics import BY_NAME, Metric, default_metric, find_metric, named_metric
 from unseen.scoring.thresholds import check_has_two_classes, tuning_metric
 from unseen.selecting.held_out import HeldOut, mostly_one_class
+from unseen.selecting.importance import importance
 from unseen.selecting.judging import Judged, compared, corrected, judged_all, winner
 from unseen.selecting.learning import learning_curve
 from unseen.selecting.nested import nested_score
@@ -48,6 +49,8 @@ log = logging.getLogger("unseen")
 
 # With more folds than this, a few of them hold too few rows to draw a learning curve from.
 _MOST_FOLDS_FOR_A_CURVE = 10
+# With this many units to a row, the copies are too few to have a price.
+_FEW_COPIES = 0.85
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,7 @@ def select(store: Store, manifest: Manifest, request: Request, predictions: Any)
     """Store the selection, and return what of it only this process can hold."""
     check_can_fit(manifest.roles)
     loaded = load_parts(store, manifest, FOR_FITTING)
-    context = manifest.data, manifest.roles, _versions()
+    context = manifest.data.fingerprint, manifest.data.columns, manifest.roles, _versions()
     fitter = Fitter(loaded.dataset, Journal(store), request.jobs, context)
     try:
         contest = _contest(loaded, request, predictions, fitter)
@@ -83,7 +86,8 @@ def select(store: Store, manifest: Manifest, request: Request, predictions: Any)
         changes[PREDICTIONS] = as_parquet(_long_table(contest))
         model = None
         if candidate := contest.fitted.get(best.id):
-            model = fitted_on(candidate.steps, loaded, best.threshold)
+            with waiting("Fitting the winner"):
+                model = fitted_on(candidate.steps, loaded, best.threshold)
             if store.path:
                 changes[MODEL] = [dump_model(model)]
                 is_own = best.source == "estimator"
@@ -162,7 +166,7 @@ def _contest(loaded: Loaded, request: Request, predictions: Any, fitter: Fitter)
 
 def _selection(contest: _Contest, loaded: Loaded, request: Request, fitter: Fitter) -> Selection:
     judged, held, best = contest.judged, contest.held, contest.best.result
-    metric, curve = held.metric, None
+    metric, curve, matter = held.metric, None, {}
     skill = Skill.of(metric, held.data, judged[0].result)
     if request.nested:
         sound = [each.result for each in judged[1:] if each.result.status == "ok"]
@@ -175,6 +179,8 @@ def _selection(contest: _Contest, loaded: Loaded, request: Request, fitter: Fitt
         are_small = len(held.folds) > _MOST_FOLDS_FOR_A_CURVE
         folds = loaded.folds_to_fit(most=DEFAULT_FOLDS) if are_small else held.folds
         curve = learning_curve(candidate, best, honest, metric, skill, fitter, folds)
+        with waiting("Weighing the features"):
+            matter = importance(candidate, best.threshold, metric, held.data, folds[-1])
     results = with_verdicts(compared(judged, contest.best, held), best, metric, skill)
     assert contest.best.said is not None
     about = best.id, best.params, metric.name, *([] if best.threshold is None else [best.threshold])
@@ -191,6 +197,8 @@ def _selection(contest: _Contest, loaded: Loaded, request: Request, fitter: Fitt
         target_encoding=True,
         walk_forward=_walk_forward(contest, loaded, fitter),
         random_split=_price(contest, loaded, request, fitter),
+        importance=matter,
+        asked=request.spelled(),
     )
 
 
@@ -213,7 +221,9 @@ def _walk_forward(contest: _Contest, loaded: Loaded, fitter: Fitter) -> tuple[fl
 
 
 def _price(contest: _Contest, loaded: Loaded, request: Request, fitter: Fitter) -> Estimate | None:
-    if not {*loaded.manifest.roles.inferred} - {"id"}:
+    roles, unit = loaded.manifest.roles, loaded.truth.unit
+    has_many_copies = unit is not None and unit.max() < _FEW_COPIES * len(unit)
+    if not (roles.is_grouped or roles.time or has_many_copies):
         return None
     metric = contest.held.metric
     order = ranked(tuple(each.result for each in contest.judged), metric.higher_is_better)

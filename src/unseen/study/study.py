@@ -7,13 +7,14 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, overload
 
 from unseen.core.design import Design
 from unseen.core.errors import UnseenError
 from unseen.core.estimate import Estimate
 from unseen.core.finding import Finding
 from unseen.core.manifest import Manifest
+from unseen.core.progress import waiting
 from unseen.core.results import CandidateResult
 from unseen.core.roles import Roles
 from unseen.core.schema import Reading
@@ -25,6 +26,7 @@ from unseen.store.folder import FolderStore, no_study
 
 if TYPE_CHECKING:
     from unseen.core.arrays import Ints
+    from unseen.report.plots.plot import Plot
     from unseen.study.select_stage import Chosen
     from unseen.study.split.options import ReadingOptions
     from unseen.tables.formats.frames import FrameTable
@@ -198,9 +200,10 @@ class Study:
             metric = chosen.metric if chosen and is_current else None
             if self._frame is not None:
                 predictions = self._frame.in_order_of(predictions, lambda: [self.test_inputs])
-            result = evaluate(
-                self._store, manifest, lambda: self.model, predictions, threshold, again, metric
-            )
+            with waiting("Testing"):
+                result = evaluate(
+                    self._store, manifest, lambda: self.model, predictions, threshold, again, metric
+                )
             self._refresh_report()
         return dict(result.test)
 
@@ -238,29 +241,36 @@ class Study:
             table = replace(stored_table(self._store, manifest, "test_inputs"), path=inputs)
         else:
             table = read_table(data, manifest.roles.features, Reading.of(given))
-        model = self.model
-        if refit:
-            model = refitted_on_all(model, self._store, manifest)
-        return predict_table(settled(table, given), model, manifest, target)
+        with waiting("Fitting on every row, and predicting" if refit else "Predicting"):
+            model = refitted_on_all(self.model, self._store, manifest) if refit else self.model
+            return predict_table(settled(table, given), model, manifest, target)
 
-    def report(self, out: PathLike | None = None) -> Path:
-        """Write the report, by default into the study's folder, and return its path."""
-        from unseen.report.page import page
-        from unseen.tables.writing import write_whole
+    @overload
+    def report(self, out: None = None, *, format: Literal["markdown"]) -> str: ...
+    @overload
+    def report(
+        self, out: PathLike | None = None, *, format: Literal["html"] | None = None
+    ) -> Path: ...
+    @overload
+    def report(self, out: PathLike | None = None, *, format: str | None) -> Path | str: ...
+    def report(self, out: PathLike | None = None, *, format: str | None = None) -> Path | str:
+        """Write the report, by default into the study's folder, and return its path.
 
-        if out is None and self.path is None:
-            from tempfile import mkdtemp
+        As "markdown" it is short; without `out`, the text itself is returned.
+        """
+        from unseen.study.report_stage import write_report
 
-            out = Path(mkdtemp(prefix="unseen-")) / REPORT
-        if out is None or (self.path and Path(out).resolve() == (self.path / REPORT).resolve()):
-            with self._store.locked():
-                self._store.commit(self._manifest, {REPORT: [page(self.view()).encode()]})
-            return Path(str(self.path)) / REPORT
-        target = self._output(out, None)
-        if target.suffix.lower() not in (".html", ".htm"):
-            raise UnseenError("cannot-write", f"the report is a web page. End {out} in .html.")
-        write_whole(target, lambda draft: draft.write_bytes(page(self.view()).encode()))
-        return target
+        is_own = out and self.path and Path(out).resolve() == (self.path / REPORT).resolve()
+        target = None if out is None or is_own else self._output(out, None)
+        return write_report(self._store, self.view, target, format)
+
+    @property
+    def plots(self) -> "dict[str, Plot]":
+        """The report's figures by name. Each shows itself in a notebook, and can be saved."""
+        from unseen.report.plots.every import plots_of
+        from unseen.study.evidence import evidence_of
+
+        return plots_of(manifest := self._manifest, evidence_of(self._store, manifest))
 
     def status(self) -> dict[str, Any]:
         """Where the study stands, as `--json` prints it."""
@@ -274,6 +284,11 @@ class Study:
         from unseen.report.terminal import as_text, study_screen
 
         return as_text(study_screen(self.view()))
+
+    def _repr_html_(self) -> str:
+        from unseen.report.page import card
+
+        return card(self.view())
 
     @property
     def _manifest(self) -> Manifest:

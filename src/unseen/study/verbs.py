@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from unseen.core.errors import UnseenError
+from unseen.core.progress import waiting
 from unseen.core.schema import Reading
 from unseen.store.base import Store
 from unseen.store.folder import FolderStore
@@ -49,8 +50,17 @@ def run(
     search = {"model": model, "metric": metric, "trials": trials, "seconds": seconds}
     search |= {"nested": nested, "threshold": threshold, "jobs": jobs}
     study = selected(data, given_options(target, options), out, search)
-    study.evaluate(again=again)
+    test_and_report(study, again)
     return study
+
+
+def test_and_report(study: Study, again: str | None) -> None:
+    """A look that is refused still leaves a report."""
+    try:
+        study.evaluate(again=again)
+    finally:
+        if study.path and not study.view().has_report:
+            study.report()
 
 
 def selected(
@@ -61,10 +71,7 @@ def selected(
     from unseen.study.select_stage import check_request
 
     study = make_study(data, given, out, partial(check_request, Request.checked(**search)))
-    study.select(**search)
-    if study.path:
-        study.report()
-    return study
+    return study.select(**search)
 
 
 def make_study(
@@ -73,7 +80,8 @@ def make_study(
     store = _store(data, out)
     table, given = table_with_roles(data, given)
     with store.locked(create=True):
-        split_table(table, given, store, for_run)
+        with waiting("Splitting and checking"):
+            split_table(table, given, store, for_run)
         study = Study(store, table if isinstance(table, FrameTable) else None)
         if study.view().has_report:
             study.report()

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeGuard
 
 from unseen.core.errors import UnseenError, first_line, suggestion
+from unseen.core.progress import waiting
 from unseen.core.schema import JSON_LINES, WORKBOOK, Reading, TableFormat
 from unseen.tables.formats import parquet
 from unseen.tables.formats.delimited import read_delimited, read_known
@@ -37,9 +38,10 @@ def read_table(data: Any, hints: Iterable[str] = (), reading: Reading | None = N
         return from_frame(data)
     path, reading = Path(data).expanduser(), reading or Reading()
     try:
-        if path.is_dir():
-            return _read_folder(path)
-        table = _read_file(_content(path), path.name, expected_names(hints), reading)
+        with waiting(f"Reading {path.name}"):
+            if path.is_dir():
+                return replace(_read_folder(path), path=path)
+            table = _read_file(_content(path), path.name, expected_names(hints), reading)
         return replace(table, path=path)
     except FileNotFoundError:
         hint = suggestion(path.name, [each.name for each in path.parent.glob("*")])
@@ -55,6 +57,15 @@ def read_table(data: Any, hints: Iterable[str] = (), reading: Reading | None = N
         raise UnseenError(
             "unreadable", f"cannot read {path} ({first_line(error)}). Check the file."
         ) from error
+
+
+def names_in(path: Path) -> list[str]:
+    """The columns, quickly: from the whole of a small file, and else from its first lines."""
+    text = Text(path)
+    if len(text) > WINDOW:
+        head = text.read(0, WINDOW // 16)
+        text = Text(head[: head.rfind(b"\n") + 1])
+    return _read_file(text, path.name, set(), Reading()).cells.columns
 
 
 def read_part(content: bytes, name: str, form: TableFormat, names: list[str], rows: int) -> Table:

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from unseen.core.arrays import Hashes, draws_by_position
 from unseen.core.errors import UnseenError, listed
 from unseen.core.manifest import Data
-from unseen.core.roles import ID_KINDS, Roles
+from unseen.core.roles import DROPPED, ID_KINDS, Roles
 from unseen.core.schema import Column
 from unseen.study.role_values import id_hashes
-from unseen.study.split.options import DROPPED
 from unseen.tables.keys import all_differ, make_distinct, sum_cells
 from unseen.tables.table import Table, match_name, plain_name
 

@@ -21,10 +21,10 @@ from unseen.checks.times import Time
 from unseen.core.arrays import Mask
 from unseen.core.design import TRAIN
 from unseen.core.finding import Finding
-from unseen.core.roles import AN_ID, ID_KINDS, ROW_ORDER, THE_GROUP, Roles
+from unseen.core.roles import AN_ID, DROPPED, ID_KINDS, ROW_ORDER, THE_GROUP, Roles
 from unseen.core.schema import Column
 from unseen.study import role_values
-from unseen.study.split.options import DROPPED, Request
+from unseen.study.split.options import Request
 from unseen.study.split.records import MOST_WITHOUT_ROLE
 from unseen.tables.cells import as_labels
 from unseen.tables.dates import is_ambiguous

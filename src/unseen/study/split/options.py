@@ -8,7 +8,16 @@ from unseen.checks.names import CALENDAR
 from unseen.core.design import DEFAULT_FOLDS, Design
 from unseen.core.errors import UnseenError, listed, one_of, suggestion, whole_number
 from unseen.core.manifest import Manifest
-from unseen.core.roles import ID_KINDS, RESTATES, ROW_ORDER, THE_GROUP, Roles, Task
+from unseen.core.roles import (
+    DROPPED,
+    ID_KINDS,
+    NOT_CHOSEN,
+    RESTATES,
+    ROW_ORDER,
+    THE_GROUP,
+    Roles,
+    Task,
+)
 from unseen.splitting.gap import spell_gap
 from unseen.splitting.sizes import SizesLike, parse_sizes
 from unseen.tables.table import Table, match_name
@@ -19,7 +28,6 @@ Names = Name | Iterable[Name]
 THREE_PARTS, TWO_PARTS = "80/10/10", "80/20"
 # With fewer rows than this, a tenth of them is too noisy to choose by, and folds are cheap.
 SMALL_DATA = 20_000
-NOT_CHOSEN, DROPPED = "not among the chosen features", "dropped on request"
 _SEVERAL, _SINGLE = ("target", "group", "stratify"), ("time", "id", "weight", "part")
 
 

@@ -43,7 +43,7 @@ from unseen.study.split.history import read_history
 from unseen.study.split.identity import identify
 from unseen.study.split.images import find_images, with_pictures
 from unseen.study.split.inferring import Inference
-from unseen.study.split.options import Request, resolve_design, resolve_roles
+from unseen.study.split.options import ReadingOptions, Request, resolve_design, resolve_roles
 from unseen.study.split.records import read_records
 from unseen.tables.columns import decimal_notes, infer_columns, stray_notes
 from unseen.tables.keys import KEY_VERSION
@@ -114,9 +114,19 @@ def planned_split(
 
     identity = plan.identity
     schema, former = tuple(columns.values()), identity.former_columns
+    told = {name: str(given[name]) for name in ReadingOptions.__annotations__ if name in given}
     manifest = Manifest(
         FORMAT_VERSION,
-        Data(table.name, identity.fingerprint, table.format, schema, KEY_VERSION, former),
+        Data(
+            table.name,
+            identity.fingerprint,
+            table.format,
+            schema,
+            KEY_VERSION,
+            former,
+            table.name if table.path else None,
+            told,
+        ),
         task,
         checked.roles,
         plan.design,

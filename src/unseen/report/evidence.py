@@ -1,0 +1,36 @@
+"""The stored rows that the report draws from, beside the manifest."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from unseen.core.arrays import Array, Ints
+from unseen.core.predictions import Predictions
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What a model said of some rows, and what was true. `names` say which rows they are."""
+
+    truth: Array
+    said: Predictions
+    features: pl.DataFrame | None = None
+    names: pl.Series | None = None
+    thumbnails: pl.Series | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`parts` and `units` are those of the rows, or of a sample; `folds` are positions among them.
+
+    `time` is that of the training rows there. `targets` has the test part's only after a look.
+    """
+
+    parts: Ints
+    units: Array
+    folds: list[tuple[Ints, Ints]]
+    time: Array | None
+    targets: dict[str, Array]
+    unused: dict[str, int]
+    validation: Answers | None
+    test: Answers | None

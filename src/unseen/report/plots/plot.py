@@ -1,0 +1,179 @@
+"""A plot as plain data: two axes, and lines, dots and boxes between them."""
+
+import math
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from unseen.core.arrays import Array
+from unseen.core.errors import UnseenError
+
+Numbers = Sequence[float] | Array
+
+# Okabe and Ito's colours, which stay apart in each kind of colour blindness. The page has others
+# for the dark under the same names.
+COLOURS = {
+    "train": "#0072b2",
+    "validation": "#009e73",
+    "test": "#e69f00",
+    "error": "#d55e00",
+    "rose": "#cc79a7",
+    "sky": "#56b4e9",
+    "unused": "#8c949e",
+    "ink": "#1b1f24",
+    "faint": "#59636e",
+    "rule": "#e1e6eb",
+    "paper": "#ffffff",
+}
+SERIES = ("train", "test", "validation", "rose", "sky", "error")
+
+
+@dataclass(frozen=True)
+class Axis:
+    """An axis of names has them at 0, 1, 2 and so on, and no grid."""
+
+    label: str
+    low: float
+    high: float
+    ticks: Sequence[tuple[float, str]] = ()
+    has_grid: bool = False
+
+    @staticmethod
+    def over(label: str, values: Numbers, percent: bool = False) -> "Axis":
+        """From one round number to another."""
+        low, high = float(np.min(values)), float(np.max(values))
+        if high - low <= 1e-9 * max(abs(low), abs(high)):
+            low, high = low - (abs(low) or 1) / 10, high + (abs(high) or 1) / 10
+        power = 10.0 ** math.floor(math.log10((high - low) / 5))
+        step = next(
+            power * each for each in (1, 2, 5, 10) if (high - low) / (power * each) <= 5.001
+        )
+        first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+        ticks = [(at * step, _tick(at * step, percent)) for at in range(first, last + 1)]
+        return Axis(label, first * step, last * step, ticks, True)
+
+    @staticmethod
+    def of_names(label: str, names: Sequence[str], downward: bool = False) -> "Axis":
+        low, high = sorted((-0.5, len(names) - 0.5), reverse=downward)
+        return Axis(label, low, high, list(enumerate(names)))
+
+
+@dataclass(frozen=True)
+class Line:
+    """A gap in the numbers breaks the line."""
+
+    x: Numbers
+    y: Numbers
+    colour: str
+    label: str = ""
+    dashed: bool = False
+
+
+@dataclass(frozen=True)
+class Dots:
+    x: Numbers
+    y: Numbers
+    colour: str
+    label: str = ""
+    size: float = 7
+    strength: float = 1
+
+
+@dataclass(frozen=True)
+class Boxes:
+    """Each row of `edges` is a box's left, right, bottom and top."""
+
+    edges: Array
+    colour: str
+    label: str = ""
+    strength: float = 1
+
+
+@dataclass(frozen=True)
+class Words:
+    x: Numbers
+    y: Numbers
+    words: Sequence[str]
+    colour: str = "ink"
+    label: str = ""
+
+
+Mark = Line | Dots | Boxes | Words
+
+
+@dataclass(frozen=True, repr=False)
+class Plot:
+    """A figure of the report. `reading` says how to read it, and `alternative` what it shows."""
+
+    title: str
+    x: Axis
+    y: Axis
+    marks: Sequence[Mark]
+    reading: str
+    alternative: str
+    height: float = 190
+
+    @property
+    def svg(self) -> str:
+        """A drawing that stands alone."""
+        from unseen.report.plots.svg import drawn
+
+        return drawn(self, alone=True)
+
+    def to_matplotlib(self) -> Any:
+        """The same as a matplotlib figure, to edit or to put in a paper."""
+        from unseen.report.plots.editable import as_figure
+
+        return as_figure(self)
+
+    def save(self, path: str | Path) -> Path:
+        """As SVG; or, with matplotlib, in any other format that the name ends in."""
+        path = Path(path).expanduser()
+        try:
+            if path.suffix.lower() == ".svg":
+                path.write_text(self.svg, "utf-8")
+            else:
+                self.to_matplotlib().savefig(path, dpi=200)
+        except (OSError, ValueError) as error:
+            raise UnseenError("cannot-write", f"cannot write {path} ({error}).") from error
+        return path
+
+    def __repr__(self) -> str:
+        return f"<Plot {self.title}: {self.alternative}>"
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+
+def bars(lengths: Numbers, at: Numbers, thickness: float = 0.7) -> Array:
+    """The edges of boxes that lie along the bottom axis, from 0."""
+    along = np.asarray(at, float)
+    return np.column_stack([0 * along, lengths, along - thickness / 2, along + thickness / 2])
+
+
+def width_of(text: str) -> float:
+    """In average letters."""
+    return sum(
+        1.75 if unicodedata.east_asian_width(c) in "WF" else 1 + 0.25 * c.isupper() for c in text
+    )
+
+
+def shortened(text: str, letters: float) -> str:
+    if width_of(text := text[: 2 * int(letters) + 2]) <= letters:
+        return text
+    while text[1:] and width_of(text) > letters - 1:
+        text = text[:-1]
+    return f"{text}…"
+
+
+def _tick(value: float, percent: bool) -> str:
+    if percent:
+        return f"{100 * value:.4g}%"
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if 1e12 > abs(value) >= max(size, 1e4):
+            return f"{value / size:.9g}{suffix}"
+    return f"{value:z.9g}"

@@ -1,0 +1,82 @@
+"""Gather the stored rows that the report draws from."""
+
+import logging
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from unseen.core.arrays import Array, lookup
+from unseen.core.design import PARTS
+from unseen.core.errors import UnseenError
+from unseen.core.manifest import Manifest
+from unseen.report.evidence import Answers, Evidence
+from unseen.store import ledger
+from unseen.store.base import PREDICTIONS, ROWS, Store
+from unseen.store.rows import predictions_in, read_frame
+from unseen.study.parts import FOR_FITTING, Loaded, load_parts
+from unseen.tables.columns import typed
+
+log = logging.getLogger("unseen")
+
+_MOST_FOLDS, _MOST_FEATURES = 10, 300
+
+
+def evidence_of(store: Store, manifest: Manifest) -> Evidence | None:
+    """None where the parts cannot be read; the manifest alone still makes a report."""
+    try:
+        return _evidence(store, manifest)
+    except UnseenError as error:
+        log.warning(f"The report shows no rows: {error.message}")
+        return None
+
+
+def _evidence(store: Store, manifest: Manifest) -> Evidence:
+    rows, known = read_frame(store, ROWS), load_parts(store, manifest, FOR_FITTING)
+    assert rows is not None
+    parts = rows["part"].cast(pl.Enum(PARTS)).to_physical().to_numpy().astype(np.int8)
+    train, numbers = known.positions("train"), known.rows["row"].to_numpy()
+    folds = islice(known.folds(), _MOST_FOLDS) if manifest.design.folds else ()
+    targets: dict[str, Array] = {}
+    validation = tested = None
+    if manifest.task:
+        targets = {
+            p: known.truth.values[known.positions(p)] for p in FOR_FITTING if manifest.parts[p]
+        }
+    if manifest.selection and (said := read_frame(store, PREDICTIONS)) is not None:
+        validation = _answers(known, said.filter(candidate=manifest.selection.winner))
+    if manifest.evaluation:
+        test = load_parts(store, manifest, ["test"])
+        targets["test"] = test.truth.values
+        said = read_frame(store, ledger.files_of(manifest.evaluation.look)[0])
+        tested = None if said is None else _answers(test, said)
+    return Evidence(
+        parts,
+        rows["unit"].to_numpy(),
+        [(numbers[fitted_on], numbers[held_out]) for fitted_on, held_out in folds],
+        None if known.truth.time is None else known.truth.time[train],
+        targets,
+        dict(rows["reason"].drop_nulls().value_counts().sort("reason").rows()),
+        validation,
+        tested,
+    )
+
+
+def _answers(loaded: Loaded, said: pl.DataFrame) -> Answers | None:
+    manifest, by_key = loaded.manifest, np.argsort(loaded.keys)
+    found = lookup(loaded.keys[by_key], said["key"].to_numpy())
+    if not (found >= 0).any():
+        return None
+    at, image = by_key[found[found >= 0]], manifest.data.image
+    columns = [each for each in manifest.data.named(manifest.roles.features) if each.is_plain]
+    important = manifest.selection.importance if manifest.selection else {}
+    columns.sort(key=lambda each: each.name not in important)
+    named_by = manifest.roles.id or (image and image.name)
+    names = loaded.cells[named_by] if named_by else (loaded.rows["row"] + 1).alias("Row")
+    return Answers(
+        loaded.truth.values[at],
+        predictions_in(said.filter(found >= 0)),
+        typed(loaded.cells[at], columns[:_MOST_FEATURES]),
+        names.gather(at),
+        None if loaded.images is None else loaded.images["thumbnail"].gather(at),
+    )
