@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint benchmarks coverage
 
 demo: .venv/installed
-	$(BIN)/python examples/demo.py
+	$(BIN)/unseen run examples/visits.csv --target recovery --out demo/visits.study
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -n 2

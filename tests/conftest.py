@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,11 +28,21 @@ def fresh_start(tmp_path, monkeypatch):
     monkeypatch.setattr(memory, "_SHARED", {})
 
 
+def need(found, what):
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is absent")
+    return found
+
+
 @pytest.fixture
 def shared():
-    if not SHARED.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("../shared/data is absent")
+    need(SHARED.is_dir(), "../shared/data")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return need(shutil.which("chromium") or shutil.which("google-chrome"), "Chromium")
 
 
 @dataclass

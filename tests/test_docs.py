@@ -8,7 +8,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
+
+import unseen
 
 ROOT = Path(__file__).resolve().parents[1]
 BLOCK = re.compile(r"^```(sh|python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -27,6 +31,7 @@ def shell(script):
 )
 def test_examples_run(page, shared):
     text, names = page.read_text("utf-8"), {}
+    shutil.copytree(ROOT / "examples", "examples")
     for table in (shared / "tables").iterdir():
         if table.name in text:
             shutil.copy(table, ".")
@@ -50,8 +55,20 @@ def test_links_lead_to_pages(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-def test_the_demo():
-    with pytest.raises(SystemExit) as exit:
-        runpy.run_path(str(ROOT / "examples" / "demo.py"))
-    assert exit.value.code == 0
-    assert Path("demo/diabetes.study/report.html").is_file()
+def test_the_example_table_shows_what_it_was_made_to():
+    made = runpy.run_path(str(ROOT / "examples" / "make_visits.py"))["visits"]()
+    for table in (made, ROOT / "examples" / "visits.csv"):
+        assert unseen.split(table, "recovery").roles.dropped.keys() == {"patient", "recovery_band"}
+
+
+def test_the_notebook_runs():
+    notebook = nbformat.read(ROOT / "examples" / "notebook.ipynb", 4)
+    shutil.copy(ROOT / "examples" / "visits.csv", ".")
+    NotebookClient(notebook, kernel_name="python3", timeout=120).execute()
+    shown = [
+        kind
+        for cell in notebook.cells
+        for out in cell.get("outputs", ())
+        for kind in out.get("data", ())
+    ]
+    assert (shown.count("text/html"), shown.count("image/svg+xml")) == (4, 2)

@@ -43,4 +43,4 @@ def test_the_validation_curve_is_scikit_learns():
     assert (setting, [each["at"] for each in points]) == ("max_depth", depths)
     assert [each["train"] for each in points] == pytest.approx(train.mean(axis=1))
     assert [each["validation"] for each in points] == pytest.approx(validation.mean(axis=1))
-    assert study.report().read_text().count("<polyline") == 4
+    assert sum("curve" in name for name in study.plots) == 2

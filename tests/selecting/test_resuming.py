@@ -91,7 +91,7 @@ def test_a_notebook_cell_that_was_interrupted_goes_on(houses, stop_after):
         unseen.run(houses, "price", model=models)
     stop_after(None)
     unseen.run(houses, "price", model=models)
-    assert len(set(FITS)) == len(FITS) == 15 + 9 + 1
+    assert len(set(FITS)) == len(FITS) == 15 + 9 + 1 + 1
 
 
 @pytest.mark.parametrize("change", [{"drop": "town"}, {"seed": 1}, {"weight": "area"}])

@@ -183,3 +183,38 @@ def test_the_public_folders(shared, folder, rows):
     study = unseen.run(shared / "images" / folder, model="linear", metric="accuracy")
     assert sum(study.parts.values()) == rows
     assert study.test["accuracy"].value > study.baseline["accuracy"].value + 0.1
+
+
+def test_a_study_is_never_taken_for_its_own_data(photos, cli):
+    cli("split photos")
+    before = contents("photos.study")
+    Path("linked").mkdir()
+    for kind in ("opah", "tuna"):
+        Path("linked", kind).symlink_to(Path("photos.study/train", kind).absolute())
+    assert "is a study" in cli("split photos.study", status=2).err
+    cli("split linked --out photos.study --resplit --link", status=2)
+    Path("photos.study/train/opah/mine.png").touch()
+    assert "Move yours" in cli("split photos", status=2).err
+    assert contents("photos.study").items() >= before.items()
+
+
+def test_images_that_are_saved_again_keep_their_parts(photos):
+    unseen.split(photos, link=True)
+    before = by_image("part")
+    for name in [*before][::3]:
+        Image.open(photos / name).copy().save(photos / name, compress_level=1)
+    unseen.split(photos)
+    assert by_image("part") == before
+    assert all(file.is_symlink() for file in Path("photos.study/train").glob("*/*"))
+
+
+def test_a_contests_layout(photos):
+    shutil.copytree(photos, "contest/seg_train")
+    shutil.copytree(photos / "opah", "contest/seg_test", ignore=shutil.ignore_patterns("*[1-9]_*"))
+    study = unseen.split("contest")
+    assert (study.status()["classes"], study.parts["unused"]) == (["opah", "tuna"], 4)
+
+
+def test_images_that_are_not_found_are_named(cli):
+    pl.DataFrame({"file": [f"{n}.png" for n in range(40)], "y": [0, 1] * 20}).write_csv("t.csv")
+    assert "were not found" in cli("run t.csv --target y", status=2).err

@@ -187,3 +187,45 @@ def test_a_wide_sparse_matrix_stays_sparse(model):
     assert unseen.load("s").predict(X).tolist() == y.tolist()
     with pytest.raises(UnseenError, match="2,000,001 columns"):
         study.predict(X[:, :500])
+
+
+@pytest.mark.parametrize("levels", [("NA", "EU", ""), ("None", "x", "NA"), ("007", "7", "07")])
+def test_categories_that_look_like_gaps_or_numbers_survive(levels):
+    noise = np.random.default_rng(0).normal(size=(150, 2))
+    rows = (f"{levels[n % 3]},{x},{n % 3 * 20 + e}" for n, (x, e) in enumerate(noise))
+    Path("t.csv").write_text("\n".join(["code,x,y", *rows]))
+    assert unseen.run("t.csv", "y", model="linear", keep="code").test["r2"].value > 0.98
+
+
+def test_a_folder_of_parquet_loses_no_file_and_no_digit():
+    Path("t").mkdir()
+    ids = {"part.2": [10**18 + 1], "part.10": [None], "000011_0": [10**18 + 3]}
+    for name, values in ids.items():
+        kind = pl.Int64 if values[0] else pl.Float64
+        pl.DataFrame({"id": pl.Series(values, dtype=kind)}).write_parquet(f"t/{name}")
+    assert read_table("t").cells["id"].to_list() == [10**18 + 3, 10**18 + 1, None]
+
+
+def test_files_put_end_to_end_have_one_header(houses):
+    Path("t.csv").write_text(houses[:90].write_csv() + houses[90:].write_csv())
+    assert read_table("t.csv").cells.equals(read_table("houses.csv").cells)
+
+
+def test_a_merged_cell_is_the_value_of_each_of_its_rows():
+    save_book("t.xlsx", one=[("who", "x"), ("Ada", 1), (None, 2), ("Bo", 3)])
+    book = openpyxl.load_workbook("t.xlsx")
+    book.active.merge_cells("A2:A3")
+    book.save("t.xlsx")
+    assert read_table("t.xlsx").cells["who"].to_list() == ["Ada", "Ada", "Bo"]
+
+
+def test_json_lines_keep_their_spelling_without_the_target_and_with_predictions():
+    lines = [f'{{"y": {n % 2}, "x" : {n}.50, "a": {{"y": ["\\"}}"]}}}}' for n in range(40)]
+    Path("t.jsonl").write_text("\n".join(lines))
+    unseen.run("t.jsonl", "y", model="tree").predict("t.study/test_inputs.jsonl", out="p.jsonl")
+    for line in Path("p.jsonl").read_text().splitlines():
+        assert line.partition(',"prediction"')[0] + "}" in {"{" + each[9:] for each in lines}
+
+
+def test_the_files_order_is_a_time_on_the_command_line(houses, cli):
+    assert cli("split houses.csv --time @row --json").json["roles"]["time"] == "@row"

@@ -64,3 +64,10 @@ def test_the_share_is_jaccards_of_words_and_their_pairs():
     expected = [len(a & b) / len(a | b) for a, b in zip(terms[:20], terms[20:], strict=True)]
     texts = Texts.of(pl.Series([" ".join(words) for words in some]))
     assert _shares(texts, np.arange(20), np.arange(20, 40)) == pytest.approx(expected)
+
+
+def test_short_texts_and_much_repeated_long_ones_are_copies_too():
+    short = [" ".join(words[:4]) + str(n) for n, words in enumerate(messages(100))]
+    assert len(set(units(short + [text.upper() for text in short]))) == 100
+    long = [*map(" ".join, messages(50))] * 8
+    assert len(set(units(long, size=np.arange(400.0) % 7))) == 50

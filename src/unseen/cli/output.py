@@ -1,6 +1,7 @@
 """Results to standard output; messages to standard error."""
 
 import json
+import os
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,10 @@ def print_screen(screen: "RenderableType") -> None:
     from rich.console import Console
 
     # Into a pipe, a line is never wrapped, so that grep finds it whole.
-    console = Console(width=None if sys.stdout.isatty() else 1000, markup=False, highlight=False)
+    width, is_plain = None if sys.stdout.isatty() else 1000, os.environ.get("NO_COLOR")
+    console = Console(
+        width=width, markup=False, highlight=False, color_system=None if is_plain else "auto"
+    )
     with console.capture() as captured:
         console.print(screen)
     print_text("\n".join(line.rstrip() for line in captured.get().splitlines()))

@@ -26,7 +26,7 @@ class Data:
     key_version: int
     former_columns: tuple[tuple[Column, ...], ...] = ()
     source: str | None = None
-    told: dict[str, str] = field(default_factory=dict)
+    told: dict[str, str | bool] = field(default_factory=dict)
 
     @property
     def image(self) -> Column | None:

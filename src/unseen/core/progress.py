@@ -27,7 +27,7 @@ class Progress:
         self._label, self._budget, self._say = label, seconds, say
         self._start, self._due = time.monotonic(), _SILENT_SECONDS
         self._done = self._total = self._width = 0
-        self._redraws = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
+        self._redraws = _in_a_notebook() or bool(sys.stderr and sys.stderr.isatty())
 
     def __enter__(self) -> Self:
         return self
@@ -68,6 +68,10 @@ def waiting(label: str) -> Iterator[None]:
         yield
     finally:
         timer.cancel()
+
+
+def _in_a_notebook() -> bool:
+    return type(sys.stderr).__module__.startswith("ipykernel")
 
 
 def _duration(seconds: float) -> str:

@@ -21,7 +21,8 @@ class Column:
     """`decimal` and `date_order` settle what one cell cannot: 1,234 and 01/02/2020.
 
     An image column holds paths, and `embedding` names the network that describes its pictures.
-    A sparse column holds a whole row of a sparse matrix that is so `wide`.
+    A sparse column holds a whole row of a sparse matrix that is so `wide`. `words` are
+    categories, such as None, that would be gaps in another column.
     """
 
     name: str
@@ -30,6 +31,7 @@ class Column:
     date_order: DateOrder | None = None
     embedding: str | None = None
     wide: int | None = None
+    words: tuple[str, ...] = ()
 
     @property
     def is_plain(self) -> bool:

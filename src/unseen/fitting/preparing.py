@@ -17,6 +17,7 @@ from unseen.core.schema import Column
 from unseen.fitting.effects import Targets
 from unseen.fitting.wide import Wide
 from unseen.tables.cells import UNSPACED, folded, per_distinct
+from unseen.tables.columns import pads_codes
 from unseen.tables.formats.sparse import as_matrix, is_sparse
 from unseen.tables.matching import matched_values
 from unseen.tables.reading import read_table
@@ -99,7 +100,7 @@ class Encode(Step):
     target: Literal["number", "class"] | None = None
     effects_: Mapping[int, tuple[list[str], Floats]] = MappingProxyType({})
     wide_: Wide | None = None
-    trimmed_ = ""
+    trimmed_, padded_ = "", False
 
     def __init__(
         self,
@@ -123,7 +124,7 @@ class Encode(Step):
         folds: Callable[[], Ints] | None = None,
     ) -> Floats:
         """`folds` gives each row's fold, within which its category's effect is not learned."""
-        self.trimmed_ = "."
+        self.trimmed_, self.padded_ = ".", any(map(pads_codes, X.select(pl.selectors.string())))
         numbers, texts = self._expanded(X)
         self._fit_numbers(numbers)
         self.levels_ = [_levels(text) for text in texts]
@@ -208,7 +209,7 @@ class Encode(Step):
     def _expanded(self, table: pl.DataFrame) -> tuple[Floats, list[pl.Series]]:
         numbers: list[Any] = []
         texts = []
-        comparable = _comparable_texts(table, self.trimmed_)
+        comparable = _comparable_texts(table, self.trimmed_, self.padded_)
         for column in table:
             if column.dtype == pl.String:
                 texts.append(next(comparable))
@@ -246,10 +247,10 @@ def _is_whole(column: pl.Series) -> bool:
     return ((column % 1 == 0) & (column.abs() < 2**53)).all()
 
 
-def _comparable_texts(table: pl.DataFrame, trimmed: str) -> Iterator[pl.Series]:
+def _comparable_texts(table: pl.DataFrame, trimmed: str, padded: bool) -> Iterator[pl.Series]:
     """All text columns at once, since on a small table the calls cost more than the work."""
     columns = [column for column in table if column.dtype == pl.String]
-    together = per_distinct(pl.concat(columns), _comparable).fill_null("")
+    together = per_distinct(pl.concat(columns), folded if padded else _comparable).fill_null("")
     together = together.str.strip_suffix(trimmed)
     for at in range(len(columns)):
         yield together.slice(at * table.height, table.height)

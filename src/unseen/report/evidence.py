@@ -14,9 +14,10 @@ class Answers:
 
     truth: Array
     said: Predictions
-    features: pl.DataFrame | None = None
-    names: pl.Series | None = None
-    thumbnails: pl.Series | None = None
+    features: pl.DataFrame
+    names: pl.Series
+    thumbnails: pl.Series | None
+    units: Array
 
 
 @dataclass(frozen=True)

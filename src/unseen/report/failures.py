@@ -23,7 +23,10 @@ _MOST_SLICED, _FEWEST_ROWS, _SHOWN_FEATURES = 100, 10, 3
 
 @dataclass(frozen=True)
 class Listing:
-    """A table of words. Columns whose header starts with > hold numbers."""
+    """A table of words. Columns whose header starts with > hold numbers.
+
+    A cell past the last header is a line of its own, below its row.
+    """
 
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -74,8 +77,8 @@ def worst_slices(manifest: Manifest, task: Task, answers: Answers) -> Listing:
     errors, found = _errors(task, answers), []
     names = _by_importance(manifest, answers)[:_MOST_SLICED]
     usual, spread = float(errors.mean()), float(errors.std())
-    for name in names if spread and answers.features is not None else ():
-        codes, labels = _slices(answers.features[name])  # type: ignore[index]
+    for name in names if spread else ():
+        codes, labels = _slices(answers.features[name])
         sizes = np.bincount(codes)
         means = np.bincount(codes, errors) / sizes.clip(1)
         is_large = (sizes >= max(_FEWEST_ROWS, len(errors) / 100)) & (means > 1.15 * usual)
@@ -96,35 +99,30 @@ def worst_slices(manifest: Manifest, task: Task, answers: Answers) -> Listing:
 
 
 def worst_examples(manifest: Manifest, task: Task, answers: Answers) -> Listing:
-    assert answers.names is not None and answers.features is not None
+    """One of each group at most."""
     names, features = _by_importance(manifest, answers)[:_SHOWN_FEATURES], answers.features
-    order = _worst_first(task, answers)[:_MOST_EXAMPLES]
+    order = _worst_first(task, answers)
+    order = order[np.sort(np.unique(answers.units[order], return_index=True)[1])[:_MOST_EXAMPLES]]
     rows = [
         (
             shortened(value(answers.names[at]), 40),
             _target(task, answers.truth[at]),
             _target(task, answers.said.values[at]) + _sureness(answers, at),
             "; ".join(
-                f"{shortened(name, 24)}: {shortened(value(features[name][at]), 90)}"
+                f"{shortened(name, 40)}: {shortened(value(features[name][at]), 90)}"
                 for name in names
             ),
         )
         for at in order[_errors(task, answers)[order] > 0].tolist()
     ]
     align = ">" * (task.kind == "regression")
-    headers = (
-        shortened(answers.names.name, 20),
-        f"{align}Actual",
-        f"{align}Predicted",
-        "Chief features",
-    )
-    width = 4 if names else 3
-    return Listing(headers[:width], [row[:width] for row in rows])
+    headers = shortened(answers.names.name, 20), f"{align}Actual", f"{align}Predicted"
+    return Listing(headers, [row if names else row[:-1] for row in rows])
 
 
 def galleries(task: Task, answers: Answers) -> Iterator[Gallery]:
     """The commonest mistakes, and then each class done right; the surest pictures of each."""
-    if answers.thumbnails is None or answers.names is None or task.kind != "classification":
+    if answers.thumbnails is None or task.kind != "classification":
         return
     order, count = _worst_first(task, answers), len(task.classes)
     cell = (answers.truth * count + answers.said.values)[order]
@@ -151,16 +149,16 @@ def _errors(task: Task, answers: Answers) -> Floats:
 
 
 def _worst_first(task: Task, answers: Answers) -> Ints:
-    scores, truth = answers.said.scores, answers.truth
-    has_odds = scores is not None and truth.ndim == 1
-    of_truth = scores[np.arange(len(truth)), truth] if has_odds else 0 * _errors(task, answers)  # type: ignore[index]
-    return np.lexsort((of_truth, -_errors(task, answers)))
+    scores, truth, errors = answers.said.scores, answers.truth, _errors(task, answers)
+    if scores is None or truth.ndim == 2:
+        return np.argsort(-errors, kind="stable")
+    return np.lexsort((scores[np.arange(len(truth)), truth], -errors))
 
 
 def _by_importance(manifest: Manifest, answers: Answers) -> list[str]:
-    names = [] if answers.features is None else answers.features.columns
+    names = answers.features.columns
     ranked = [*(manifest.selection.importance if manifest.selection else ()), *manifest.strongest]
-    return [name for name in dict.fromkeys([*ranked, *names]) if name in set(names)]
+    return [name for name in dict.fromkeys([*ranked, *names]) if name in answers.features]
 
 
 def _slices(column: pl.Series) -> tuple[Ints, list[str]]:

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from unseen.core.estimate import figure
 from unseen.core.finding import SEVERITIES
@@ -16,6 +16,7 @@ from unseen.report.plots.plot import shortened
 from unseen.report.plots.svg import drawn
 from unseen.report.view import View
 
+_OPTION = re.compile(r"(?<= )--[a-z-]{2,12}\b")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)")
 # GitHub makes links of these, and notifies whoever is named.
 _LINKING = re.compile(r"[@#](?=\w)|:(?=//|\w+:)|(?<=www)\.")
@@ -70,10 +71,16 @@ def _templates() -> Environment:
         "figure": figure,
         "short": shortened,
         "svg": lambda plot: Markup(drawn(plot)),
+        "with_options": _with_options,
         "text": _as_markdown_text,
         "printable": wording.printable,
     }
     return templates
+
+
+def _with_options(message: str) -> Markup:
+    """A browser would break --keep after its dashes."""
+    return Markup(_OPTION.sub(r'<code class="whole">\g<0></code>', str(escape(message))))
 
 
 def _as_markdown_text(text: object) -> str:

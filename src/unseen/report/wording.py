@@ -115,7 +115,7 @@ def tally(manifest: Manifest) -> str:
     labels = Counter(map(label, manifest.all_findings))
     faults = [counted(labels[kind], kind.lower()) for kind in ("Error", "Warning") if labels[kind]]
     faults += [f"{counted(labels['Crashed'], 'check')} that crashed"] * bool(labels["Crashed"])
-    start = f"Read on first: {' and '.join(faults)}." if faults else "No error or warning is open."
+    start = f"Still open: {' and '.join(faults)}." if faults else "No error or warning is open."
     rest = [
         f"{labels[kind]} {kind.lower()}"
         for kind in ("Passed", "Handled", "Skipped")

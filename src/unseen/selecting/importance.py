@@ -29,11 +29,11 @@ def importance(
     features, truth = data.features[held_out], data.truth.take(held_out)
     shuffled = features[np.argsort(draws_by_position(len(held_out), 0))]
     tables = [features, *(features.with_columns(shuffled[name]) for name in names)]
+    # Not quite all of the fold's rows, so that no fit of the search is ever made twice.
+    fitted_on = fold[0][max(len(fold[0]) - _MOST_FITTED, len(fold[0]) // 20 + 1) :]
     step, scores = max(_CELLS_AT_ONCE // (len(held_out) * len(names)), 1), []
     try:
-        model = fit_final(
-            winner.steps, ReadColumns((), ()), data, fold[0][-_MOST_FITTED:], threshold
-        )
+        model = fit_final(winner.steps, ReadColumns((), ()), data, fitted_on, threshold)
         with quietly(), thread_limit(1):
             for first in range(0, len(tables), step):
                 inputs = model[1:-1].transform(pl.concat(some := tables[first : first + step]))

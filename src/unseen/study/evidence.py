@@ -79,4 +79,5 @@ def _answers(loaded: Loaded, said: pl.DataFrame) -> Answers | None:
         typed(loaded.cells[at], columns[:_MOST_FEATURES]),
         names.gather(at),
         None if loaded.images is None else loaded.images["thumbnail"].gather(at),
+        loaded.rows["unit"].to_numpy()[at],
     )

@@ -12,27 +12,34 @@ from unseen.core.errors import UnseenError, listed
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
 from unseen.core.roles import Task
-from unseen.core.schema import WORKBOOK, Reading, checked_date_order
+from unseen.core.schema import JSON_LINES, WORKBOOK, Reading, checked_date_order
+from unseen.fitting.dataset import Dataset
 from unseen.study.outside import PREDICTION, probability_column
 from unseen.study.winner import predictions_of
 from unseen.tables.columns import infer_columns, readable
 from unseen.tables.formats.frames import FrameTable
+from unseen.tables.formats.json_lines import LinesTable
 from unseen.tables.reading import read_table
 from unseen.tables.table import Table
 from unseen.tables.target import class_values
-from unseen.tables.writing import write_table
+from unseen.tables.writing import write_table, write_whole
 
 log = logging.getLogger("unseen")
 
 
-def predict_table(table: Table, model: Any, manifest: Manifest, out: Path | None) -> Any:
-    """The rows with their predictions, as the caller's kind of table; of an array, those alone."""
+def predict_table(
+    table: Table, model: Any, manifest: Manifest, out: Path | None, known: Dataset | None
+) -> Any:
+    """The rows with their predictions, as the caller's kind of table; of an array, those alone.
+
+    `known` has their features already, if they are the study's own.
+    """
     if not len(table):
         raise UnseenError("empty-table", f"{table.name} has no rows. Give the rows to predict.")
     assert manifest.task is not None
     for note in table.notes:
         log.info(note)
-    features = model["read"].transform(table)
+    features = known.features if known else model["read"].transform(table)
     said = predictions_of(model, features, manifest)
     added = _columns(said, manifest.task)
     if image := manifest.data.image:
@@ -44,7 +51,9 @@ def predict_table(table: Table, model: Any, manifest: Manifest, out: Path | None
     is_text = table.format.separator is not None
     columns = infer_columns(table.cells, table.format.separator) if is_text else ()
     cells = table.verbatim()
-    if out is not None:
+    if out is not None and isinstance(table, LinesTable) and out.suffix.lower() in JSON_LINES:
+        write_whole(out, lambda draft: draft.write_bytes(table.beside(added)))
+    elif out is not None:
         decimal_comma = any(column.decimal == "," for column in columns)
         is_typed = out.suffix.lower() == WORKBOOK
         write_table(

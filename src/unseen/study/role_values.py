@@ -42,7 +42,7 @@ def groups_of(table: Table, columns: Mapping[str, Column], roles: Roles) -> list
 
 
 def _matched(paths: pl.Series, pattern: str) -> pl.Series:
-    """The pattern's match in each file's name, or its groups. With none, the file is alone."""
+    """The pattern's match in each file's name, or else its path. With none, the file is alone."""
     try:
         search = re.compile(pattern).search
     except (re.error, OverflowError, RecursionError) as error:
@@ -50,6 +50,8 @@ def _matched(paths: pl.Series, pattern: str) -> pl.Series:
             "bad-option", f"--group {pattern} is no column and no regular expression ({error})."
         ) from error
     found = [search(re.split(r"[/\\]", path or "")[-1]) for path in paths]
+    if not any(found):
+        found = [search((path or "").replace("\\", "/")) for path in paths]
     if not any(found):
         raise UnseenError(
             "bad-option",

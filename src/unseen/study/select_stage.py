@@ -228,6 +228,9 @@ def _price(contest: _Contest, loaded: Loaded, request: Request, fitter: Fitter) 
     metric = contest.held.metric
     order = ranked(tuple(each.result for each in contest.judged), metric.higher_is_better)
     probes = [(contest.fitted[each.id], each) for each in order if each.id in contest.fitted]
+    if not {*roles.inferred} - {"id"}:
+        # Whoever gave the design counts on their own estimator never being fitted against it.
+        probes = [(candidate, each) for candidate, each in probes if each.source == "built-in"]
     train = loaded.in_fitting_order(loaded.positions("train"))
     return random_split_score(probes, metric, request.threshold, fitter, train)
 

@@ -219,7 +219,7 @@ class Study:
 
         With `refit`, the winner is first fitted on the test rows too. That model is never scored.
         """
-        from unseen.study.parts import stored_table
+        from unseen.study.parts import load_parts, stored_table
         from unseen.study.predict_stage import (
             check_replaceable,
             predict_table,
@@ -235,15 +235,19 @@ class Study:
         target = None if out is None else self._output(out, Path(data) if is_path(data) else None)
         if target:
             check_replaceable(target)
+        known = None
         inputs = self.path and self.path / part_file("test_inputs", manifest)
         if inputs and is_path(data) and Path(data).resolve() == inputs.resolve():
             # Here a row of gaps is a test row, and no empty line.
             table = replace(stored_table(self._store, manifest, "test_inputs"), path=inputs)
+            known = (
+                load_parts(self._store, manifest, ["test"]).dataset if manifest.data.image else None
+            )
         else:
             table = read_table(data, manifest.roles.features, Reading.of(given))
         with waiting("Fitting on every row, and predicting" if refit else "Predicting"):
             model = refitted_on_all(self.model, self._store, manifest) if refit else self.model
-            return predict_table(settled(table, given), model, manifest, target)
+            return predict_table(settled(table, given), model, manifest, target, known)
 
     @overload
     def report(self, out: None = None, *, format: Literal["markdown"]) -> str: ...

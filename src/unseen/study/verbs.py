@@ -1,7 +1,7 @@
 """The verbs that start from data."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
@@ -79,6 +79,8 @@ def make_study(
 ) -> Study:
     store = _store(data, out)
     table, given = table_with_roles(data, given)
+    if isinstance(table, ImageFolder) and isinstance(store, FolderStore) and store.manifest():
+        _check_is_not_the_studys(store, table.files)
     with store.locked(create=True):
         with waiting("Splitting and checking"):
             split_table(table, given, store, for_run)
@@ -114,7 +116,9 @@ def with_roles_of_folders(table: Table, given: dict[str, Any]) -> dict[str, Any]
     classes = {"target": LABEL, "task": "classification"} if LABEL in table.cells else {}
     if PART not in table.cells:
         return classes | given
-    is_split_afresh = given.keys() & {"sizes", "stratify"}
+    # The test images of a contest have no labels.
+    labelled = {*table.cells.drop_nulls()[PART]}
+    is_split_afresh = given.keys() & {"sizes", "stratify"} or not labelled >= {"train", "test"}
     return classes | {"drop" if is_split_afresh else "part": PART} | given
 
 
@@ -125,8 +129,13 @@ def _store(data: Any, out: PathLike | None) -> Store:
     name = Path(os.path.normpath(source.absolute())).name
     default = f"{Path(name.removesuffix('.gz')).stem}.study"
     store = FolderStore(Path(default if out is None else out).expanduser())
-    if store.owns(source):
-        raise UnseenError(
-            "cannot-write", f"{source} is a file of the study itself. Choose another --out."
-        )
+    _check_is_not_the_studys(store, [source])
     return store
+
+
+def _check_is_not_the_studys(store: FolderStore, files: Sequence[Path]) -> None:
+    for file in {*(file.parent for file in files[1:]), *files[:1], *filter(Path.is_symlink, files)}:
+        if store.owns(file):
+            raise UnseenError(
+                "cannot-write", f"{file} is a file of the study itself. Choose another --out."
+            )

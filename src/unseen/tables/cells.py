@@ -1,6 +1,6 @@
 """What one cell means: a gap, a number, a label."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
@@ -90,10 +90,20 @@ def as_labels(cells: pl.Series) -> pl.Series:
     return per_distinct(cells, _labels)
 
 
-def as_categories(cells: pl.Series) -> pl.Series:
-    """Like labels, but every word for a gap is null, so that no cell depends on its company."""
+def as_categories(cells: pl.Series, words: Sequence[str] = ()) -> pl.Series:
+    """Like labels, but no cell depends on its company: of words for a gap, just `words` stay."""
     text = _without_idle_zeros(cells)
-    return without(text, is_gap(text))
+    return without(text, is_gap(text) & ~text.is_in(words).fill_null(False))
+
+
+def named_gaps(cells: pl.Series) -> tuple[str, ...]:
+    """The labels that look like gaps, where the column has real gaps too."""
+    is_short = (cells.str.len_bytes() <= 8).fill_null(True)
+    if not is_gap(as_text(cells.filter(is_short).unique())).sum() > 1:
+        return ()
+    labels = as_labels(cells.unique())
+    named = labels.filter(is_gap(labels)).drop_nulls()
+    return tuple(named.unique().sort()) if labels.has_nulls() else ()
 
 
 def _without_idle_zeros(cells: pl.Series) -> pl.Series:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
@@ -12,6 +13,7 @@ from unseen.tables.cells import (
     as_numbers,
     as_text,
     is_gap,
+    named_gaps,
     notation,
     per_distinct,
     spread_sample,
@@ -45,6 +47,8 @@ def infer_columns(
     def infer(column: pl.Series) -> Column:
         mark = marks.get(column.name)
         mark = mark if mark in (".", ",") else usual
+        if column.dtype == pl.String and pads_codes(column):
+            return Column(column.name, "text", mark)
         if column.name in plain:
             return Column(column.name, "number", mark)
         return _infer(column, mark, date_order)
@@ -92,7 +96,17 @@ def _infer(cells: pl.Series, decimal: str, date_order: DateOrder | None) -> Colu
         order = evident_order(cells) or date_order
         if as_dates(sample, order).count() > len(sample) // 2:
             return Column(name, "date", date_order=order)
-    return Column(name, "text", decimal)
+    return Column(name, "text", decimal, words=named_gaps(cells))
+
+
+def pads_codes(cells: pl.Series) -> bool:
+    """Whether the column has codes such as 007 and 7 that only their zeros tell apart."""
+    if not cells.str.starts_with("0").any():
+        return False
+    padded = cells.filter(cells.str.contains("^0[0-9]+$")).unique()
+    bare = padded.str.replace("^0+([0-9])", "${1}")
+    # Hours and months are typed both ways, and mean the same.
+    return bool(padded.str.contains("^0..").any() and cells.is_in(bare.implode()).any())
 
 
 def _present(cells: pl.Series) -> pl.Series:
@@ -147,7 +161,7 @@ def values_of(cells: pl.Series, column: Column) -> pl.Series:
         return as_numbers(cells, column.decimal).alias(column.name)
     if column.kind == "date":
         return as_dates(cells, column.date_order).alias(column.name)
-    return per_distinct(cells, as_categories).alias(column.name)
+    return per_distinct(cells, partial(as_categories, words=column.words)).alias(column.name)
 
 
 def typed(cells: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:

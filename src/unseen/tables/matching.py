@@ -9,6 +9,7 @@ import polars as pl
 from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.schema import Column
 from unseen.tables.columns import as_written_in, stray_notes, typed
+from unseen.tables.formats.frames import FrameTable, from_frame
 from unseen.tables.images.folders import IMAGE, ImageFolder
 from unseen.tables.images.paths import image_files
 from unseen.tables.images.pictures import open_pictures
@@ -21,6 +22,10 @@ def matched_values(
     table: Table, columns: Sequence[Column], layouts: Sequence[Sequence[str]]
 ) -> pl.DataFrame:
     """The typed columns, by name; or, with no header, by the one of `layouts` that is as wide."""
+    if isinstance(table, FrameTable) and table.is_array and columns[0].wide and not table.typed:
+        from scipy.sparse import csr_array
+
+        table = from_frame(csr_array(table.cells.cast(pl.Float64, strict=False).to_numpy()))
     names: Sequence[str] = table.cells.columns
     if not table.format.header:
         names = next((layout for layout in layouts if len(layout) == len(names)), ())

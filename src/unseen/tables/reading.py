@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeGuard
 
-from unseen.core.errors import UnseenError, first_line, suggestion
+from unseen.core.errors import UnseenError, counted, first_line, suggestion
 from unseen.core.progress import waiting
 from unseen.core.schema import JSON_LINES, WORKBOOK, Reading, TableFormat
 from unseen.tables.formats import parquet
@@ -25,6 +25,7 @@ from unseen.tables.table import Table
 
 _PARQUET, _GZIP, _ZIP, _OLD_EXCEL = b"PAR1", b"\x1f\x8b", b"PK\3\4", b"\xd0\xcf\x11\xe0"
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_HIVES_OWN = ("_SUCCESS", "_metadata", "_common_metadata", "_started", "_committed")
 _OTHER_FORMATS = (".zip", ".pdf", ".html", ".xml", ".docx")
 
 
@@ -41,6 +42,8 @@ def read_table(data: Any, hints: Iterable[str] = (), reading: Reading | None = N
         with waiting(f"Reading {path.name}"):
             if path.is_dir():
                 return replace(_read_folder(path), path=path)
+            if is_image(path) and path.is_file():
+                return read_image_folder(path.parent, path.name, [path])
             table = _read_file(_content(path), path.name, expected_names(hints), reading)
         return replace(table, path=path)
     except FileNotFoundError:
@@ -116,9 +119,15 @@ def _read_file(text: Text, name: str, expected: set[str], reading: Reading) -> T
 
 def _read_folder(folder: Path) -> Table:
     files, name = files_in(folder), folder.resolve().name
-    tables = [file for file in files if file.suffix.lower() in parquet.SUFFIXES]
     # Spark and Hive keep their own business under such names.
-    tables = [each for each in tables if "/_" not in f"/{each.relative_to(folder).as_posix()}"]
-    if tables and len(tables) >= sum(map(is_image, files)):
-        return parquet.read_parquet(folder, name, tables)
-    return read_image_folder(folder, name, files)
+    others = [f for f in files if not is_image(f) and not f.name.startswith(_HIVES_OWN)]
+    others = [each for each in others if "_temporary" not in each.relative_to(folder).parts]
+    tables = [f for f in others if f.suffix.lower() in parquet.SUFFIXES or _is_parquet(f)]
+    if not tables or len(tables) < sum(map(is_image, files)):
+        return read_image_folder(folder, name, files)
+    table, strays = parquet.read_parquet(folder, name, tables), len(others) - len(tables)
+    return replace(table, notes=(f"Skipped {counted(strays, 'other file')}.",) * bool(strays))
+
+
+def _is_parquet(file: Path) -> bool:
+    return file.is_file() and Text(file).read(0, 4) == _PARQUET

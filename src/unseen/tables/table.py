@@ -45,6 +45,10 @@ class Table:
     def __len__(self) -> int:
         return self.cells.height
 
+    @property
+    def image_names(self) -> pl.Series | None:
+        return self.cells[self.typed[0].name] if self.pictures else None
+
     def only(self, kept: Mask) -> "Table":
         return replace(self, cells=self.cells.filter(kept))
 

@@ -29,13 +29,17 @@ def write_table(frame: pl.DataFrame, path: Path, like: TableFormat, decimal_comm
         book = workbook_of(chain([frame.columns], frame.iter_rows()))
         write_whole(path, lambda draft: draft.write_bytes(book))
     elif suffix in JSON_LINES:
-        write_whole(path, frame.write_ndjson)
+        spelled = frame.with_columns(map(supported, frame.select(pl.selectors.binary())))
+        write_whole(path, spelled.write_ndjson)
     else:
         mark = "\t" if suffix == ".tsv" else ";" if like.separator == ";" else ","
         flat = frame.with_columns(supported(each) for each in frame if not each.dtype.is_temporal())
         text = flat.write_csv(separator=mark, decimal_comma=decimal_comma and mark != ",")
         # In the input's encoding its cells keep their bytes, even if that was misjudged.
-        content = text.encode(like.encoding, "backslashreplace")
+        try:
+            content = text.encode(like.encoding)
+        except UnicodeEncodeError:
+            content = text.encode("utf-8-sig")
         write_whole(path, lambda draft: draft.write_bytes(content))
 
 

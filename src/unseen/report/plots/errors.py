@@ -124,12 +124,12 @@ def _of_scores(task: Task, answers: Answers, scores: Floats) -> Iterator[tuple[s
     if not curves:
         return
     roc = {name: (false, recall) for name, (false, recall, _) in curves.items()}
-    reading = "Each point is one threshold. The dashed line is guessing; the top left is perfect."
+    reading = "Each point is one threshold. The grey line is guessing; the top left is perfect."
     yield "roc", _square("ROC curve", "false positive rate", "recall", roc, _DIAGONAL, reading)
     found = {name: (recall[1:], precision[1:]) for name, (_, recall, precision) in curves.items()}
     guess = np.mean([precision[-1] for _, precision in found.values()])
     level = Line([0, 1], [guess, guess], "faint", dashed=True)
-    reading = "Finding more of a class costs more false alarms. The dashed line is guessing."
+    reading = "Finding more of a class costs more false alarms. The grey line is guessing."
     yield (
         "precision_recall",
         _square("Precision and recall", "recall", "precision", found, level, reading),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from unseen.core.arrays import Array, Ints
-from unseen.core.design import PARTS, TRAIN, VALIDATION
+from unseen.core.design import PARTS, TRAIN, UNUSED, VALIDATION
 from unseen.core.errors import listed
 from unseen.core.estimate import figure
 from unseen.core.manifest import Manifest
@@ -45,11 +45,12 @@ def _strips(manifest: Manifest, evidence: Evidence) -> Plot:
         along = "rows, in the file's order" if in_file else "rows, sorted by part and fold"
         x = Axis(along, 0, 1, [(0, "1"), (1, f"{sum(manifest.parts.values()):,}")])
         reading = "Each fold scores other rows, and is fitted on the rest of the training part."
-        starts = np.flatnonzero(np.diff(evidence.units[order])) + 1
-        if roles.group and len(starts) < _MOST_GROUPS:
+        units = np.where(evidence.parts == UNUSED, 0, evidence.units)
+        starts = np.flatnonzero(np.diff(units[order])) + 1
+        if roles.is_grouped and len(starts) < _MOST_GROUPS:
             cuts = np.outer(starts / len(order), [1, 1, np.nan]).ravel()
             marks = [Line(cuts, np.tile([-0.5, len(states) - 0.5, 0], len(starts)), "paper")]
-            reading = f"Each block is one group, and is never divided. {reading}"
+            reading = f"Each block stays whole. {reading}"
     boxes = np.array(
         [(*span, at - 0.38, at + 0.38) for at, runs in enumerate(spans) for span in runs]
     )

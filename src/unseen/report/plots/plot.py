@@ -44,17 +44,16 @@ class Axis:
 
     @staticmethod
     def over(label: str, values: Numbers, percent: bool = False) -> "Axis":
-        """From one round number to another."""
+        """With ticks at round numbers. It ends at one, unless that would waste much room."""
         low, high = float(np.min(values)), float(np.max(values))
         if high - low <= 1e-9 * max(abs(low), abs(high)):
             low, high = low - (abs(low) or 1) / 10, high + (abs(high) or 1) / 10
         power = 10.0 ** math.floor(math.log10((high - low) / 5))
-        step = next(
-            power * each for each in (1, 2, 5, 10) if (high - low) / (power * each) <= 5.001
-        )
+        step = next(power * each for each in (1, 2, 5, 10) if (high - low) / (power * each) <= 5.5)
         first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
         ticks = [(at * step, _tick(at * step, percent)) for at in range(first, last + 1)]
-        return Axis(label, first * step, last * step, ticks, True)
+        low, high = max(first * step, low - step / 3), min(last * step, high + step / 3)
+        return Axis(label, low, high, [each for each in ticks if low <= each[0] <= high], True)
 
     @staticmethod
     def of_names(label: str, names: Sequence[str], downward: bool = False) -> "Axis":
@@ -158,16 +157,23 @@ def bars(lengths: Numbers, at: Numbers, thickness: float = 0.7) -> Array:
 def width_of(text: str) -> float:
     """In average letters."""
     return sum(
-        1.75 if unicodedata.east_asian_width(c) in "WF" else 1 + 0.25 * c.isupper() for c in text
+        1.75 if unicodedata.east_asian_width(c) in "WF" else 1 + 0.3 * (c.isupper() or c in "mw")
+        for c in text
     )
 
 
 def shortened(text: str, letters: float) -> str:
-    if width_of(text := text[: 2 * int(letters) + 2]) <= letters:
+    """Long names tend to differ at their ends, so the middle goes."""
+    if len(text) <= letters and width_of(text) <= letters:
         return text
-    while text[1:] and width_of(text) > letters - 1:
-        text = text[:-1]
-    return f"{text}…"
+    kept = min(int(letters), len(text)) - 1
+    while kept > 1 and width_of(_without_middle(text, kept)) > letters:
+        kept -= 1 + kept // 50
+    return _without_middle(text, max(kept, 1))
+
+
+def _without_middle(text: str, kept: int) -> str:
+    return f"{text[: kept - kept // 2]}…{text[len(text) - kept // 2 :]}"
 
 
 def _tick(value: float, percent: bool) -> str:

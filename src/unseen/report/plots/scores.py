@@ -10,7 +10,7 @@ from unseen.core.results import Point, Selection
 from unseen.report import wording
 from unseen.report.plots.plot import Axis, Boxes, Dots, Line, Mark, Plot, bars
 
-_ROW, _MOST_CANDIDATES, _MOST_CURVES, _MOST_FEATURES, _MOST_TICKS = 24, 10, 5, 12, 6
+_ROW, _MOST_CANDIDATES, _MOST_CURVES, _MOST_FEATURES, _MOST_TICKS = 28, 10, 5, 12, 6
 
 
 def score_plots(manifest: Manifest) -> Iterator[tuple[str, Plot]]:
@@ -58,13 +58,14 @@ def _intervals(
     if not np.isfinite(ends[:, 1]).any():
         return
     rows, fitted = np.arange(len(ends)), np.array(training, float)
-    marks: list[Mark] = [Dots(fitted, rows, "train", "training", 5)] if training else []
+    marks: list[Mark] = []
     for at, (low, value, high) in enumerate(ends):
         paint = "unused" if at and not training else colour
         marks.append(Line([low, high], [at, at], paint))
         marks.append(Dots([value], [at], paint, "validation" if training else "", 9))
+    marks += [Dots(fitted, rows - 0.3, "train", "training", 6)] if training else []
     known = np.append(ends, fitted)
-    x = Axis.over(metric, known[np.isfinite(known)])
+    x = Axis.over(wording.metric_name(metric), known[np.isfinite(known)])
     told = "; ".join(f"{who}: {score}" for who, score in scores.items())
     y = Axis.of_names("", [*scores], downward=True)
     yield name, Plot(title, x, y, marks, reading, told, _ROW * len(ends))
@@ -96,7 +97,7 @@ def _curve(
     told = ", ".join(
         f"{figure(p.validation)} at {n}" for p, n in zip(points[:12], names, strict=False)
     )
-    y = Axis.over(selection.metric, scores[np.isfinite(scores)])
+    y = Axis.over(wording.metric_name(selection.metric), scores[np.isfinite(scores)])
     return Plot(title, x, y, marks, reading, f"Validation score: {told}", 130)
 
 
@@ -105,7 +106,7 @@ def _importance(selection: Selection) -> Plot:
     lengths = np.array([*shown.values()])
     return Plot(
         "The features that matter",
-        Axis.over(f"{selection.metric} lost", np.append(lengths, 0)),
+        Axis.over(f"{wording.metric_name(selection.metric)} lost", np.append(lengths, 0)),
         Axis.of_names("", [*shown], downward=True),
         [Boxes(bars(lengths, np.arange(len(shown))), "train")],
         "What the score on validation rows loses when one feature is shuffled. Features that can "

@@ -22,7 +22,7 @@ from unseen.report.plots.plot import (
 from unseen.report.wording import printable
 
 # The width of a small phone, so that the words need no scaling there.
-_WIDTH, _LETTER, _LINE, _LONGEST = 360, 6.5, 18, 19
+_WIDTH, _LETTER, _LINE, _LONGEST = 360, 7, 18, 18
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ def _line(canvas: _Canvas, mark: Line, x: Array, y: Array) -> str:
         for v, a, b in zip(*(each[is_known] for each in (verbs, x, y)), strict=True)
     )
     dashes = ' stroke-dasharray="4 5"' * mark.dashed
-    return canvas.stroke(path, mark.colour, 1.2 if mark.dashed and not mark.label else 2, dashes)
+    return canvas.stroke(path, mark.colour, 1 if mark.colour in ("faint", "paper") else 2, dashes)
 
 
 def _dots(canvas: _Canvas, mark: Dots, x: Array, y: Array) -> str:

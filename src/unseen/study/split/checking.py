@@ -14,6 +14,10 @@ from unseen.core.roles import RESTATES, Roles
 from unseen.study.split.dividing import Division, Plan
 from unseen.study.split.options import Request
 
+_OF_COLUMNS = (
+    *("id-column", "entity", "time-order", "alike-neighbours"),
+    *("target-leak", "strong-feature", "shift", "new-categories"),
+)
 _STRONGEST = 5
 _MOST_ROWS_DRAWN_FROM = 100_000
 
@@ -41,6 +45,9 @@ def check_split(plan: Plan, division: Division, request: Request, checklist: Che
     if task and plan.design.balance is None:
         truth = plan.records.truth
         checklist.report("imbalance", lambda: parts.imbalance(task, truth[train], roles.target))
+    if roles.features and not any(plan.columns[name].is_plain for name in roles.features):
+        for code in _OF_COLUMNS:
+            checklist.skip(code, "it takes columns of numbers, dates or text")
     return checked
 
 

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from unseen.core.arrays import Array, Ints, Mask, components, dense_codes
 from unseen.core.progress import waiting
 from unseen.splitting.units import UNLINKED, join
 from unseen.study.split.identity import Identity
-from unseen.tables.cells import holds_sentences, spread_sample
+from unseen.tables.cells import FREE_TEXT, UNSPACED, WORD, spread_sample
 from unseen.tables.copies.rows import find_copies
 from unseen.tables.copies.texts import Texts, reworded_pairs
 from unseen.tables.images.pictures import Pictures
@@ -17,6 +18,8 @@ from unseen.tables.table import Table
 
 # Beside other columns, shorter texts such as "very good" are equal by chance.
 _FEWEST_WORDS = 4
+_MOST_CATEGORIES, _LONG = 20, 8
+_SPACED = rf"\S\s+\S|[{UNSPACED}]"
 
 
 @dataclass(frozen=True)
@@ -41,13 +44,14 @@ def copies_in(table: Table, identity: Identity, most_rows: int, near: bool) -> C
 
 
 def _searches(table: Table, identity: Identity) -> Iterator[tuple[Ints, Ints]]:
+    is_alone = len(identity.compared) == 1
     for column in identity.compared:
         if column.kind == "image" and table.pictures:
             with waiting("Looking for copied images"):
                 yield _of_pictures(table.pictures)
-        elif column.kind == "text" and _is_prose(table, column.name):
+        elif column.kind == "text" and _is_prose(table.cells[column.name], is_alone):
             with waiting("Looking for copied texts"):
-                fewest = _FEWEST_WORDS if identity.compared[1:] else 1
+                fewest = 1 if is_alone else _FEWEST_WORDS
                 yield _of_texts(Texts.of(table.cells[column.name]), fewest)
 
 
@@ -58,10 +62,16 @@ def _of_texts(texts: Texts, fewest_words: int) -> tuple[Ints, Ints]:
     return _links(texts.wordings(), texts.lengths >= fewest_words, search)
 
 
-def _is_prose(table: Table, name: str) -> bool:
-    """Sentences that seldom repeat; those that do are the names of categories."""
-    some = spread_sample(table.cells[name]).drop_nulls()
-    return holds_sentences(some) and some.n_unique() > max(len(some) // 3, 10)
+def _is_prose(cells: pl.Series, is_alone: bool) -> bool:
+    """Beside other columns, short texts that repeat a lot are the names of categories."""
+    some = spread_sample(cells).drop_nulls().cast(pl.String)
+    kinds, words = some.n_unique(), some.str.count_matches(WORD).to_numpy()
+    if kinds <= _MOST_CATEGORIES or not some.str.contains(_SPACED).any():
+        return False
+    if is_alone:
+        return bool(np.median(words) >= 2)
+    seldom = 3 if np.median(words) < _LONG else 30
+    return kinds > len(some) / seldom and 5 * some.str.contains(FREE_TEXT).sum() > len(some)
 
 
 def _of_pictures(pictures: Pictures) -> tuple[Ints, Ints]:

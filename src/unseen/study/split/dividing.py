@@ -83,6 +83,9 @@ def divide(plan: Plan) -> Division:
             history.of_rows(identity).astype(np.int8),
             history.of_lookalikes(identity, copies),
         )
+        if (files := plan.table.image_names) is not None:
+            is_new = (known == UNPLACED) & (alike == UNPLACED)
+            alike = np.where(is_new, history.of_files(files, identity), alike)
         before = np.where(known == UNPLACED, alike, known)
         if plan.roles.key:
             _check_ids_last(plan, known, alike)

@@ -25,27 +25,26 @@ from unseen.store.base import (
 from unseen.store.rows import as_parquet
 from unseen.study.split.dividing import Division, Plan
 from unseen.study.split.history import remembered
-from unseen.study.split.images import part_folder
+from unseen.study.split.images import check_nothing_was_added, part_folder
 from unseen.tables.images.folders import IMAGE, ImageFolder
 from unseen.tables.table import Table
 
 
-def commit_split(
-    store: Store, manifest: Manifest, plan: Plan, division: Division, link: bool
-) -> None:
+def commit_split(store: Store, manifest: Manifest, plan: Plan, division: Division) -> None:
     """Write the parts, and remove what they make stale."""
     changes: dict[str, Content | None] = {}
     if earlier := store.manifest():
         changes |= dict.fromkeys(part_file(part, earlier) for part in PART_STEMS)
         changes |= dict.fromkeys([IMAGES] if earlier.data.image else [])
         if earlier.data.format.folders:
+            check_nothing_was_added(store, earlier)
             changes |= {stem: None for part, stem in PART_STEMS.items() if part != "unused"}
         if plan.history and _question(earlier) == _question(manifest):
             manifest = replace(manifest, selection=earlier.selection, evaluation=earlier.evaluation)
         else:
             changes |= dict.fromkeys((*SELECTION_FILES, REPORT))
     changes[ROWS] = _rows_file(plan, division)
-    changes |= _part_files(plan.table, manifest, division.parts, link)
+    changes |= _part_files(plan.table, manifest, division.parts)
     if plan.table.pictures:
         changes[IMAGES] = as_parquet(plan.table.pictures.rows)
     memory = remembered(
@@ -68,7 +67,7 @@ def _question(manifest: Manifest) -> Sequence[object]:
     )
 
 
-def _part_files(table: Table, manifest: Manifest, parts: Ints, link: bool) -> dict[str, Content]:
+def _part_files(table: Table, manifest: Manifest, parts: Ints) -> dict[str, Content]:
     files: dict[str, Content] = {}
     withheld = manifest.roles.withheld
     for part in PART_STEMS:
@@ -77,7 +76,7 @@ def _part_files(table: Table, manifest: Manifest, parts: Ints, link: bool) -> di
         if not len(rows) or len(without) == table.cells.width:
             continue
         if isinstance(table, ImageFolder):
-            files |= part_folder(table, rows, part, manifest, link)
+            files |= part_folder(table, rows, part, manifest)
         else:
             files[part_file(part, manifest)] = table.encoded(rows, without)
     return files
@@ -93,8 +92,8 @@ def _rows_file(plan: Plan, division: Division) -> Content:
         "draw": division.draw,
         "likeness": identity.likeness,
     }
-    if isinstance(plan.table, ImageFolder):
-        columns[IMAGE] = plan.table.cells[IMAGE]
+    if plan.table.pictures:
+        columns[IMAGE] = plan.table.image_names
     # Lazily, so that the words for parts and reasons never stand in memory for every row.
     rows = pl.LazyFrame(columns).with_row_index("row")
     return as_parquet(

@@ -12,6 +12,7 @@ from unseen.splitting.reasons import GAP, LINKS_PARTS, OTHER_PERIOD, REASONS, SU
 from unseen.store.base import MEMORY, ROWS, Store
 from unseen.store.rows import read_frame
 from unseen.study.split.identity import Identity, reading
+from unseen.tables.images.folders import IMAGE
 from unseen.tables.table import plain_name
 
 # A row that was set aside to keep the parts apart stays aside, so those reasons are places too.
@@ -46,6 +47,14 @@ class History:
         equal = repeated(identity.likeness)
         places[equal if copies is None else equal[copies[equal] < 0]] = UNPLACED
         return places
+
+    def of_files(self, files: pl.Series, identity: Identity) -> Ints:
+        """The part of an image that had this name, and is gone: it was edited or saved again."""
+        if IMAGE not in self.rows:
+            return np.full(len(files), UNPLACED)
+        gone = self.rows.filter(~pl.col("key").is_in(pl.Series(identity.key).implode()))
+        places = {file: _CODES.get(part, UNPLACED) for file, part in gone[IMAGE, "part"].rows()}
+        return np.array([places.get(file, UNPLACED) for file in files])
 
     def of_group(self, column: Column, hashes: Hashes) -> Ints:
         return self._of(_group_name(column), hashes)

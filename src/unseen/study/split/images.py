@@ -13,10 +13,12 @@ from unseen.core.schema import Column
 from unseen.store.base import IMAGES, PART_STEMS, Content, Folder, Store, part_file
 from unseen.store.rows import read_frame
 from unseen.study.split.options import Request
-from unseen.tables.images.folders import IMAGE, ImageFolder
-from unseen.tables.images.paths import image_column, image_files
+from unseen.tables.images.folders import IMAGE, ImageFolder, files_in
+from unseen.tables.images.paths import image_column, image_files, names_images
 from unseen.tables.images.pictures import open_pictures
 from unseen.tables.table import Table
+
+_LOST = 'images that "{}" names were not found. Write paths that start beside the table.'
 
 
 def find_images(table: Table, request: Request) -> str | None:
@@ -27,7 +29,7 @@ def find_images(table: Table, request: Request) -> str | None:
 
 
 def with_pictures(
-    table: Table, name: str | None, roles: Roles, request: Request, store: Store
+    table: Table, name: str | None, roles: Roles, request: Request, store: Store, for_run: bool
 ) -> Table:
     given, earlier = request.given, request.earlier and request.earlier.data.image
     if given.get("link") and not isinstance(table, ImageFolder):
@@ -38,7 +40,10 @@ def with_pictures(
                 "bad-option",
                 "--embedding needs a folder of images, or a column of paths to images that exist.",
             )
-        return table
+        lost = [each for each in roles.features if not name and names_images(table, each)]
+        if lost and len(roles.features) == 1 and for_run:
+            raise UnseenError("no-images", f"the {_LOST.format(lost[0])}")
+        return replace(table, notes=(*table.notes, *(f"The {_LOST.format(n)}" for n in lost[:1])))
     embedding = given.get("embedding", earlier.embedding if earlier else None)
     embedding = None if str(embedding).lower() == "none" else str(embedding)
     known = _features(store) if earlier and earlier.embedding == embedding else {}
@@ -61,8 +66,22 @@ def _features(store: Store) -> dict[str, Array]:
     )
 
 
+def check_nothing_was_added(store: Store, manifest: Manifest) -> None:
+    """The folders of the parts are about to be replaced."""
+    for part, stem in PART_STEMS.items():
+        folder = store.path and store.path / stem
+        if folder and folder.is_dir() and part != "unused":
+            count = manifest.parts[part.removesuffix("_inputs")]
+            if len(files_in(folder)) > count:
+                raise UnseenError(
+                    "cannot-write",
+                    f"{folder} has more than the {count:,} files that were put there, and would be "
+                    "replaced. Move yours into the data's own folder.",
+                )
+
+
 def part_folder(
-    table: ImageFolder, rows: Ints, part: str, manifest: Manifest, link: bool
+    table: ImageFolder, rows: Ints, part: str, manifest: Manifest
 ) -> dict[str, Content]:
     """The part's images, and a list of them beside their folder."""
     listing, stem = part_file(part, manifest), PART_STEMS[part]
@@ -72,6 +91,9 @@ def part_folder(
     names = list(table.in_order(rows) if is_blind else table.by_class(rows))
     paths = [f"{PurePosixPath(stem).name}/{name}" for name in names]
     return {
-        stem: Folder({name: table.files[row] for name, row in zip(names, rows, strict=True)}, link),
+        stem: Folder(
+            {name: table.files[row] for name, row in zip(names, rows, strict=True)},
+            "link" in manifest.data.told,
+        ),
         listing: table.listing(rows, paths, manifest.roles.withheld if is_blind else ()),
     }

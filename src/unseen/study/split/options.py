@@ -199,7 +199,7 @@ def _stored_roles(request: Request) -> Roles:
 
 
 def _found(table: Table, role: str, names: Any) -> tuple[str, ...]:
-    if role == "time" and isinstance(names, str) and names.lower() == ROW_ORDER:
+    if role == "time" and [str(name).lower() for name in as_list(names)[:2]] == [ROW_ORDER]:
         return (ROW_ORDER,)
     if not all(isinstance(name, str) or hasattr(name, "__index__") for name in as_list(names)):
         raise UnseenError("bad-option", f"{role} takes the names of columns, not their values.")

@@ -64,7 +64,7 @@ def split_table(
     table: Table, given: dict[str, Any], store: Store, for_run: RunCheck | None
 ) -> None:
     """`for_run` is given where a model will follow, and raises if the task rules that out."""
-    commit_split(store, *planned_split(table, given, store, for_run), bool(given.get("link")))
+    commit_split(store, *planned_split(table, given, store, for_run))
 
 
 def planned_split(
@@ -84,7 +84,7 @@ def planned_split(
     roles = resolve_roles(request, table, image)
     if for_run:
         check_can_fit(roles)
-    table = with_pictures(table, image, roles, request, store)
+    table = with_pictures(table, image, roles, request, store, bool(for_run))
     columns = _columns(table, request)
     task, notes = _task(table, columns, roles, request)
     if for_run and task:
@@ -114,7 +114,11 @@ def planned_split(
 
     identity = plan.identity
     schema, former = tuple(columns.values()), identity.former_columns
-    told = {name: str(given[name]) for name in ReadingOptions.__annotations__ if name in given}
+    told: dict[str, str | bool] = {
+        name: str(given[name]) for name in ReadingOptions.__annotations__ if name in given
+    }
+    if given.get("link") or (request.earlier and "link" in request.earlier.data.told):
+        told |= {"link": True} if table.format.folders else {}
     manifest = Manifest(
         FORMAT_VERSION,
         Data(
@@ -196,6 +200,10 @@ def _columns(table: Table, request: Request) -> dict[str, Column]:
         order = next((c.date_order for c in request.earlier.data.columns if c.date_order), None)
     decimal = Reading.of(request.given).decimal
     inferred = infer_columns(table.cells, table.format.separator, order, decimal)
+    if request.binding:
+        # Other categories would make another model of the same rows.
+        words = {column.name: column.words for column in request.binding.data.columns}
+        inferred = tuple(replace(c, words=words.get(c.name, c.words)) for c in inferred)
     return {column.name: column for column in (*inferred, *table.typed)}
 
 

@@ -43,6 +43,14 @@ class FrameTable(Table):
             return self.native.iloc[rows, kept]
         return nw.from_native(self.native, eager_only=True)[rows, kept].to_native()
 
+    def find(self, wanted: object) -> str:
+        if self.typed and str(wanted) not in self.cells.columns[1:]:
+            raise UnseenError(
+                "no-column",
+                "a wide sparse matrix has no columns to name. Give the values, as in target=y.",
+            )
+        return super().find(wanted)
+
     def are_values(self, given: Any) -> bool:
         """Whether a role is given as one value a row, like y, and not by name."""
         if isinstance(given, list | tuple):

@@ -16,6 +16,8 @@ from unseen.tables.formats.frames import as_series
 from unseen.tables.formats.text import Text, lines_of
 from unseen.tables.table import Table, column_names
 
+_DECODER = json.JSONDecoder()
+
 
 @dataclass(frozen=True, kw_only=True)
 class LinesTable(Table):
@@ -32,9 +34,22 @@ class LinesTable(Table):
         for at in rows:
             line = self.lines[at]
             if gone:
-                kept = {key: value for key, value in json.loads(line).items() if key not in gone}
-                line = json.dumps(kept, ensure_ascii=line.isascii())
+                line = f"{{{', '.join(text for key, text in _members(line) if key not in gone)}}}"
             yield f"{line}\n".encode()
+
+    def beside(self, added: pl.DataFrame) -> bytes:
+        """The lines as they were, each with more members."""
+        both = zip(self.lines, added.write_ndjson().splitlines(), strict=True)
+        return "".join(f"{line[:-1]},{more[1:]}\n" for line, more in both).encode()
+
+
+def _members(line: str) -> Iterator[tuple[str, str]]:
+    """An object's keys, each with its text and its value's as they are written."""
+    end = 0
+    while (start := line.find('"', end)) >= 0:
+        key, end = _DECODER.raw_decode(line, start)
+        _, end = _DECODER.raw_decode(line, len(line) - len(line[end:].lstrip(": \t")))
+        yield key, line[start:end]
 
 
 def read_lines(text: Text, name: str, form: TableFormat, names: Sequence[str] = ()) -> LinesTable:
@@ -79,7 +94,10 @@ def _object(line: str, number: int, name: str) -> dict[str, Any]:
 def _column(values: list[Any]) -> pl.Series:
     def plain(value: Any) -> Any:
         if isinstance(value, list | dict):
-            return json.dumps(value, ensure_ascii=False, sort_keys=True)
+            value = json.dumps(value, ensure_ascii=False, sort_keys=True)
+        if isinstance(value, str):
+            # Text that was cut short may end in half an emoji.
+            return value.encode(errors="replace").decode()
         # Beside fractions, a long id would lose its last digits.
         return str(value) if isinstance(value, int) and abs(value) >= 2**53 else value
 

@@ -58,10 +58,13 @@ def find_top(
 
 
 def only_records(table: Table) -> Table:
-    """Without empty rows, a row of units, and a closing total."""
+    """Without empty rows, repeats of the header, a row of units, and a closing total."""
     kept, notes = ~_empty_rows(table.cells), table.notes
     if not kept.all():
         notes += (f"Skipped {counted(len(table) - int(kept.sum()), 'empty row')}.",)
+    if (repeats := _repeats_the_header(table.cells)).any():
+        kept &= ~repeats
+        notes += (f"Skipped {counted(int(repeats.sum()), 'repeat')} of the header.",)
     if table.format.header and _starts_with_units(table.cells.head(HEAD_ROWS)):
         kept = kept.scatter(0, False)
         notes += ("Skipped the row below the header, which has words above all the numbers.",)
@@ -174,21 +177,26 @@ def _numbers_name_columns(first: Sequence[str], body: Sequence[Sequence[str]]) -
 
 
 def _starts_with_units(head: pl.DataFrame) -> bool:
-    """Whether the first row has no number at all, and words in two columns of nothing else."""
-    first = as_text(
-        pl.Series([str(cell or "") for cell in head.row(0)] if head.height > 5 else [""])
-    )
-    if as_numbers(first).count():
+    """Whether the first row has nothing that recurs, and words above two columns of numbers."""
+    if head.height < 6:
         return False
-    below = (head.to_series(at)[1:] for at in (~is_gap(first)).arg_true())
-    return (
-        sum(
-            0 < as_numbers(cells).count() == cells.count()
-            for cells in below
-            if cells.dtype == pl.String
-        )
-        > 1
+    first = as_text(pl.Series([str(cell or "") for cell in head.row(0)]))
+    worded = [head.to_series(at) for at in (~is_gap(first)).arg_true()]
+    if as_numbers(first).count() or any(cells.dtype != pl.String for cells in worded):
+        return False
+    above_numbers = sum(0 < as_numbers(cells[1:]).count() == cells[1:].count() for cells in worded)
+    return above_numbers > 1 and not any(cells[0] in cells[1:] for cells in worded)
+
+
+def _repeats_the_header(cells: pl.DataFrame) -> pl.Series:
+    """As it does where files were put end to end."""
+    repeats = pl.repeat(
+        cells.width > 1 and {*cells.dtypes} == {pl.String}, cells.height, eager=True
     )
+    for column in cells:
+        if repeats.any() and not column.name.startswith("column_"):
+            repeats &= column.str.strip_chars(" \t\ufeff").eq_missing(column.name)
+    return repeats & any(not name.startswith("column_") for name in cells.columns)
 
 
 def _ends_in_total(cells: pl.DataFrame) -> bool:

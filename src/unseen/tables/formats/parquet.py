@@ -1,5 +1,6 @@
 """Parquet: one file, or a folder of them as Spark, Dask and Arrow write it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -30,10 +31,10 @@ def read_parquet(source: bytes | Path, name: str, files: Sequence[Path] = ()) ->
     """`files` are those in the folder `source`, if it is one."""
     try:
         if isinstance(source, Path) and files:
-            scan = pl.concat([_in_folder(file, source) for file in files], how="diagonal_relaxed")
+            shards = (_in_folder(file, source) for file in sorted(files, key=_by_number))
+            stored = _together(pl.collect_all(shards))
         else:
-            scan = _scan(source)
-        stored = scan.collect()
+            stored = _scan(source).collect()
     except (pl.exceptions.PolarsError, OSError) as error:
         raise UnseenError(
             "unreadable", f"cannot read {name} ({first_line(error)}). Save the file again."
@@ -41,6 +42,26 @@ def read_parquet(source: bytes | Path, name: str, files: Sequence[Path] = ()) ->
     stored.columns = column_names(stored.columns)
     cells = pl.DataFrame([supported(column) for column in stored.drop(PANDAS_INDEX)])
     return ParquetTable(name, cells, stored=stored)
+
+
+def _by_number(file: Path) -> str:
+    """Dask's part.2 comes before its part.10."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), file.as_posix())
+
+
+def _together(shards: list[pl.DataFrame]) -> pl.DataFrame:
+    """Where the files' types differ, one that holds every value exactly."""
+    # A column of nothing but gaps says nothing of its type.
+    filled = [
+        shard.with_columns(pl.lit(None).alias(each.name) for each in shard if not each.count())
+        for shard in shards
+    ]
+    types = {(each.name, each.dtype) for shard in filled for each in shard}
+    for name in {name for name, dtype in types if dtype.is_float() or dtype == pl.UInt64}:
+        whole = (shard[name] for shard in filled if shard.schema.get(name) == pl.Int64)
+        if any((each.abs() >= 2**53).any() for each in whole):
+            filled = [s.cast({name: pl.String}) if name in s else s for s in filled]
+    return pl.concat(filled, how="diagonal_relaxed")
 
 
 def _scan(source: bytes | Path) -> pl.LazyFrame:

@@ -118,16 +118,21 @@ def _open(content: bytes, name: str) -> Any:
 
 
 def _rows(book: Any, position: int, name: str) -> list[Row]:
-    from python_calamine import CalamineError
+    from python_calamine import CalamineError, MergedCellsNotSupported
 
     try:
-        return list(
-            book.get_sheet_by_index(position, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
-        )
+        try:
+            sheet = book.get_sheet_by_index(position, load_merged_cells=True)
+        except MergedCellsNotSupported:
+            sheet = book.get_sheet_by_index(position, load_merged_cells=False)
+        rows = sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise _unreadable(name, error) from error
+    # A cell that is merged down over several rows is the value of each.
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1] if left == right else ():
+            row[left : left + 1] = rows[top][left : left + 1]
+    return list(rows)
 
 
 def _unreadable(name: str, error: Exception) -> UnseenError:

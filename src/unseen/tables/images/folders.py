@@ -1,6 +1,7 @@
 """A folder of images, with a subfolder for each class, as a table."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from pathlib import Path, PurePosixPath
 import polars as pl
 
 from unseen.core.arrays import Ints
-from unseen.core.design import PART_WORDS
+from unseen.core.design import PART_WORDS, PARTS
 from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.schema import TableFormat
 from unseen.tables.images.decoding import SUFFIXES
@@ -58,15 +59,25 @@ def files_in(folder: Path) -> list[Path]:
         raise error
 
     for here, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        is_a_study = {"manifest.json", "rows.parquet"} <= {*names} and Path(here) != folder
+        is_a_study = {"manifest.json", "rows.parquet"} <= {*names}
+        if is_a_study and Path(here) == folder:
+            raise UnseenError(
+                "not-a-file",
+                f"{folder} is a study, and no data. Give the data that it was made from, or use "
+                "select, evaluate or status on it.",
+            )
         # A link may lead back to a folder above it.
         if is_a_study or os.path.realpath(here) in visited:
             folders.clear()
             continue
         visited.add(os.path.realpath(here))
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        found += [Path(here, name) for name in sorted(names) if not name.startswith(".")]
+        folders[:] = [name for name in _in_order(folders) if name != "__MACOSX"]
+        found += [Path(here, name) for name in _in_order(names)]
     return found
+
+
+def _in_order(names: Sequence[str]) -> list[str]:
+    return sorted(name for name in names if not name.startswith("."))
 
 
 def is_image(file: Path) -> bool:
@@ -82,14 +93,16 @@ def read_image_folder(folder: Path, name: str, found: Sequence[Path]) -> ImageFo
         )
     written = [PurePosixPath(*map(_as_text, file.relative_to(folder).parts)) for file in files]
     paths = [path.parts for path in written]
-    while all(len(path) > 2 and path[0] == paths[0][0] for path in paths):
-        paths = [path[1:] for path in paths]
+    # Past any folder that only wraps the others.
+    while len({path[0] for path in paths if path[1:]}) == 1 and any(path[2:] for path in paths):
+        paths = [path[1:] or path for path in paths]
     columns: dict[str, list[str | None]] = {IMAGE: [path.as_posix() for path in written]}
-    for column in (PART, LABEL):
-        tops = [path[0] if path[1:] else None for path in paths]
-        names = {top.lower() for top in tops if top}
-        if names and (column == LABEL or (len(names) > 1 and names <= PART_WORDS.keys())):
-            columns[column], paths = tops, [path[1:] or path for path in paths]
+    parts = [_part_named(path[0]) if path[1:] else None for path in paths]
+    if len({*parts} - {None}) > 1:
+        columns[PART], paths = parts, [path[1:] or path for path in paths]
+    if any(path[1:] for path in paths):
+        columns[LABEL] = [path[0] if path[1:] else None for path in paths]
+        paths = [path[1:] or path for path in paths]
     examples = listed((_as_text(each.relative_to(folder).as_posix()) for each in strays), 3)
     notes = [f"Skipped {counted(len(strays), 'file')} of other kinds: {examples}."] * bool(strays)
     return ImageFolder(
@@ -100,6 +113,12 @@ def read_image_folder(folder: Path, name: str, found: Sequence[Path]) -> ImageFo
         files=files,
         inner=[PurePosixPath(*path) for path in paths],
     )
+
+
+def _part_named(folder: str) -> str | None:
+    """Train of seg_train, or of Training Set."""
+    named = {PART_WORDS.get(word) for word in re.findall("[a-z]+", folder.lower())} - {None}
+    return PARTS[named.pop() or 0] if len(named) == 1 else None
 
 
 def _as_text(name: str) -> str:

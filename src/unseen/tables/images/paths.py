@@ -18,13 +18,13 @@ def image_column(table: Table, names: Sequence[str]) -> str | None:
     """The first of these columns in which most cells name an image file that exists."""
     if isinstance(table, ImageFolder):
         return IMAGE
-    for name in names:
-        if table.cells.schema[name] == pl.String:
-            some = _some(table, name)
-            are_named = 2 * sum(path.lower().endswith(SUFFIXES) for path in some) > len(some)
-            if are_named and _start(table, some):
-                return name
-    return None
+    found = (n for n in names if names_images(table, n) and _start(table, _some(table, n)))
+    return next(found, None)
+
+
+def names_images(table: Table, name: str) -> bool:
+    some = _some(table, name) if table.cells[name].dtype == pl.String else []
+    return 2 * sum(path.lower().endswith(SUFFIXES) for path in some) > len(some)
 
 
 def image_files(table: Table, name: str) -> Sequence[Path | None]:
@@ -54,4 +54,5 @@ def _start(table: Table, some: Sequence[str]) -> Path | None:
         return plain
     folders = [each for each in beside.glob("*/") if holds_most(each)]
     named = [each for each in folders if table.path and table.path.stem in each.name]
-    return next((found[0] for found in (folders, named) if len(found) == 1), None)
+    training = [each for each in folders if "train" in each.name.lower()]
+    return next((found[0] for found in (folders, named, training) if len(found) == 1), None)
