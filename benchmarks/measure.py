@@ -42,19 +42,24 @@ def race(ours, theirs, rounds=5):
     return median(seconds[0][1:]), median(seconds[1][1:])
 
 
+def process(command, folder):
+    """The seconds and peak megabytes of a command."""
+    start = time.perf_counter()
+    running = subprocess.Popen(
+        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(running.pid, 0)
+    if status:
+        raise RuntimeError(f"{command} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
 def race_processes(ours, theirs, folder, rounds=5):
     """The median seconds and peak megabytes of two commands, each run in an empty folder."""
     results = [], []
     for _ in range(rounds):
         for command, measured in zip((ours, theirs), results, strict=True):
             folder.mkdir()
-            start = time.perf_counter()
-            process = subprocess.Popen(
-                command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            measured.append((time.perf_counter() - start, usage.ru_maxrss / 1024))
+            measured.append(process(command, folder))
             shutil.rmtree(folder)
-            if status:
-                raise RuntimeError(f"{command} failed")
     return [[median(column) for column in zip(*each, strict=True)] for each in results]

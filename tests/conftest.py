@@ -14,6 +14,7 @@ from sklearn.model_selection import GridSearchCV
 from unseen import SearchCV
 from unseen.cli import exit_status
 from unseen.store import memory
+from unseen.study.engines.session import spark_session
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -38,6 +39,15 @@ def need(found, what):
 def shared():
     need(SHARED.is_dir(), "../shared/data")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def spark():
+    """Two executors, each a process of its own, on this machine."""
+    need(shutil.which("java"), "Java")
+    session = spark_session("local-cluster[2,1,1024]", [])
+    yield session
+    session.stop()
 
 
 @pytest.fixture(scope="session")

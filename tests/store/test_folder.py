@@ -77,7 +77,7 @@ class Killed(BaseException):
 @pytest.mark.parametrize(
     ("owner", "step", "fault"),
     [
-        (folder, "_write", OSError(errno.ENOSPC, "No space left on device")),
+        (folder, "write_file", OSError(errno.ENOSPC, "No space left on device")),
         (Path, "replace", Killed()),
     ],
 )
@@ -98,7 +98,7 @@ def test_an_interrupted_change_leaves_the_earlier_or_the_later_state(
             patch.setattr(owner, step, failing)
             unseen.split(houses, out=f"s{allowed}")
         study = unseen.load(f"s{allowed}")
-        assert len(study.train) == study.parts["train"] == (80 if step == "_write" else 160)
+        assert len(study.train) == study.parts["train"] == (80 if step == "write_file" else 160)
 
 
 def test_a_stored_model_imports_a_users_code_only_on_trust(houses):

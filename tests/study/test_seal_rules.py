@@ -216,7 +216,7 @@ class Killed(BaseException):
 
 @pytest.mark.parametrize(
     ("owner", "step", "fault"),
-    [(folder, "_write", OSError(errno.ENOSPC, "No space left")), (Path, "replace", Killed())],
+    [(folder, "write_file", OSError(errno.ENOSPC, "No space left")), (Path, "replace", Killed())],
 )
 def test_a_look_cut_short_at_any_point_leaves_a_sound_study(do, monkeypatch, owner, step, fault):
     original, states = getattr(owner, step), set()

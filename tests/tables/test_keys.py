@@ -9,6 +9,7 @@ from unseen.core.arrays import draws_by_position, random_stream
 from unseen.tables.columns import infer_columns
 from unseen.tables.copies.rows import find_copies
 from unseen.tables.keys import make_distinct, sum_cells
+from unseen.tables.table import Table
 
 TABLE = {"n": [1.5, 0.1, None], "Town": ["Ash", None, "Oak"], "on": [date(2020, 1, 31)] * 3}
 
@@ -66,7 +67,7 @@ def test_rows_that_differ_have_other_keys():
 def copies(columns, most_rows=100):
     table = pl.DataFrame(columns)
     kinds = infer_columns(table)
-    return find_copies(table, kinds, sum_cells(table, kinds).named, most_rows)
+    return find_copies(Table("t", table), kinds, sum_cells(table, kinds).named, most_rows)
 
 
 def test_isolated_repeats_are_copies():

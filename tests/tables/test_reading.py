@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unseen import UnseenError
-from unseen.tables.formats import delimited
+from unseen.tables.formats import delimited, parsing
+from unseen.tables.formats.text import Text
 from unseen.tables.reading import read_table
 
 CLEAN = "name,size,kind\n" + "".join(f"crème brûlée {n},{n}.50,{'ab'[n % 2]}\n" for n in range(30))
@@ -88,7 +89,7 @@ def test_the_csv_spectrum(shared):
 
 
 def test_a_large_file_keeps_its_spelling_although_numbers_are_parsed(monkeypatch):
-    monkeypatch.setattr(delimited, "_PARSE_NUMBERS_FROM_BYTES", 0)
+    monkeypatch.setattr(parsing, "_PARSE_NUMBERS_FROM_BYTES", 0)
     table = read(CLEAN)
     assert table.cells["size"][3] == 3.5
     assert table.column_verbatim("size")[3] == "3.50"
@@ -96,7 +97,7 @@ def test_a_large_file_keeps_its_spelling_although_numbers_are_parsed(monkeypatch
 
 
 def test_a_word_late_in_a_large_column_is_kept(monkeypatch):
-    monkeypatch.setattr(delimited, "_PARSE_NUMBERS_FROM_BYTES", 0)
+    monkeypatch.setattr(parsing, "_PARSE_NUMBERS_FROM_BYTES", 0)
     assert read("a,b\n" + "1,2\n" * 100_000 + "x,3\n").cells["a"][-1] == "x"
 
 
@@ -111,7 +112,7 @@ def test_parts_hold_exactly_the_chosen_rows_and_columns(rows, dropped, line_end,
     names, written = ["x", "y", "z"], io.StringIO()
     csv.writer(written, lineterminator=line_end).writerows([names, *rows])
     form = delimited.TableFormat(".csv", ",")
-    table = delimited.read_known(written.getvalue().encode(), "t", form, names)
+    table = delimited.read_known(Text(written.getvalue().encode()), "t", form, names)
     chosen = sorted(random.sample(range(len(rows)), random.randint(1, len(rows))))
     part = b"".join(table.encoded(np.array(chosen), [names[at] for at in dropped])).decode()
     expected = [names, *(rows[at] for at in chosen)]

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-import polars as pl
 
 from unseen.checks.found import Skipped
 from unseen.checks.sample import Sample, Variable, some_rows
 from unseen.core.arrays import Ints
 from unseen.core.schema import Column
+from unseen.tables.table import Table
 
 _FEWEST_ROWS, _MOST_PAIRS = 100, 2000
 _FEWEST_BLOCKS, _MOST_BLOCKS, _SHORTEST_BLOCK = 10, 40, 60
@@ -16,15 +16,17 @@ _FEWEST_BLOCKS, _MOST_BLOCKS, _SHORTEST_BLOCK = 10, 40, 60
 _CLOSER = 0.4
 
 
-def alike_columns(cells: pl.DataFrame, columns: Sequence[Column]) -> list[str]:
+def alike_columns(table: Table, columns: Sequence[Column]) -> list[str]:
     """The columns in which neighbours are strongly alike; none, unless a third of all are so."""
-    count = cells.height
+    count = len(table)
+    if not table.is_ordered:
+        raise Skipped("the rows have no order")
     if count < _FEWEST_ROWS:
         raise Skipped(f"it takes {_FEWEST_ROWS} rows")
     # Whatever the file is sorted by makes rows this far apart alike too.
     far = max(count // 40, 8)
     first = some_rows(count - far, _MOST_PAIRS)
-    sample = Sample.of(cells, columns, np.concatenate([first, first + 1, first + far]), count)
+    sample = Sample.of(table, columns, np.concatenate([first, first + 1, first + far]), count)
     row, beside, apart = np.arange(len(sample)).reshape(3, -1)
     compared = sample.compared()
     is_no_copy = np.any([each.codes[row] != each.codes[beside] for each in compared], axis=0)

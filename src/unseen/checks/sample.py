@@ -13,6 +13,7 @@ from unseen.core.schema import Column
 from unseen.tables.cells import folded
 from unseen.tables.columns import values_of
 from unseen.tables.dates import month_numbers
+from unseen.tables.table import Table
 
 _MOST_COMPARED = 80
 _NEARLY_CONSTANT = 0.95
@@ -92,9 +93,9 @@ class Sample:
     total: int
 
     @staticmethod
-    def of(cells: pl.DataFrame, columns: Sequence[Column], positions: Ints, total: int) -> "Sample":
-        variables = {c.name: Variable.of(cells[c.name].gather(positions), c) for c in columns}
-        return Sample(variables, positions, total)
+    def of(table: Table, columns: Sequence[Column], positions: Ints, total: int) -> "Sample":
+        cells = table.frame([column.name for column in columns], positions)
+        return Sample({c.name: Variable.of(cells[c.name], c) for c in columns}, positions, total)
 
     def __len__(self) -> int:
         return len(self.positions)

@@ -2,10 +2,10 @@
 
 import math
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-import polars as pl
+import numpy as np
 
 from unseen.checks.entities import Entity, find_entity
 from unseen.checks.found import Checklist, Found, Skipped
@@ -13,8 +13,10 @@ from unseen.checks.identifiers import identifiers
 from unseen.checks.neighbours import alike_columns
 from unseen.checks.sample import Sample, some_rows
 from unseen.checks.times import Time, find_time
+from unseen.core.arrays import Mask
 from unseen.core.errors import counted, listed
 from unseen.core.schema import Column
+from unseen.tables.table import Table
 
 _ROWS = 10_000
 
@@ -30,16 +32,28 @@ class Structure:
 
 
 def structure_of(
-    cells: pl.DataFrame,
+    table: Table,
     columns: Sequence[Column],
     checklist: Checklist,
     unfit: Sequence[str] = (),
     order_is_known: bool = False,
+    is_wanted: Callable[[Table], Mask] | None = None,
 ) -> Structure:
-    """`unfit` columns already have a role, or are ordinary on request."""
+    """`unfit` columns already have a role, or are ordinary on request.
+
+    Only the rows that `is_wanted` marks in each batch are looked at.
+    """
+    drawn_from = table if table.is_ordered else Table(table.name, table.cells)
+    among = (
+        len(drawn_from)
+        if is_wanted is None
+        else np.flatnonzero(np.concatenate([*map(is_wanted, drawn_from.batches())]))
+    )
+    total = (among if isinstance(among, int) else len(among)) * len(table) // len(drawn_from)
     # With this many rows, even an entity of two rows is met twice some dozens of times.
-    rows = some_rows(cells.height, max(_ROWS, int(10 * math.sqrt(cells.height))))
-    sample = Sample.of(cells, columns, rows, cells.height)
+    sample = Sample.of(
+        drawn_from, columns, some_rows(among, max(_ROWS, int(10 * math.sqrt(total)))), total
+    )
     ids = checklist.run("id-column", lambda: identifiers(sample)) or {}
     entity = checklist.run("entity", lambda: find_entity(sample, [*ids], unfit))
     not_times = [*unfit, *([entity.name] if entity else [])]
@@ -50,7 +64,9 @@ def structure_of(
     def neighbours() -> list[str]:
         if entity or time or order_is_known:
             raise Skipped("groups or a time account for the order of the rows")
-        return alike_columns(cells, [each for each in columns if each.name not in ids])
+        if is_wanted:
+            raise Skipped("the parts were made elsewhere")
+        return alike_columns(table, [each for each in columns if each.name not in ids])
 
     return Structure(ids, entity, time, checklist.run("alike-neighbours", neighbours) or ())
 

@@ -171,6 +171,7 @@ def evaluate(
 @options.column("--against", "Another model's predictions, to compare with.", multiple=True)
 @options.threshold
 @options.reading
+@options.engine
 @options.as_json
 def score(file: str, as_json: bool, **roles: Any) -> None:
     """Metrics with intervals for any table of predictions.
@@ -180,14 +181,15 @@ def score(file: str, as_json: bool, **roles: Any) -> None:
     """
     from unseen.report.terminal import scores_screen
     from unseen.report.view import SCHEMA, plain
-    from unseen.study.score import score_file
+    from unseen.study.score import score_table
 
-    scored = score_file(file, **roles)
+    scored = score_table(file, **roles)
+    shown = {name: value for name, value in vars(scored).items() if name != "notes"}
     task = {"task": scored.task.kind, "positive": scored.task.positive}
     if as_json:
         print_json(plain({"schema": SCHEMA} | vars(scored) | task))
     else:
-        print_screen(scores_screen(**vars(scored)))
+        print_screen(scores_screen(**shown))
 
 
 @unseen.command()

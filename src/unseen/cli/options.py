@@ -7,7 +7,7 @@ from click import Choice, argument, option
 
 from unseen.cli import completing
 from unseen.core.roles import TASKS
-from unseen.core.schema import DATE_ORDERS
+from unseen.core.schema import DATE_ORDERS, ENGINES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -55,6 +55,10 @@ reading = together(
     option("--decimal", metavar=".|,", help="The decimal mark, which settles 1,234 and 1.234."),
     option("--date-order", type=Choice(DATE_ORDERS), help="How to read 01/02/2020."),
 )
+engine = together(
+    option("--engine", type=Choice(ENGINES), help="Where the table is read.  [default: local]"),
+    option("--master", metavar="URL", help="Spark's cluster.  [default: this machine]"),
+)
 roles = together(
     column(
         "--target",
@@ -76,6 +80,7 @@ roles = together(
     task,
     positive,
     reading,
+    engine,
 )
 splitting = together(
     roles,
@@ -93,6 +98,9 @@ splitting = together(
     ),
     option("--embedding", metavar="MODEL", help="Describe images by this network of timm's."),
     option("--link", is_flag=True, help="Link to images, instead of copying them."),
+    option(
+        "--sample", type=int, metavar="ROWS", help="Fit models on about this many training rows."
+    ),
     option("--seed", type=int, metavar="N", help="The seed of all chance.  [default: 0]"),
     option("--resplit", is_flag=True, help="Split an existing study afresh; its ledger is kept."),
     path("--out", "The study's folder.  [default: DATA's name + .study]", "PATH"),

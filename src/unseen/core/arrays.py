@@ -5,6 +5,7 @@ random in one comes from `mix`.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,12 +20,12 @@ Mask = NDArray[np.bool_]
 GOLDEN = 0x9E3779B97F4A7C15
 _ALL_BITS = 2**64 - 1
 _ROUNDS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB))
-_BLOCK = 1 << 16
+_BLOCK, _LONG_BLOCK = 1 << 16, 1 << 20
 
 
-def blocks(length: int) -> Iterator[slice]:
+def blocks(length: int, size: int = _BLOCK) -> Iterator[slice]:
     """Slices short enough that several passes over one stay in the processor's cache."""
-    return (slice(start, start + _BLOCK) for start in range(0, length, _BLOCK))
+    return (slice(start, start + size) for start in range(0, length, size))
 
 
 def mix(values: Hashes) -> Hashes:
@@ -47,9 +48,9 @@ def random_stream(seed: int) -> Iterator[int]:
         yield bits ^ bits >> 31
 
 
-def redraw(draws: Hashes, seed: int) -> Hashes:
+def redraw(draws: Hashes, seed: int, in_place: bool = False) -> Hashes:
     """Fresh random numbers for the same rows, unrelated to the given ones."""
-    return mix(draws + np.uint64(next(random_stream(seed))))
+    return mix(np.add(draws, np.uint64(next(random_stream(seed))), out=draws if in_place else None))
 
 
 def draws_by_position(length: int, seed: int) -> Hashes:
@@ -89,6 +90,47 @@ def dense_codes(values: Array) -> tuple[Ints, Ints]:
     return codes, counts
 
 
+def narrow_codes(values: Array) -> tuple[Ints, Ints]:
+    """Like `dense_codes`; but codes that are dense already keep their type, and are not copied."""
+    if (
+        values.dtype.kind == "i"
+        and len(values)
+        and values.min() == 0
+        and values.max() < len(values)
+    ):
+        counts = np.zeros(int(values.max()) + 1, np.int64)
+        np.add.at(counts, values, 1)
+        if counts.all():
+            return values, counts
+    return dense_codes(values)
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Hashes that repeat, in half the memory: each row's position among the `names`."""
+
+    names: Hashes
+    codes: Ints
+
+    @staticmethod
+    def of(hashes: Hashes) -> "Coded":
+        names = np.sort(hashes)
+        names = names[np.append(True, names[1:] != names[:-1])[: len(names)]]
+        codes = np.empty(len(hashes), code_type(len(names)))
+        for block in blocks(len(hashes), _LONG_BLOCK):
+            order = np.argsort(hashes[block])
+            codes[block][order] = names.searchsorted(hashes[block][order])
+        return Coded(names, codes)
+
+    def __getitem__(self, rows: Array | slice) -> Hashes:
+        return self.names[self.codes[rows]]
+
+
+def code_type(count: int) -> type[np.signedinteger[Any]]:
+    """One that holds four times so many codes."""
+    return np.int32 if count < 2**28 else np.int64
+
+
 def even_periods(time: Array, most: int) -> Ints:
     """Periods with about equally many rows, numbered from 0. Equal times share one."""
     moment, sizes = dense_codes(time)
@@ -99,7 +141,12 @@ def repeated(values: Hashes) -> Ints:
     """Positions of the values that occur more than once."""
     ordered = np.sort(values)
     twice = ordered[1:][ordered[1:] == ordered[:-1]]
-    return np.flatnonzero(lookup(twice, values) >= 0) if len(twice) else np.empty(0, np.intp)
+    del ordered
+    found = (
+        block.start + np.flatnonzero(lookup(twice, values[block]) >= 0)
+        for block in blocks(len(values) if len(twice) else 0, max(_LONG_BLOCK, len(twice)))
+    )
+    return np.concatenate([np.empty(0, np.intp), *found])
 
 
 def lookup(ordered: Hashes, wanted: Hashes) -> Ints:

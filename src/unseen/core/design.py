@@ -19,6 +19,7 @@ class Design:
 
     With `folds`, folds of the training rows choose the model; without, the validation part does.
     It is `checked` if the checks ran before it was settled, and `near_copies` if those were sought.
+    Models are fitted on a `sample` of about so many training rows, if there are more.
     """
 
     sizes: tuple[float, float, float]
@@ -30,6 +31,7 @@ class Design:
     infer: bool = True
     checked: bool = False
     near_copies: bool = False
+    sample: int | None = None
 
 
 @dataclass(frozen=True)

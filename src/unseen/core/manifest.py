@@ -60,5 +60,10 @@ class Manifest:
     strongest: dict[str, float] = field(default_factory=dict)
 
     @property
+    def fitted_rows(self) -> int:
+        """About how many of the training rows the models see."""
+        return min(self.design.sample or self.parts["train"], self.parts["train"])
+
+    @property
     def all_findings(self) -> tuple[Finding, ...]:
         return self.findings + (self.evaluation.findings if self.evaluation else ())

@@ -8,6 +8,7 @@ from unseen.core.errors import UnseenError, one_of
 
 DateOrder = Literal["dmy", "mdy"]
 DATE_ORDERS: tuple[str, ...] = get_args(DateOrder)
+ENGINES = ("local", "spark")
 WORKBOOK, JSON_LINES = ".xlsx", (".jsonl", ".ndjson", ".json")
 _SPELLED_MARKS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 

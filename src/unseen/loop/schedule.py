@@ -10,6 +10,7 @@ from typing import Any
 from sklearn.base import clone
 
 from unseen.core.arrays import Ints
+from unseen.loop.cluster import dask_client, on_cluster
 from unseen.loop.families import Family, common_steps, families_of, grouped
 from unseen.loop.inputs import Data
 from unseen.loop.shortcuts.ridge import across_folds, is_scaled_ridge
@@ -46,7 +47,10 @@ def fit_all(
             fold, data.inputs(*folds[fold]), tuple(each for each in open_ if each.members)
         )
 
-    if families:
+    if client := dask_client():
+        work = [(fold, each) for fold in range(len(folds)) for each in branch(fold).families]
+        yield from on_cluster(client, work, data, folds, judge, workers)
+    elif families:
         with workers.started(families):
             wave, branches = _wave(data, workers), map(branch, range(len(folds)))
             while some := list(islice(branches, wave)):

@@ -30,6 +30,7 @@ class Workers:
 
     # In GridSearchCV's order, unseeded models draw the same numbers after `np.random.seed`.
     goes_by_candidate = True
+    threads_for_a_fit: int | None = None
 
     def __init__(self, jobs: int | None, pre_dispatch: int | str = "2*n_jobs") -> None:
         self.count: int = joblib.effective_n_jobs(jobs)
@@ -86,6 +87,7 @@ class ThriftyWorkers(Workers):
 
     # Fold by fold, the fits so far are a fair sample of those to come.
     goes_by_candidate = False
+    threads_for_a_fit = 1
 
     def __init__(self, jobs: int, cells: int) -> None:
         super().__init__(jobs)
@@ -107,7 +109,7 @@ class ThriftyWorkers(Workers):
             yield from _in_turn(waiting)
             return
         if not isinstance(joblib.parallel.get_active_backend()[0], joblib.parallel.LokyBackend):
-            # The caller has chosen a back end, such as a cluster.
+            # The caller has chosen another back end.
             yield from self._processes(waiting)
             return
         if not (self._has_moved and self._can_move):

@@ -52,6 +52,7 @@ def _options(manifest: Manifest) -> Iterator[tuple[str, Any]]:
         "folds": design.folds,
         "gap": design.gap,
         "balance": design.balance,
+        "sample": design.sample,
         "no_infer": not design.infer,
         "embedding": data.image and data.image.embedding,
         **data.told,
@@ -98,7 +99,9 @@ def _of_the_model(view: View) -> Iterator[str]:
         if best.source != "predictions":
             yield "All preprocessing was fitted without the rows being scored."
             rows = manifest.parts["train"] + manifest.parts["validation"]
-            yield f"The chosen model was refitted on all {rows:,} rows outside the test set."
+            share = manifest.fitted_rows / manifest.parts["train"]
+            some = "all" if share == 1 else f"a random {share:.1%} of the"
+            yield f"The chosen model was refitted on {some} {rows:,} rows outside the test set."
     if evaluation:
         metric, score = next(iter(evaluation.test.items()))
         looks = (

@@ -6,7 +6,16 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from unseen.core.arrays import Floats, Hashes, Ints, dense_codes, draws_by_position, redraw
+from unseen.core.arrays import (
+    Floats,
+    Hashes,
+    Ints,
+    blocks,
+    dense_codes,
+    draws_by_position,
+    narrow_codes,
+    redraw,
+)
 from unseen.core.design import UNPLACED
 from unseen.splitting.quotas import shortfall
 from unseen.splitting.rows import Rows
@@ -14,13 +23,14 @@ from unseen.splitting.swaps import Packing
 
 # With few units, swaps can stall far from the best packing, and fresh deals are cheap.
 _FEW_UNITS, _DEALS_OF_FEW = 100, 6
+_ROWS_AT_ONCE = 1 << 21
 
 
 def pack(rows: Rows, weights: Sequence[int], priority: Sequence[int], placed: Ints | None) -> Ints:
     unit, sizes, draws = rows.units()
     # From here on units go in the order of their draws, so the rows' order cannot matter.
     order = np.argsort(draws)
-    position = np.empty_like(order)
+    position = np.empty(len(order), unit.dtype)
     position[order] = np.arange(len(order))
     unit, sizes, draws = position[unit], sizes[order], draws[order]
     tally = _tally(rows, unit, sizes)
@@ -43,21 +53,23 @@ def pack(rows: Rows, weights: Sequence[int], priority: Sequence[int], placed: In
         packings[-1].even_out()
         if packings[-1].is_even():
             break
-    return min(packings, key=Packing.fault).bins[unit]
+    return min(packings, key=Packing.fault).bins.astype(np.min_scalar_type(-len(weights)))[unit]
 
 
 def _tally(rows: Rows, unit: Ints, sizes: Ints) -> Any:
     """A sparse table of each unit's rows: in all in column 0, and then by stratum."""
-    units, columns, counts = np.arange(len(sizes)), np.zeros(len(sizes), np.intp), sizes
-    if rows.strata is not None:
-        if rows.strata.ndim == 2:
-            row, label = np.nonzero(rows.strata)
-            owner, stratum = unit[row], dense_codes(label)[0]
-        else:
-            owner, stratum = unit, dense_codes(rows.strata)[0]
-        units, columns = np.r_[units, owner], np.r_[columns, stratum + 1]
-        counts = np.r_[counts, np.ones(len(owner), np.int64)]
-    return csr_array((counts.astype(float), (units, columns)))
+    owner, stratum = unit[:0], unit[:0]
+    if rows.strata is not None and rows.strata.ndim == 2:
+        row, label = np.nonzero(rows.strata)
+        owner, stratum = unit[row], dense_codes(label)[0]
+    elif rows.strata is not None:
+        owner, stratum = unit, narrow_codes(rows.strata)[0]
+    shape, each = (len(sizes), int(stratum.max(initial=-1)) + 2), np.arange(len(sizes))
+    tally = csr_array((sizes.astype(float), (each, 0 * each)), shape)
+    for block in blocks(len(owner), _ROWS_AT_ONCE):
+        places = owner[block], stratum[block].astype(np.int32) + 1
+        tally = tally + csr_array((np.ones(len(places[0])), places), shape)
+    return tally
 
 
 def _rarest_stratum(tally: Any) -> Ints:

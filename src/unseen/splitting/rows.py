@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from unseen.core.arrays import Array, Hashes, Ints, dense_codes
+from unseen.core.arrays import Array, Hashes, Ints, narrow_codes
 from unseen.core.predictions import Rowwise
 
 
@@ -31,11 +31,12 @@ class Rows(Rowwise):
         """Each row's unit, numbered from 0, and each unit's size and random number."""
         if self.unit is None:
             return np.arange(len(self)), np.ones(len(self), np.int64), self.draw
-        unit, sizes = dense_codes(self.unit)
+        unit, sizes = narrow_codes(self.unit)
+        unit = unit if unit.itemsize >= 4 else unit.astype(np.int32)
         # A sum, because the least of its rows' draws would favour a large unit.
         draws = np.zeros(len(sizes), np.uint64)
         np.add.at(draws, unit, self.draw)
         return unit, sizes, draws
 
     def unit_count(self) -> int:
-        return len(self) if self.unit is None else len(dense_codes(self.unit)[1])
+        return len(self) if self.unit is None else len(narrow_codes(self.unit)[1])

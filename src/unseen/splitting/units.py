@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from unseen.core.arrays import Hashes, Ints, components, dense_codes
+from unseen.core.arrays import Hashes, Ints, code_type, components, dense_codes, narrow_codes
 
 UNLINKED = -1
 
@@ -13,14 +13,13 @@ def join(links: Sequence[Ints]) -> Ints | None:
     """A unit for each row, such that rows which share a code in any of the links share a unit."""
     if not links:
         return None
-    codes = [_own_code_if_unlinked(link) for link in links]
-    if len(codes) == 1:
-        return codes[0]
-    # Each link's codes are nodes; a row is an edge from its first code to each of its others.
-    offsets = np.cumsum([0, *(int(code.max(initial=0)) + 1 for code in codes)])
-    sources = np.tile(codes[0], len(codes) - 1)
-    targets = np.concatenate([code + offsets[at] for at, code in enumerate(codes)][1:])
-    return dense_codes(components(sources, targets, offsets[-1])[codes[0]])[0]
+    unit = _own_code_if_unlinked(links[0])
+    for link in links[1:]:
+        # Units and the link's codes are nodes, and a linked row is an edge between the two.
+        rows, count = np.flatnonzero(link != UNLINKED), int(unit.max(initial=0)) + 1
+        joined = components(unit[rows], count + link[rows], count + int(link.max(initial=0)) + 1)
+        unit = dense_codes(joined[:count])[0].astype(unit.dtype)[unit]
+    return unit
 
 
 def shared_units(names: Hashes) -> Ints | None:
@@ -30,5 +29,7 @@ def shared_units(names: Hashes) -> Ints | None:
 
 
 def _own_code_if_unlinked(link: Ints) -> Ints:
-    own = int(link.max(initial=0)) + 1 + np.arange(len(link))
-    return dense_codes(np.where(link == UNLINKED, own, link))[0]
+    if (alone := link == UNLINKED).any():
+        link = link.astype(code_type(int(link.max()) + len(link)))
+        link[alone] = link.max() + 1 + np.arange(np.count_nonzero(alone))
+    return narrow_codes(link)[0]

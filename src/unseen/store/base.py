@@ -20,6 +20,7 @@ IMAGES = "images.parquet"
 REFIT = "sealed/refit.parquet"
 REPORT = "report.html"
 JOURNAL = "fits.journal"
+SCRATCH = ".scratch"
 SELECTION_FILES = (PREDICTIONS, MODEL, ESTIMATOR, JOURNAL)
 PART_STEMS = {
     "train": "train",
@@ -38,8 +39,16 @@ class Folder:
     link: bool
 
 
-# A file's content in pieces, a function that writes it, or a whole folder.
-Content = Iterable[bytes] | Callable[[IO[bytes]], None] | Folder
+@dataclass(frozen=True)
+class Moved:
+    """A file, or a folder of shards, that was written beside the study already."""
+
+    path: Path
+    digest: str
+
+
+# A file's content in pieces, a function that writes it, or something on disk.
+Content = Iterable[bytes] | Callable[[IO[bytes]], None] | Folder | Moved
 # None removes the file.
 Changes = Mapping[str, Content | None]
 
@@ -61,6 +70,10 @@ class Store(ABC):
     def read(self, name: str) -> bytes | None:
         """None for a file that is absent."""
 
+    def source(self, name: str) -> bytes | Path | None:
+        """Like `read`, but it may give the path of what is on disk, to be read bit by bit."""
+        return self.read(name)
+
     @abstractmethod
     def append(self, name: str, content: bytes, at: int) -> None:
         """Write from this position on, at once and outside any commit. A kill may cut it short."""
@@ -71,7 +84,7 @@ class Store(ABC):
 
 
 def write_content(content: Content, file: IO[bytes]) -> None:
-    assert not isinstance(content, Folder)
+    assert not isinstance(content, Folder | Moved)
     if callable(content):
         content(file)
     else:

@@ -9,7 +9,7 @@ import contextlib
 import json
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -29,10 +29,12 @@ from unseen.store.base import (
     PART_STEMS,
     REPORT,
     ROWS,
+    SCRATCH,
     SELECTION_FILES,
     Changes,
     Content,
     Folder,
+    Moved,
     Store,
     part_file,
     write_content,
@@ -49,6 +51,10 @@ class FolderStore(Store):
         self.path = path
         self._root = path.absolute()
         self._lock = FileLock(self._root / _LOCK, is_singleton=True)
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        """For an executor, which reads while its driver holds the lock."""
+        return FolderStore, (self._root,)
 
     @contextlib.contextmanager
     def locked(self, create: bool = False) -> Iterator[None]:
@@ -94,9 +100,16 @@ class FolderStore(Store):
             ) from error
 
     def read(self, name: str) -> bytes | None:
-        content, manifest = self._bytes(name), self.manifest()
+        return None if self.source(name) is None else self._bytes(name)
+
+    def source(self, name: str) -> Path | None:
+        path, manifest = self._inside(name), self.manifest()
         digest = manifest.files.get(name) if manifest else None
-        if digest and (content is None or xxhash.xxh3_64_hexdigest(content) != digest):
+        try:
+            found = _digest_now(path) if digest and path.exists() else None
+        except OSError as error:
+            raise self._unreadable(name, error) from error
+        if found != digest:
             next_step = (
                 "Restore it"
                 if name == ROWS
@@ -105,7 +118,7 @@ class FolderStore(Store):
             raise UnseenError(
                 "edited-study", f"{self.path / name} was edited or removed. {next_step}."
             )
-        return content
+        return path if path.exists() else None
 
     def append(self, name: str, content: bytes, at: int) -> None:
         with self._inside(name).open("ab") as file:
@@ -122,19 +135,19 @@ class FolderStore(Store):
         earlier = self.manifest()
         if not (earlier and earlier.data.format.folders):
             for name in changes:
-                if self._inside(name).is_dir():
+                if name in PART_STEMS.values() and self._inside(name).is_dir():
                     raise UnseenError(
                         "cannot-write", f"{self.path / name} is in the way. Move that folder."
                     )
         guarded = {ROWS, *(part_file(part, manifest) for part in PART_STEMS)}
         try:
             with ThreadPoolExecutor(2) as pool:
-                digests = pool.map(lambda name: _write(staging / name, new[name]), new)
+                digests = pool.map(lambda name: write_file(staging / name, new[name]), new)
                 files = manifest.files | dict(zip(new, digests, strict=True))
             files = {name: files[name] for name in sorted(files.keys() & guarded - {*removals})}
             encoded = msgspec.json.format(msgspec.json.encode(replace(manifest, files=files)))
-            _write(staging / MANIFEST, [encoded, b"\n"])
-            _write(staging / _REMOVALS, ["\n".join(removals).encode()])
+            write_file(staging / MANIFEST, [encoded, b"\n"])
+            write_file(staging / _REMOVALS, ["\n".join(removals).encode()])
             staging.rename(self._root / _COMMITTED)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
@@ -164,7 +177,7 @@ class FolderStore(Store):
         for path in sorted(files, key=lambda path: path.name == MANIFEST):
             target = self._inside(path.relative_to(committed).as_posix())
             target.parent.mkdir(exist_ok=True)
-            if path.is_dir():
+            if path.is_dir() or target.is_dir():
                 _remove(target)
             path.replace(target)
         shutil.rmtree(committed)
@@ -179,6 +192,7 @@ class FolderStore(Store):
                 _LOCK,
                 _STAGING,
                 _COMMITTED,
+                SCRATCH,
                 ".DS_Store",
             }:
                 raise self._foreign()
@@ -210,9 +224,12 @@ class FolderStore(Store):
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
-            raise UnseenError(
-                "unreadable", f"cannot read {self.path / name}: {error.strerror}. Check the file."
-            ) from error
+            raise self._unreadable(name, error) from error
+
+    def _unreadable(self, name: str, error: OSError) -> UnseenError:
+        return UnseenError(
+            "unreadable", f"cannot read {self.path / name}: {error.strerror}. Check the file."
+        )
 
 
 def no_study(path: Path) -> UnseenError:
@@ -242,14 +259,27 @@ def _fill(path: Path, folder: Folder) -> None:
             shutil.copyfile(source, path / name)
 
 
-def _write(path: Path, content: Content) -> str:
+def write_file(path: Path, content: Content) -> str:
     """Write a file, and return its digest."""
     path.parent.mkdir(parents=True, exist_ok=True)
     if isinstance(content, Folder):
         _fill(path, content)
         return ""
+    if isinstance(content, Moved):
+        content.path.replace(path)
+        return content.digest
     with path.open("wb") as file:
         write_content(content, file)
+    return _digest_now(path)
+
+
+def digest_of_shards(digests: Mapping[str, str]) -> str:
+    return xxhash.xxh3_64_hexdigest(repr(sorted(digests.items())).encode())
+
+
+def _digest_now(path: Path) -> str:
+    if path.is_dir():
+        return digest_of_shards({each.name: _digest_now(each) for each in path.glob("*.parquet")})
     digest = xxhash.xxh3_64()
     with path.open("rb") as file:
         while piece := file.read(1 << 18):

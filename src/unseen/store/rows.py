@@ -1,6 +1,7 @@
 """The tables that a study keeps about its rows."""
 
-from typing import IO
+from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -10,24 +11,23 @@ from unseen.core.errors import UnseenError, first_line
 from unseen.core.predictions import Predictions
 from unseen.core.roles import Task
 from unseen.store.base import Content, Store
+from unseen.tables.formats.parquet import write_frames
 
 
-def as_parquet(frame: pl.DataFrame | pl.LazyFrame) -> Content:
-    def write(file: IO[bytes]) -> None:
-        try:
-            # Most of it is hashes, which nothing compresses.
-            frame.lazy().sink_parquet(file, compression="lz4", statistics=False)
-        except pl.exceptions.ComputeError as error:
-            # This is how Polars reports a full disk.
-            raise OSError(None, first_line(error)) from error
-
-    return write
+def as_parquet(frames: pl.DataFrame | Iterable[pl.DataFrame]) -> Content:
+    # Most of it is hashes, which nothing compresses.
+    batches = [frames] if isinstance(frames, pl.DataFrame) else frames
+    return partial(write_frames, batches, compression="lz4", statistics=False)
 
 
-def read_frame(store: Store, name: str) -> pl.DataFrame | None:
-    content = store.read(name)
+def read_frame(
+    store: Store, name: str, query: Callable[[pl.LazyFrame], pl.LazyFrame] = lambda scan: scan
+) -> pl.DataFrame | None:
+    """Only what the `query` keeps is held in memory."""
+    source = store.source(name)
     try:
-        return None if content is None else pl.read_parquet(content)
+        scan = None if source is None else query(pl.scan_parquet(source, glob=False))
+        return None if scan is None else scan.collect(engine="streaming")
     except pl.exceptions.PolarsError as error:
         raise UnseenError(
             "damaged-study", f"the study's {name} cannot be read ({first_line(error)}). Restore it."

@@ -22,7 +22,7 @@ from unseen.study.advice import against_baseline, reused_since, unreliable
 from unseen.study.aligning import aligned, labelled_predictions, model_name
 from unseen.study.digest import digest_of_look
 from unseen.study.outside import read_predictions
-from unseen.study.parts import FOR_FITTING, Loaded, load_parts
+from unseen.study.parts import FOR_FITTING, Loaded, features_of_test, load_parts
 from unseen.study.refit import check_is_not_the_refit
 
 
@@ -41,9 +41,9 @@ def evaluate(
         raise UnseenError(
             "no-target", "the study has no target. Split the data with --target COLUMN."
         )
-    test = load_parts(store, manifest, ["test"])
-    name, said = _predictions(test, model, given, threshold)
-    known = load_parts(store, manifest, FOR_FITTING)
+    test = load_parts(store, manifest, ["test"], only_roles=True)
+    name, said = _predictions(store, test, model, given, threshold)
+    known = load_parts(store, manifest, FOR_FITTING, only_roles=True)
     baseline = baseline_predictions(
         task, known.truth.take(known.balanced(np.arange(len(known.keys)))), len(test.keys)
     )
@@ -75,7 +75,7 @@ def evaluate(
 
 
 def _predictions(
-    test: Loaded, model: Callable[[], Any], given: Any, threshold: Any
+    store: Store, test: Loaded, model: Callable[[], Any], given: Any, threshold: Any
 ) -> tuple[str, Predictions]:
     manifest = test.manifest
     if given is None:
@@ -87,9 +87,11 @@ def _predictions(
             )
         from unseen.study.winner import predictions_of, selection_of
 
-        return selection_of(manifest).winner, predictions_of(
-            model(), test.dataset.features, manifest
+        name, fitted = selection_of(manifest).winner, model()
+        pieces = (
+            predictions_of(fitted, each, manifest) for each in features_of_test(store, manifest)
         )
+        return name, Predictions.joined([*pieces])
     assert manifest.task is not None
     table, index = labelled_predictions(given, manifest.roles.target)
     cells = aligned(table, index, test.ids, test.rows["row"].to_numpy(), "test_inputs")

@@ -14,7 +14,7 @@ from unseen.report.evidence import Answers, Evidence
 from unseen.store import ledger
 from unseen.store.base import PREDICTIONS, ROWS, Store
 from unseen.store.rows import predictions_in, read_frame
-from unseen.study.parts import FOR_FITTING, Loaded, load_parts
+from unseen.study.parts import FOR_FITTING, Loaded, load_parts, sampled_share, stored_rows
 from unseen.tables.columns import typed
 
 log = logging.getLogger("unseen")
@@ -32,10 +32,20 @@ def evidence_of(store: Store, manifest: Manifest) -> Evidence | None:
 
 
 def _evidence(store: Store, manifest: Manifest) -> Evidence:
-    rows, known = read_frame(store, ROWS), load_parts(store, manifest, FOR_FITTING)
-    assert rows is not None
+    known, share = load_parts(store, manifest, FOR_FITTING), sampled_share(manifest)
+    others = (
+        stored_rows(store, part, share)[0] for part in ("test", "unused") if manifest.parts[part]
+    )
+    rows = pl.concat([known.rows, *others]).sort("row")
     parts = rows["part"].cast(pl.Enum(PARTS)).to_physical().to_numpy().astype(np.int8)
-    train, numbers = known.positions("train"), known.rows["row"].to_numpy()
+    train, numbers = (
+        known.positions("train"),
+        rows["row"].search_sorted(known.rows["row"]).to_numpy(),
+    )
+    unused = read_frame(
+        store, ROWS, lambda scan: scan.drop_nulls("reason").group_by("reason").len()
+    )
+    assert unused is not None
     folds = islice(known.folds(), _MOST_FOLDS) if manifest.design.folds else ()
     targets: dict[str, Array] = {}
     validation = tested = None
@@ -46,7 +56,7 @@ def _evidence(store: Store, manifest: Manifest) -> Evidence:
     if manifest.selection and (said := read_frame(store, PREDICTIONS)) is not None:
         validation = _answers(known, said.filter(candidate=manifest.selection.winner))
     if manifest.evaluation:
-        test = load_parts(store, manifest, ["test"])
+        test = load_parts(store, manifest, ["test"], only_roles=True)
         targets["test"] = test.truth.values
         said = read_frame(store, ledger.files_of(manifest.evaluation.look)[0])
         tested = None if said is None else _answers(test, said)
@@ -56,7 +66,7 @@ def _evidence(store: Store, manifest: Manifest) -> Evidence:
         [(numbers[fitted_on], numbers[held_out]) for fitted_on, held_out in folds],
         None if known.truth.time is None else known.truth.time[train],
         targets,
-        dict(rows["reason"].drop_nulls().value_counts().sort("reason").rows()),
+        dict(unused.sort("reason").rows()),
         validation,
         tested,
     )
@@ -68,10 +78,14 @@ def _answers(loaded: Loaded, said: pl.DataFrame) -> Answers | None:
     if not (found >= 0).any():
         return None
     at, image = by_key[found[found >= 0]], manifest.data.image
-    columns = [each for each in manifest.data.named(manifest.roles.features) if each.is_plain]
+    columns = [
+        each
+        for each in manifest.data.named(manifest.roles.features)
+        if each.is_plain and each.name in loaded.cells
+    ]
     important = manifest.selection.importance if manifest.selection else {}
     columns.sort(key=lambda each: each.name not in important)
-    named_by = manifest.roles.id or (image and image.name)
+    named_by = manifest.roles.id or (image and image.name in loaded.cells and image.name)
     names = loaded.cells[named_by] if named_by else (loaded.rows["row"] + 1).alias("Row")
     return Answers(
         loaded.truth.values[at],

@@ -1,6 +1,6 @@
 """A study's stored parts, read back as tables and as the rows that models are fitted on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from unseen.core.arrays import Array, Hashes, Ints
+from unseen.core.arrays import Array, Hashes, Ints, redraw
 from unseen.core.design import DEFAULT_FOLDS
 from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
@@ -30,6 +30,7 @@ from unseen.tables.table import Table, stacked
 from unseen.tables.target import class_values, target_values
 
 FOR_FITTING = ("train", "validation")
+_FEWEST_UNITS = 100
 
 
 def stored_table(store: Store, manifest: Manifest, part: str) -> Table:
@@ -37,14 +38,28 @@ def stored_table(store: Store, manifest: Manifest, part: str) -> Table:
     if part == "test_inputs":
         names = [name for name in names if name not in manifest.roles.withheld]
     rows = manifest.parts[part.removesuffix("_inputs")]
-    return read_part(store.read(name) or b"", name, manifest.data.format, names, rows)
+    return read_part(store.source(name) or b"", name, manifest.data.format, names, rows)
 
 
-def stored_rows(store: Store, parts: Sequence[str]) -> pl.DataFrame:
-    """The lines of rows.parquet for these parts, one part after the other."""
-    rows = read_frame(store, ROWS)
-    assert rows is not None
-    return pl.concat([rows.filter(pl.col("part") == part) for part in parts])
+def stored_rows(store: Store, part: str, share: float = 1) -> tuple[pl.DataFrame, Ints | None]:
+    """A part's lines of rows.parquet; or those of a `share` of its units, with their positions."""
+
+    def read(query: Callable[[pl.LazyFrame], pl.LazyFrame]) -> pl.DataFrame:
+        rows = read_frame(store, ROWS, lambda scan: query(scan.filter(pl.col("part") == part)))
+        assert rows is not None
+        return rows
+
+    if share >= 1:
+        return read(lambda scan: scan), None
+    # A few huge groups cannot be sampled whole, so then it is rows that are drawn.
+    for name in ("unit", "draw"):
+        hashes = read(lambda scan, name=name: scan.select(name))[name].to_numpy()  # type: ignore[misc]
+        chosen = np.flatnonzero(redraw(hashes, 7) <= np.uint64(share * 2.0**64))
+        if len(np.unique(hashes[chosen])) >= min(_FEWEST_UNITS, share * len(hashes) / 20):
+            break
+    chosen = chosen if len(chosen) else np.arange(1)
+    is_chosen = pl.col("at").is_in(pl.Series(chosen, dtype=pl.get_index_type()).implode())
+    return read(lambda scan: scan.with_row_index("at").filter(is_chosen).drop("at")), chosen
 
 
 @dataclass(frozen=True)
@@ -143,15 +158,37 @@ class Loaded:
         return self.in_fitting_order(self.balanced(np.arange(len(self.keys))))
 
 
-def load_parts(store: Store, manifest: Manifest, parts: Sequence[str]) -> Loaded:
-    parts = [part for part in parts if manifest.parts[part]]
-    tables = [stored_table(store, manifest, part) for part in parts]
+def sampled_share(manifest: Manifest) -> float:
+    return manifest.fitted_rows / manifest.parts["train"]
+
+
+def load_parts(
+    store: Store,
+    manifest: Manifest,
+    parts: Sequence[str],
+    only_roles: bool = False,
+    sampled: bool = True,
+) -> Loaded:
+    """The rows that models are fitted on are the design's sample, unless they are not `sampled`."""
+    roles, names = manifest.roles, [column.name for column in manifest.data.columns]
+    with_role = {*roles.target, *roles.times, *roles.stratify, roles.weight, roles.id, names[0]}
+    names = [n for n in names if n in with_role or (n in roles.features and not only_roles)]
+    tables, lines = [], []
+    for part in (part for part in parts if manifest.parts[part]):
+        is_whole = part == "test" or not sampled
+        some, chosen = stored_rows(store, part, 1 if is_whole else sampled_share(manifest))
+        lines.append(some)
+        tables.append((stored_table(store, manifest, part), chosen))
+    frames = [table.frame(names, chosen) for table, chosen in tables]
     # A large part may have its numbers parsed where a small one has text.
-    alike = len({tuple(table.cells.dtypes) for table in tables}) == 1
-    cells = stacked([table.cells if alike else table.verbatim() for table in tables])
-    if name := manifest.roles.id:
-        cells = cells.with_columns(stacked([table.verbatim(names=[name]) for table in tables]))
-    rows, images = stored_rows(store, parts), read_frame(store, IMAGES)
+    if len({tuple(frame.dtypes) for frame in frames}) > 1:
+        frames = [table.verbatim(chosen, names) for table, chosen in tables]
+    cells = stacked(frames)
+    if roles.id and cells[roles.id].dtype != pl.String:
+        cells = cells.with_columns(
+            stacked([t.verbatim(chosen, [roles.id]) for t, chosen in tables])
+        )
+    rows, images = pl.concat(lines), read_frame(store, IMAGES)
     if manifest.data.image and images is None:
         raise UnseenError(
             "edited-study", f"the study's {IMAGES} was removed. Split the data into it again."
@@ -165,9 +202,18 @@ def callers_table(store: Store, manifest: Manifest, part: str, frame: FrameTable
     if not manifest.parts[held]:
         return None
     if frame is not None:
-        rows = stored_rows(store, [held])["row"].to_numpy()
+        rows = stored_rows(store, held)[0]["row"].to_numpy()
         return frame.native_rows(rows, manifest.roles.withheld if held == "test" else ())
     cells = stored_table(store, manifest, part).verbatim()
     if manifest.data.format.separator is None:
         return cells
     return readable(cells, manifest.data.named(cells.columns))
+
+
+def features_of_test(store: Store, manifest: Manifest) -> Iterator[pl.DataFrame]:
+    """Those of the whole test set, a batch at a time."""
+    if manifest.data.image:
+        yield load_parts(store, manifest, ["test"]).dataset.features
+        return
+    for batch in stored_table(store, manifest, "test").batches():
+        yield typed(batch.cells, manifest.data.named(manifest.roles.features))

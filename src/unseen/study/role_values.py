@@ -132,7 +132,7 @@ def recorded_parts(cells: pl.Series) -> Ints:
             f'"{cells.name}" holds {listed(cells.filter(codes == UNKNOWN_LABEL).head(1))}, which '
             "names no part. Write train, validation or test.",
         )
-    return np.array([*_PART_WORDS.values(), NO_PART])[codes]
+    return np.array([*_PART_WORDS.values(), NO_PART], np.int8)[codes]
 
 
 def stratifier(cells: pl.Series, column: Column) -> Stratifier:

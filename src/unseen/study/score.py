@@ -3,11 +3,13 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, overload
 
 import numpy as np
 import polars as pl
 
+from unseen.core.arrays import Hashes
 from unseen.core.errors import UnseenError, counted
 from unseen.core.estimate import Estimate
 from unseen.core.predictions import Truth
@@ -17,8 +19,10 @@ from unseen.scoring.differences import difference
 from unseen.scoring.intervals import Scores, metrics_for
 from unseen.scoring.metrics import MetricFunction, find_metric
 from unseen.scoring.thresholds import at_given_threshold
+from unseen.splitting.units import join
 from unseen.study import role_values
 from unseen.study.array_roles import check_length, times_of, units_of
+from unseen.study.engines.local import engine_for
 from unseen.study.outside import (
     PREDICTION,
     prediction_table,
@@ -26,9 +30,11 @@ from unseen.study.outside import (
     with_decimal_points,
 )
 from unseen.study.score_inputs import needs_of, scored_predictions, scored_task
+from unseen.study.split.options import as_list
 from unseen.tables.columns import infer_columns
 from unseen.tables.formats.frames import as_series
 from unseen.tables.reading import read_table
+from unseen.tables.streaming import Streaming, in_memory
 from unseen.tables.table import Table
 from unseen.tables.target import (
     class_codes,
@@ -51,6 +57,7 @@ class Scored:
     metrics: dict[str, Estimate]
     against: dict[str, Estimate]
     difference: dict[str, Estimate]
+    notes: tuple[str, ...] = ()
 
 
 @overload
@@ -69,13 +76,29 @@ def score(  # type: ignore[misc]
     task: str | None = None,
     threshold: float | None = None,
     against: Any = None,
+    data: Any = None,
 ) -> Estimate | dict[str, Estimate]:
     """A metric with its interval, or with no `metric` all that suit the task.
 
     `predicted` holds numbers, labels, the positive class's probability, or a column a class.
     `groups` and `time` say how rows depend on one another, which widens the interval.
     With another model's predictions as `against`, the result is the difference from that model.
+    With `data`, which is a path or any table, Spark's too, all of these name its columns.
     """
+    metrics = [] if metric is None else [metric]
+    if data is not None:
+        names = {"truth": y, "predicted": predicted, "group": groups, "against": against}
+        options = {
+            "time": time,
+            "weight": weight,
+            "positive": positive,
+            "task": task,
+            "threshold": threshold,
+        }
+        scored = score_table(
+            data, metric=metrics, **{k: as_list(v) for k, v in names.items()}, **options
+        )
+        return _chosen(scored, metric, against is not None)
     truth = prediction_table(y).cells.rename({PREDICTION: "y"}, strict=False)
     given = {"predicted": predicted} | ({} if against is None else {"against": against})
     models = [(prediction_table(each).cells, None) for each in given.values()]
@@ -91,14 +114,30 @@ def score(  # type: ignore[misc]
         units_of(groups, truth.height)[0],
         times_of(time, truth.height),
     )
-    metrics = [] if metric is None else [metric]
     scored = _scored(truth, models, roles, metrics, positive, task, threshold)
-    estimates = scored.metrics if against is None else scored.difference
+    for note in scored.notes:
+        log.warning(note)
+    return _chosen(scored, metric, against is not None)
+
+
+def _chosen(scored: Scored, metric: object, is_against: bool) -> Estimate | dict[str, Estimate]:
+    estimates = scored.difference if is_against else scored.metrics
     return estimates if metric is None else next(iter(estimates.values()))
 
 
-def score_file(
-    path: str,
+def score_table(data: Any, **given: Any) -> Scored:
+    """`given` are the options of the command."""
+    where = {name: value for name in ("engine", "master") if (value := given.pop(name, None))}
+    with engine_for(where, [data]) as engine:
+        scored = engine.call(partial(_scored_table, engine.source(data), engine.streaming, **given))
+    for note in scored.notes:
+        log.warning(note)
+    return scored
+
+
+def _scored_table(
+    source: Any,
+    streaming: Streaming,
     truth: Sequence[str],
     predicted: Sequence[str],
     metric: Sequence[str] = (),
@@ -113,16 +152,25 @@ def score_file(
     **written: Any,
 ) -> Scored:
     reading = Reading.of(written)
-    table = read_table(path, [*truth, *predicted], reading)
-    for note in table.notes:
-        log.info(note)
+    table = read_table(source, [*truth, *predicted], reading, streaming)
     true, said, other, group = (
         [*dict.fromkeys(map(table.find, names))] for names in (truth, predicted, against, group)
     )
+    if time == ROW_ORDER and not table.is_ordered:
+        raise UnseenError("bad-option", f"{table.name} has no order. Give a column as the time.")
     order = checked_date_order(date_order)
     inferred = infer_columns(table.cells, table.format.separator, order, reading.decimal)
     columns = {column.name: column for column in inferred}
-    groups = [table.column_verbatim(name) for name in group]
+    links = (
+        np.concatenate([_group_hashes(each, name) for each in table.batches([name])])
+        for name in group
+    )
+    units = join([role_values.link_of(hashes) for hashes in links])
+    with_role = [table.find(name) for name in (time, weight) if name and name != ROW_ORDER]
+    odds = [
+        name for name in columns if name.startswith(probability_column("")) and said == [PREDICTION]
+    ]
+    table = in_memory(table, [*dict.fromkeys([*true, *said, *other, *odds, *with_role])])
     times = weights = None
     if time == ROW_ORDER:
         times = np.arange(len(table))
@@ -132,7 +180,6 @@ def score_file(
         weights = role_values.weight_values(
             table.cells[table.find(weight)], columns[table.find(weight)]
         )
-    units = units_of(pl.DataFrame(groups) if groups else None, len(table))[0]
     roles = Truth(np.empty(len(table)), weights, units, times)
     models = [
         _said_in(with_decimal_points(table, reading.decimal), true, names)
@@ -140,7 +187,12 @@ def score_file(
         if names
     ]
     truths, described = table.cells.select(pl.selectors.by_name(true)), [columns[n] for n in true]
-    return _scored(truths, models, roles, metric, positive, task, threshold, described)
+    scored = _scored(truths, models, roles, metric, positive, task, threshold, described)
+    return replace(scored, notes=(*table.notes, *scored.notes))
+
+
+def _group_hashes(batch: Table, name: str) -> Hashes:
+    return role_values.group_hashes(batch.column_verbatim(name), Column(name, "text"))
 
 
 def _said_in(table: Table, true: Sequence[str], said: list[str]) -> Said:
@@ -181,10 +233,11 @@ def _scored(
     task = scored_task(truth, columns, *models[0], metrics, positive, kind)
     values, labelled = target_values(truth, columns, task)
     known = replace(roles, values=values)
+    notes: tuple[str, ...] = ()
     if not labelled.all():
         if not labelled.any():
             raise UnseenError("empty-table", "the true values are all empty. Check the column.")
-        log.warning(f"Left out {counted(int((~labelled).sum()), 'row')} with no true value.")
+        notes = (f"Left out {counted(int((~labelled).sum()), 'row')} with no true value.",)
         known, models = (
             known.take(labelled),
             [(said.filter(labelled), only) for said, only in models],
@@ -199,4 +252,5 @@ def _scored(
         {metric.name: ours.estimate(metric) for metric in found},
         {metric.name: other.estimate(metric) for other in others for metric in found},
         {metric.name: difference(metric, ours, other) for other in others for metric in found},
+        notes,
     )

@@ -42,7 +42,7 @@ from unseen.store.rows import as_parquet, predictions_frame
 from unseen.study.digest import digest_of
 from unseen.study.entered import entered_by_name, entered_outcomes
 from unseen.study.parts import FOR_FITTING, Loaded, load_parts
-from unseen.study.split.stage import check_can_fit
+from unseen.study.split.settling import check_can_fit
 from unseen.study.winner import fitted_on
 
 log = logging.getLogger("unseen")
@@ -76,7 +76,10 @@ class _Contest:
 def select(store: Store, manifest: Manifest, request: Request, predictions: Any) -> Chosen:
     """Store the selection, and return what of it only this process can hold."""
     check_can_fit(manifest.roles)
-    loaded = load_parts(store, manifest, FOR_FITTING)
+    # Predictions that were made elsewhere are for every row of their part.
+    loaded = load_parts(
+        store, manifest, FOR_FITTING, sampled=not entered_by_name(predictions, set())
+    )
     context = manifest.data.fingerprint, manifest.data.columns, manifest.roles, _versions()
     fitter = Fitter(loaded.dataset, Journal(store), request.jobs, context)
     try:
@@ -126,7 +129,7 @@ def _plan(
 
 def _contest(loaded: Loaded, request: Request, predictions: Any, fitter: Fitter) -> _Contest:
     manifest, data, metric = loaded.manifest, loaded.dataset, None
-    task, rows = data.task, manifest.parts["train"]
+    task, rows = data.task, manifest.fitted_rows
     check_request(request, task)
     if request.metric is not None:
         metric = find_metric(request.metric, task, data.truth.values, data.classes)

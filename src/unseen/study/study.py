@@ -38,9 +38,13 @@ class Study:
     """Made by `unseen.run`, `unseen.split` and `unseen.load`."""
 
     def __init__(
-        self, store: Store, frame: "FrameTable | None" = None, trust: bool = False
+        self,
+        store: Store,
+        frame: "FrameTable | None" = None,
+        trust: bool = False,
+        spark: Any = None,
     ) -> None:
-        self._store, self._trust = store, trust
+        self._store, self._trust, self._spark = store, trust, spark
         self._frame, self._frame_rows = frame, self._manifest.files.get(ROWS)
         self._chosen: Chosen | None = None
 
@@ -130,7 +134,11 @@ class Study:
         """Positions in `train` to fit on and to score on, for scikit-learn's `cv=`."""
         from unseen.study.parts import load_parts
 
-        return list(load_parts(self._store, self._manifest, ["train"]).folds())
+        return list(
+            load_parts(
+                self._store, self._manifest, ["train"], only_roles=True, sampled=False
+            ).folds()
+        )
 
     @property
     def model(self) -> Any:
@@ -228,6 +236,7 @@ class Study:
         from unseen.study.split.options import ReadingOptions, given_options
         from unseen.study.winner import refitted_on_all, selection_of
         from unseen.tables.reading import is_path, read_table
+        from unseen.tables.streaming import in_memory
 
         manifest = self._manifest
         selection_of(manifest)
@@ -239,7 +248,9 @@ class Study:
         inputs = self.path and self.path / part_file("test_inputs", manifest)
         if inputs and is_path(data) and Path(data).resolve() == inputs.resolve():
             # Here a row of gaps is a test row, and no empty line.
-            table = replace(stored_table(self._store, manifest, "test_inputs"), path=inputs)
+            table = replace(
+                in_memory(stored_table(self._store, manifest, "test_inputs")), path=inputs
+            )
             known = (
                 load_parts(self._store, manifest, ["test"]).dataset if manifest.data.image else None
             )
@@ -305,6 +316,9 @@ class Study:
         from unseen.study.parts import callers_table
 
         manifest = self._manifest
+        if self._spark and manifest.parts[part.removesuffix("_inputs")]:
+            path = Path(str(self.path)).absolute() / part_file(part, manifest)
+            return self._spark.read.parquet(f"file://{path}")
         # Another call may have split other data into the same folder since.
         frame = self._frame if manifest.files.get(ROWS) == self._frame_rows else None
         return callers_table(self._store, manifest, part, frame)

@@ -1,6 +1,9 @@
 """The verbs that start from data."""
 
+import atexit
 import os
+import shutil
+import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,12 +15,14 @@ from unseen.core.schema import Reading
 from unseen.store.base import Store
 from unseen.store.folder import FolderStore
 from unseen.store.memory import MemoryStore
+from unseen.study.engines.local import engine_for, is_sparks
 from unseen.study.split.options import SplitOptions, as_list, given_options
-from unseen.study.split.stage import RunCheck, split_table
+from unseen.study.split.settling import RunCheck, Settled, settle
 from unseen.study.study import PathLike, Study
 from unseen.tables.formats.frames import FrameTable, with_values
 from unseen.tables.images.folders import LABEL, PART, ImageFolder
 from unseen.tables.reading import is_path, read_table
+from unseen.tables.streaming import Streaming
 from unseen.tables.table import Table
 
 
@@ -77,24 +82,44 @@ def selected(
 def make_study(
     data: Any, given: dict[str, Any], out: PathLike | None, for_run: RunCheck | None = None
 ) -> Study:
-    store = _store(data, out)
-    table, given = table_with_roles(data, given)
-    if isinstance(table, ImageFolder) and isinstance(store, FolderStore) and store.manifest():
-        _check_is_not_the_studys(store, table.files)
+    store, frame = _store(data, out, given), None
+    if not (is_path(data) or is_sparks(data)):
+        frame, given = table_with_roles(data, given)
     with store.locked(create=True):
-        with waiting("Splitting and checking"):
-            split_table(table, given, store, for_run)
-        study = Study(store, table if isinstance(table, FrameTable) else None)
+        with engine_for(given, [data], store.path) as engine, waiting("Splitting and checking"):
+            source = engine.source(data) if frame is None else frame
+            engine.split(partial(_settled, source, given, engine.streaming, store, for_run), store)
+        study = Study(
+            store,
+            frame if isinstance(frame, FrameTable) else None,
+            spark=data.sparkSession if is_sparks(data) else None,
+        )
         if study.view().has_report:
             study.report()
     return study
 
 
-def table_with_roles(data: Any, given: dict[str, Any]) -> tuple[Table, dict[str, Any]]:
+def _settled(
+    source: Any, given: dict[str, Any], streaming: Streaming, store: Store, for_run: RunCheck | None
+) -> Settled:
+    table = source
+    if not isinstance(source, Table):
+        table, given = table_with_roles(source, given, streaming)
+    if isinstance(table, ImageFolder):
+        if given.get("engine") == "spark" or given.get("master"):
+            raise UnseenError("bad-option", "Spark splits tables, not images. Leave --engine out.")
+        if isinstance(store, FolderStore) and store.manifest():
+            _check_is_not_the_studys(store, table.files)
+    return settle(table, given, store, for_run)
+
+
+def table_with_roles(
+    data: Any, given: dict[str, Any], streaming: Streaming | None = None
+) -> tuple[Table, dict[str, Any]]:
     """The table, with a column for each role that was given as values; and the roles by name."""
     roles = (given.get(role) for role in ("target", "group", "time", "id"))
     hints = [name for role in roles for name in as_list(role)[:50] if isinstance(name, str)]
-    table = read_table(data, hints, Reading.of(given))
+    table = read_table(data, hints, Reading.of(given), streaming)
     given = with_roles_of_folders(table, given)
     for role in ("group", "time", "id", "weight", "stratify", "target"):
         if isinstance(table, FrameTable) and table.are_values(given.get(role)):
@@ -122,7 +147,12 @@ def with_roles_of_folders(table: Table, given: dict[str, Any]) -> dict[str, Any]
     return classes | {"drop" if is_split_afresh else "part": PART} | given
 
 
-def _store(data: Any, out: PathLike | None) -> Store:
+def _store(data: Any, out: PathLike | None, given: dict[str, Any]) -> Store:
+    on_spark = is_sparks(data) or given.get("engine") == "spark" or given.get("master")
+    if out is None and on_spark and not is_path(data):
+        # Executors cannot write into the driver's memory.
+        out = tempfile.mkdtemp(prefix="unseen-")
+        atexit.register(shutil.rmtree, out, ignore_errors=True)
     if not is_path(data):
         return MemoryStore() if out is None else FolderStore(Path(out).expanduser())
     source = Path(data).expanduser()

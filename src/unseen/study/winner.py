@@ -53,7 +53,7 @@ def load_winner(store: Store, manifest: Manifest, trust: bool) -> Pipeline:
     if content is not None and selection.versions.get("scikit-learn") == sklearn.__version__:
         return load_model(content, trust)
     log.info("Fitting the winner again from the stored parts.")
-    best, rows, seed = selection.best, manifest.parts["train"], manifest.design.seed
+    best, rows, seed = selection.best, manifest.fitted_rows, manifest.design.seed
     assert manifest.task is not None
     if best.source == "built-in":
         recipe = best.name, best.name, best.params, manifest.task, rows, seed

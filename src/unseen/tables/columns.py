@@ -23,6 +23,9 @@ from unseen.tables.cells import (
 from unseen.tables.dates import as_dates, evident_order, looks_like_dates
 from unseen.tables.formats.sparse import as_entries
 
+# By column, how many cells gave no value, and one of them.
+Strays = dict[Column, tuple[int, str]]
+
 # A measurement may hold a few words ("refused"). In a short scale, a word ("3+") is a level.
 _MOST_STRAY_SHARE = 0.05
 _FEWEST_MEASUREMENTS = 20
@@ -126,16 +129,18 @@ def strays(cells: pl.Series, values: pl.Series) -> pl.Series:
     return text.filter(text.cast(pl.Float64, strict=False).is_null())
 
 
-def stray_notes(cells: pl.DataFrame, columns: Iterable[Column]) -> Iterator[str]:
-    for column in columns:
-        written = cells[column.name]
-        if column.kind in ("number", "date") and written.dtype == pl.String:
-            unread = strays(written, values_of(written, column))
-            if len(unread):
-                yield (
-                    f'"{column.name}" holds {column.kind}s; {counted(len(unread), "cell")} such as '
-                    f"{listed(unread.head(1))} counted as gaps."
-                )
+def strays_in(cells: pl.DataFrame, columns: Iterable[Column]) -> Strays:
+    written = [(c, cells[c.name]) for c in columns if c.kind in ("number", "date")]
+    unread = {c: strays(each, values_of(each, c)) for c, each in written if each.dtype == pl.String}
+    return {column: (len(words), words[0]) for column, words in unread.items() if len(words)}
+
+
+def stray_notes(found: Strays) -> Iterator[str]:
+    for column, (count, example) in found.items():
+        yield (
+            f'"{column.name}" holds {column.kind}s; {counted(count, "cell")} such as '
+            f"{listed([example])} counted as gaps."
+        )
 
 
 def decimal_notes(cells: pl.DataFrame, columns: Iterable[Column]) -> Iterator[str]:

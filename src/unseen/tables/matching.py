@@ -8,7 +8,7 @@ import polars as pl
 
 from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.schema import Column
-from unseen.tables.columns import as_written_in, stray_notes, typed
+from unseen.tables.columns import as_written_in, stray_notes, strays_in, typed
 from unseen.tables.formats.frames import FrameTable, from_frame
 from unseen.tables.images.folders import IMAGE, ImageFolder
 from unseen.tables.images.paths import image_files
@@ -54,7 +54,7 @@ def matched_values(
         else as_written_in(cells[c.name], c, table.format.separator)
         for c in columns
     ]
-    for note in stray_notes(cells, columns):
+    for note in stray_notes(strays_in(cells, columns)):
         log.warning(note)
     return typed(cells, columns)
 

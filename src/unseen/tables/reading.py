@@ -21,6 +21,7 @@ from unseen.tables.formats.layout import expected_names, only_records
 from unseen.tables.formats.text import WINDOW, Text, as_utf8, encoding_of
 from unseen.tables.formats.workbooks import read_known_workbook, read_workbook
 from unseen.tables.images.folders import files_in, is_image, read_image_folder
+from unseen.tables.streaming import WHEN_LARGE, Streaming
 from unseen.tables.table import Table
 
 _PARQUET, _GZIP, _ZIP, _OLD_EXCEL = b"PAR1", b"\x1f\x8b", b"PK\3\4", b"\xd0\xcf\x11\xe0"
@@ -33,18 +34,28 @@ def is_path(data: object) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(data, str | os.PathLike)
 
 
-def read_table(data: Any, hints: Iterable[str] = (), reading: Reading | None = None) -> Table:
-    """Read a path, or take a table or array from Python. `hints` are names that it may have."""
+def read_table(
+    data: Any,
+    hints: Iterable[str] = (),
+    reading: Reading | None = None,
+    streaming: Streaming | None = None,
+) -> Table:
+    """Read a path, or take a table or array from Python. `hints` are names that it may have.
+
+    With `streaming`, a large file of text or Parquet stays on disk.
+    """
+    if isinstance(data, parquet.Unordered):
+        return parquet.read_unordered(data, "the DataFrame", streaming or WHEN_LARGE)
     if not is_path(data):
         return from_frame(data)
     path, reading = Path(data).expanduser(), reading or Reading()
     try:
         with waiting(f"Reading {path.name}"):
             if path.is_dir():
-                return replace(_read_folder(path), path=path)
+                return replace(_read_folder(path, streaming), path=path)
             if is_image(path) and path.is_file():
                 return read_image_folder(path.parent, path.name, [path])
-            table = _read_file(_content(path), path.name, expected_names(hints), reading)
+            table = _read_file(_content(path), path.name, expected_names(hints), reading, streaming)
         return replace(table, path=path)
     except FileNotFoundError:
         hint = suggestion(path.name, [each.name for each in path.parent.glob("*")])
@@ -68,18 +79,23 @@ def names_in(path: Path) -> list[str]:
     if len(text) > WINDOW:
         head = text.read(0, WINDOW // 16)
         text = Text(head[: head.rfind(b"\n") + 1])
-    return _read_file(text, path.name, set(), Reading()).cells.columns
+    return _read_file(text, path.name, set(), Reading(), None).cells.columns
 
 
-def read_part(content: bytes, name: str, form: TableFormat, names: list[str], rows: int) -> Table:
-    """A study's own file, about which nothing is in doubt."""
+def read_part(
+    source: bytes | Path, name: str, form: TableFormat, names: list[str], rows: int
+) -> Table:
+    """A study's own file, about which nothing is in doubt. A large one stays on disk."""
+    if isinstance(source, Path) and source.is_dir():
+        return parquet.read_parquet(source, name, WHEN_LARGE, [*source.glob("*.parquet")])
+    text = Text(source)
     if form.separator is not None:
-        return read_known(content, name, form, names)
+        return read_known(text, name, form, names, WHEN_LARGE)
     if form.suffix == WORKBOOK:
-        return read_known_workbook(content, name, form, names, rows)
+        return read_known_workbook(text.read(0, len(text)), name, form, names, rows)
     if form.suffix in JSON_LINES:
-        return read_lines(Text(content), name, form, names)
-    return parquet.read_parquet(content, name)
+        return read_lines(text, name, form, names)
+    return parquet.read_parquet(source, name, WHEN_LARGE)
 
 
 def _content(path: Path) -> Text:
@@ -91,7 +107,9 @@ def _content(path: Path) -> Text:
         return Text.of(iter(partial(file.read, WINDOW), b""))
 
 
-def _read_file(text: Text, name: str, expected: set[str], reading: Reading) -> Table:
+def _read_file(
+    text: Text, name: str, expected: set[str], reading: Reading, streaming: Streaming | None
+) -> Table:
     start, suffix = text.read(0, 4), Path(name.lower().removesuffix(".gz")).suffix
     if suffix in _OTHER_FORMATS:
         raise UnseenError(
@@ -102,7 +120,8 @@ def _read_file(text: Text, name: str, expected: set[str], reading: Reading) -> T
     if reading.sheet is not None:
         raise UnseenError("bad-option", f"{name} is no workbook. Leave --sheet out.")
     if start == _PARQUET:
-        return parquet.read_parquet(text.source, name)
+        # What was unpacked into a temporary file goes with the text.
+        return parquet.read_parquet(text.source, name, None if name.endswith(".gz") else streaming)
     encoding = reading.encoding or encoding_of(text, name)
     text = as_utf8(text, encoding)
     head = text.read(0, 4096).lstrip()
@@ -114,10 +133,12 @@ def _read_file(text: Text, name: str, expected: set[str], reading: Reading) -> T
             "unreadable", f"{name} is not the workbook that its name says. Save it again as .xlsx."
         )
     suffix = suffix if suffix[1:].isalnum() and suffix not in _WORKBOOKS else ".csv"
-    return read_delimited(text, name, TableFormat(suffix, encoding=encoding), expected, reading)
+    return read_delimited(
+        text, name, TableFormat(suffix, encoding=encoding), expected, reading, streaming
+    )
 
 
-def _read_folder(folder: Path) -> Table:
+def _read_folder(folder: Path, streaming: Streaming | None) -> Table:
     files, name = files_in(folder), folder.resolve().name
     # Spark and Hive keep their own business under such names.
     others = [f for f in files if not is_image(f) and not f.name.startswith(_HIVES_OWN)]
@@ -125,7 +146,7 @@ def _read_folder(folder: Path) -> Table:
     tables = [f for f in others if f.suffix.lower() in parquet.SUFFIXES or _is_parquet(f)]
     if not tables or len(tables) < sum(map(is_image, files)):
         return read_image_folder(folder, name, files)
-    table, strays = parquet.read_parquet(folder, name, tables), len(others) - len(tables)
+    table, strays = parquet.read_parquet(folder, name, streaming, tables), len(others) - len(tables)
     return replace(table, notes=(f"Skipped {counted(strays, 'other file')}.",) * bool(strays))
 
 

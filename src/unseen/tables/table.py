@@ -2,10 +2,10 @@
 
 import io
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 import polars as pl
 
@@ -16,12 +16,16 @@ from unseen.core.schema import Column, TableFormat
 if TYPE_CHECKING:
     from unseen.tables.images.pictures import Pictures
 
+# A file's content in pieces, or a function that writes it.
+Encoded = Iterable[bytes] | Callable[[IO[bytes]], None]
+
 
 @dataclass(frozen=True)
 class Table:
     """`cells` has one row a record. `notes` say what the reader assumed.
 
-    `typed` are the columns whose kind is known, and need not be inferred from their cells.
+    `typed` are the columns whose kind is known, and need not be inferred from their cells. The rows
+    of a Spark DataFrame have no order; its `cells` are a sample that their content chose.
     """
 
     name: str
@@ -31,6 +35,7 @@ class Table:
     path: Path | None = None
     typed: tuple[Column, ...] = ()
     pictures: "Pictures | None" = None
+    is_ordered: bool = True
 
     @property
     def hashed(self) -> pl.DataFrame:
@@ -43,7 +48,25 @@ class Table:
         )
 
     def __len__(self) -> int:
-        return self.cells.height
+        return sum(self.sizes)
+
+    @property
+    def sizes(self) -> Sequence[int]:
+        """The rows in each batch. A table in memory is its own only batch."""
+        return [self.cells.height]
+
+    def batch(self, at: int, names: Sequence[str] = ()) -> "Table":
+        """It has at least the columns `names`; by default, all."""
+        return self
+
+    def batches(self, names: Sequence[str] = ()) -> Iterator["Table"]:
+        return (self.batch(at, names) for at in range(len(self.sizes)))
+
+    def frame(self, names: Sequence[str], rows: Ints | None = None) -> pl.DataFrame:
+        """These columns of all rows, or of some in any order."""
+        if rows is None:
+            return pl.DataFrame([self.cells[name] for name in names])
+        return pl.DataFrame([self.cells[name].gather(rows) for name in names])
 
     @property
     def image_names(self) -> pl.Series | None:
@@ -61,11 +84,11 @@ class Table:
         cells = self.cells[name]
         return cells if cells.dtype == pl.String else self.verbatim(names=[name]).to_series()
 
-    def encoded(self, rows: Ints, without: Sequence[str] = ()) -> Iterator[bytes]:
+    def encoded(self, rows: Ints, without: Sequence[str] = ()) -> Encoded:
         """The content of a file that holds these rows, in the table's own format."""
         buffer = io.BytesIO()
         self.verbatim(rows).drop(pl.selectors.by_name(without)).write_parquet(buffer)
-        yield buffer.getvalue()
+        return [buffer.getvalue()]
 
     def is_blank(self, name: str) -> bool:
         """As the column is that a separator at the end of each line adds."""

@@ -109,4 +109,4 @@ def _drawn(rows: Ints, division: Division, most: int) -> Ints:
 
 def _sample(plan: Plan, names: list[str], rows: Ints) -> Sample:
     columns = [plan.columns[name] for name in names if plan.columns[name].is_plain]
-    return Sample.of(plan.table.cells, columns, rows, len(rows))
+    return Sample.of(plan.table, columns, rows, len(rows))

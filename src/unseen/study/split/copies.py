@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from unseen.core.arrays import Array, Ints, Mask, components, dense_codes
+from unseen.core.errors import listed
 from unseen.core.progress import waiting
 from unseen.splitting.units import UNLINKED, join
 from unseen.study.split.identity import Identity
@@ -18,6 +19,8 @@ from unseen.tables.table import Table
 
 # Beside other columns, shorter texts such as "very good" are equal by chance.
 _FEWEST_WORDS = 4
+# The search for near copies holds every word in memory.
+MOST_SEARCHED = 2_000_000
 _MOST_CATEGORIES, _LONG = 20, 8
 _SPACED = rf"\S\s+\S|[{UNSPACED}]"
 
@@ -32,15 +35,21 @@ class Copies:
 
 def copies_in(table: Table, identity: Identity, most_rows: int, near: bool) -> Copies:
     """`near` copies are altered pictures and reworded texts."""
-    equal, unjoined = find_copies(table.hashed, identity.compared, identity.likeness, most_rows)
+    equal, unjoined = find_copies(table, identity.compared, identity.likeness, most_rows)
     sets, is_left = equal, np.zeros(len(table), bool)
-    for same, alike in _searches(table, identity) if near else ():
+    for same, alike in _searches(table, identity) if near and len(table) <= MOST_SEARCHED else ():
         # Where near copies chain into a set too large for a part, the equal ones still hold.
         for link in (same, alike):
             if (link != UNLINKED).any():
                 sets, too_large = _joined(sets, link, most_rows)
                 is_left |= too_large
     return Copies(sets, max(unjoined, int(is_left.sum())))
+
+
+def unsearched_notes(table: Table, identity: Identity) -> Iterator[str]:
+    texts = (c.name for c in identity.compared if c.kind == "text" and len(table) > MOST_SEARCHED)
+    if prose := [name for name in texts if _is_prose(table.cells[name], is_alone=False)]:
+        yield f"Past {MOST_SEARCHED:,} rows, reworded copies in {listed(prose, 2)} are not sought."
 
 
 def _searches(table: Table, identity: Identity) -> Iterator[tuple[Ints, Ints]]:
@@ -52,7 +61,7 @@ def _searches(table: Table, identity: Identity) -> Iterator[tuple[Ints, Ints]]:
         elif column.kind == "text" and _is_prose(table.cells[column.name], is_alone):
             with waiting("Looking for copied texts"):
                 fewest = 1 if is_alone else _FEWEST_WORDS
-                yield _of_texts(Texts.of(table.cells[column.name]), fewest)
+                yield _of_texts(Texts.of(table.frame([column.name]).to_series()), fewest)
 
 
 def _of_texts(texts: Texts, fewest_words: int) -> tuple[Ints, Ints]:

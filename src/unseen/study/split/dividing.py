@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from unseen.core.arrays import Hashes, Ints, redraw
+from unseen.core.arrays import Coded, Hashes, Ints, Mask, blocks, code_type, redraw
 from unseen.core.design import PARTS, TEST, TRAIN, UNPLACED, UNUSED, Design, Period
 from unseen.core.errors import UnseenError, listed
 from unseen.core.roles import ROW_ORDER, Roles, Task
@@ -19,7 +19,7 @@ from unseen.splitting.rows import Rows
 from unseen.splitting.sizes import parse_sizes
 from unseen.splitting.strata import Stratifier, stratified
 from unseen.splitting.units import join
-from unseen.study.role_values import link_of, stratifiers
+from unseen.study.role_values import stratifiers
 from unseen.study.split.copies import Copies, copies_in
 from unseen.study.split.history import History
 from unseen.study.split.identity import Identity
@@ -44,7 +44,8 @@ class Plan:
     @cached_property
     def stratifiers(self) -> list[Stratifier]:
         columns, roles = [self.columns[name] for name in self.roles.stratify], self.roles
-        return stratifiers(self.table.cells, columns, roles.target, self.task, self.records.truth)
+        cells = self.table.frame([name for name in roles.stratify if name not in roles.target])
+        return stratifiers(cells, columns, roles.target, self.task, self.records.truth)
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Division:
     homes: Ints
     before: Ints
     draw: Hashes
-    unit: Hashes
+    unit: Hashes | Coded
     periods: tuple[Period, ...]
     copies: Ints | None
     unjoined_copies: int
@@ -93,11 +94,11 @@ def divide(plan: Plan) -> Division:
             _check_is_same_data(plan, history, before)
         np.copyto(outcome, known, where=(outcome == UNPLACED) & (known < UNPLACED))
     is_usable = outcome == UNPLACED
-    usable = slice(None) if is_usable.all() else np.flatnonzero(is_usable)
-    links = [link_of(hashes[usable]) for hashes in records.groups.values()]
+    usable = slice(None) if is_usable.all() else is_usable
+    links = [group.codes[usable] for group in records.groups.values()]
     links += [] if copies is None else [copies[usable]]
     links += [np.arange(len(outcome))[usable] // plan.roles.block] if plan.roles.block else []
-    draw = redraw(identity.lot, design.seed)
+    draw = identity.draw
     rows = replace(Rows(draw, time=records.time).take(usable), unit=join(links))
     rows = stratified(
         rows, [replace(by, values=by.values[usable]) for by in plan.stratifiers], weights
@@ -108,7 +109,8 @@ def divide(plan: Plan) -> Division:
         outcome[usable] = records.recorded[usable]
     elif history:
         ties = [
-            history.of_group(column, hashes[usable]) for column, hashes in records.groups.items()
+            history.of_group(column, group.names)[group.codes[usable]]
+            for column, group in records.groups.items()
         ]
         by_position = plan.roles.time == ROW_ORDER
         now = periods_by_count(known, gap) if by_position else periods
@@ -121,10 +123,9 @@ def divide(plan: Plan) -> Division:
         remedy = f'Mark both in "{part}"' if part else "Give the whole data, or --resplit"
         raise UnseenError("empty-part", f"no training row or no test row is left. {remedy}.")
 
-    unit = identity.key
-    if rows.unit is not None:
-        unit = unit.copy()
-        unit[usable] = _least_keys(identity.key[usable], rows.unit, outcome[usable])
+    codes = rows.unit
+    del rows
+    unit = identity.key if codes is None else _named(identity.key, is_usable, codes, outcome)
     homes = np.where((known >= 0) & (outcome < 0), known, outcome) if history else outcome
     if design.balance == "all":
         outcome = _balanced(plan, outcome, draw)
@@ -171,9 +172,17 @@ def _balanced(plan: Plan, outcome: Ints, draw: Hashes) -> Ints:
     return np.where(surplus(classes, outcome, redraw(draw, 0), ~stays), SURPLUS, outcome)
 
 
-def _least_keys(keys: Hashes, unit: Ints, parts: Ints) -> Hashes:
-    """Name each unit by the least key among its rows, which no order of the rows can change."""
-    within_part = unit * 4 + np.where(parts < 0, UNUSED, parts)
-    least = np.full(int(within_part.max()) + 1, np.iinfo(np.uint64).max, np.uint64)
-    np.minimum.at(least, within_part, keys)
-    return np.asarray(least[within_part])
+def _named(keys: Hashes, is_usable: Mask, unit: Ints, parts: Ints) -> Coded:
+    """Name each unit by the least key among its rows, which no order of the rows can change.
+
+    `unit` is that of the usable rows. Each other row is a unit by itself.
+    """
+    count, others = 4 * (int(unit.max(initial=0)) + 1), keys[~is_usable]
+    codes = np.empty(len(keys), code_type(count + len(others)))
+    codes[is_usable] = unit
+    for block in blocks(len(keys)):
+        codes[block] = 4 * codes[block] + np.where(parts[block] < 0, UNUSED, parts[block])
+    codes[~is_usable] = count + np.arange(len(others))
+    least = np.full(count + len(others), np.iinfo(np.uint64).max, np.uint64)
+    np.minimum.at(least, codes, keys)
+    return Coded(least, codes)

@@ -1,13 +1,14 @@
 """A split as the files of a study."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
 
-from unseen.core.arrays import Ints
+from unseen.core.arrays import Ints, blocks, code_type
 from unseen.core.design import PARTS
 from unseen.core.manifest import Manifest
 from unseen.splitting.reasons import REASONS
@@ -21,17 +22,26 @@ from unseen.store.base import (
     Content,
     Store,
     part_file,
+    write_content,
 )
 from unseen.store.rows import as_parquet
 from unseen.study.split.dividing import Division, Plan
 from unseen.study.split.history import remembered
 from unseen.study.split.images import check_nothing_was_added, part_folder
+from unseen.study.split.scanning import Scanned
+from unseen.study.split.settling import Settled
+from unseen.study.split.stage import planned_split
 from unseen.tables.images.folders import IMAGE, ImageFolder
 from unseen.tables.table import Table
 
+_ROWS_AT_ONCE = 1 << 19
 
-def commit_split(store: Store, manifest: Manifest, plan: Plan, division: Division) -> None:
-    """Write the parts, and remove what they make stale."""
+
+def planned_changes(
+    store: Store, settled: Settled, scans: Iterable[Scanned] | None
+) -> tuple[Manifest, dict[str, Content | None], Table, Ints]:
+    """What a split writes and removes, less its parts; and the table, with each row's part."""
+    manifest, plan, division = planned_split(settled, scans, store)
     changes: dict[str, Content | None] = {}
     if earlier := store.manifest():
         changes |= dict.fromkeys(part_file(part, earlier) for part in PART_STEMS)
@@ -43,15 +53,14 @@ def commit_split(store: Store, manifest: Manifest, plan: Plan, division: Divisio
             manifest = replace(manifest, selection=earlier.selection, evaluation=earlier.evaluation)
         else:
             changes |= dict.fromkeys((*SELECTION_FILES, REPORT))
-    changes[ROWS] = _rows_file(plan, division)
-    changes |= _part_files(plan.table, manifest, division.parts)
+    changes[ROWS] = as_parquet(_rows(plan, division))
     if plan.table.pictures:
         changes[IMAGES] = as_parquet(plan.table.pictures.rows)
     memory = remembered(
         plan.history, plan.identity, division.homes, division.outcome, plan.records.groups
     )
     changes[MEMORY] = None if memory is None else as_parquet(memory)
-    store.commit(manifest, changes)
+    return manifest, changes, plan.table, division.parts
 
 
 def _question(manifest: Manifest) -> Sequence[object]:
@@ -67,39 +76,38 @@ def _question(manifest: Manifest) -> Sequence[object]:
     )
 
 
-def _part_files(table: Table, manifest: Manifest, parts: Ints) -> dict[str, Content]:
+def part_files(table: Table, manifest: Manifest, parts: Ints) -> dict[str, Content]:
     files: dict[str, Content] = {}
-    withheld = manifest.roles.withheld
     for part in PART_STEMS:
-        rows = np.flatnonzero(parts == PARTS.index(part.removesuffix("_inputs")))
-        without = withheld if part == "test_inputs" else ()
-        if not len(rows) or len(without) == table.cells.width:
+        code = PARTS.index(part.removesuffix("_inputs"))
+        without = manifest.roles.withheld if part == "test_inputs" else ()
+        if code not in parts or len(without) == table.cells.width:
             continue
         if isinstance(table, ImageFolder):
-            files |= part_folder(table, rows, part, manifest)
+            files |= part_folder(table, np.flatnonzero(parts == code), part, manifest)
         else:
-            files[part_file(part, manifest)] = table.encoded(rows, without)
+            files[part_file(part, manifest)] = partial(_write_part, table, parts, code, without)
     return files
 
 
-def _rows_file(plan: Plan, division: Division) -> Content:
-    identity = plan.identity
-    columns: dict[str, Any] = {
-        "key": identity.key,
-        "part": division.parts,
-        "unit": division.unit,
-        "reason": division.outcome,
-        "draw": division.draw,
-        "likeness": identity.likeness,
-    }
-    if plan.table.pictures:
-        columns[IMAGE] = plan.table.image_names
-    # Lazily, so that the words for parts and reasons never stand in memory for every row.
-    rows = pl.LazyFrame(columns).with_row_index("row")
-    return as_parquet(
-        rows.with_columns(
-            pl.col("row").cast(pl.Int64),
-            part=pl.col("part").replace_strict(dict(enumerate(PARTS)), return_dtype=pl.String),
-            reason=pl.col("reason").replace_strict(REASONS, default=None, return_dtype=pl.String),
-        )
-    )
+def _write_part(
+    table: Table, parts: Ints, code: int, without: Sequence[str], file: IO[bytes]
+) -> None:
+    rows = np.arange(len(parts), dtype=code_type(len(parts)))[parts == code]
+    write_content(table.encoded(rows, without), file)
+
+
+def _rows(plan: Plan, division: Division) -> Iterator[pl.DataFrame]:
+    identity, files = plan.identity, plan.table.image_names
+    for block in blocks(len(identity.key), _ROWS_AT_ONCE):
+        outcome = pl.Series(division.outcome[block])
+        columns: dict[str, Any] = {
+            "row": block.start + np.arange(len(outcome), dtype=np.int64),
+            "key": identity.key[block],
+            "part": pl.Series(PARTS).gather(division.parts[block]),
+            "unit": division.unit[block],
+            "reason": outcome.replace_strict(REASONS, default=None, return_dtype=pl.String),
+            "draw": division.draw[block],
+            "likeness": identity.likeness[block],
+        }
+        yield pl.DataFrame(columns | ({} if files is None else {IMAGE: files[block]}))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from unseen.checks.found import Checklist
-from unseen.core.arrays import Ints, dense_codes
+from unseen.core.arrays import Ints
 from unseen.core.design import PARTS, TEST, UNPLACED, UNUSED
 from unseen.core.errors import counted, listed
 from unseen.core.finding import Finding
@@ -94,8 +94,8 @@ def _rare_classes(roles: Roles, task: Task, records: Records, parts: Ints) -> It
 
 def _recorded_split(roles: Roles, records: Records, parts: Ints) -> Iterator[Finding]:
     remedy = "Have the data split afresh."
-    for name, hashes in zip(roles.group, records.groups.values(), strict=True):
-        if astray := _rows_across_parts(dense_codes(hashes)[0], parts):
+    for name, group in zip(roles.group, records.groups.values(), strict=True):
+        if astray := _rows_across_parts(group.codes, parts):
             message = f'{counted(astray, "row")} share their "{name}" with another part. {remedy}'
             yield Finding("group-overlap", "failed", "error", message, (name,), astray)
     if records.time is not None:

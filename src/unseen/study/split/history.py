@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from unseen.core.arrays import Hashes, Ints, Mask, lookup, repeated
+from unseen.core.arrays import Coded, Hashes, Ints, Mask, blocks, lookup, repeated
 from unseen.core.design import PARTS, UNPLACED, UNUSED
 from unseen.core.schema import Column
 from unseen.splitting.reasons import GAP, LINKS_PARTS, OTHER_PERIOD, REASONS, SURPLUS
@@ -86,18 +86,24 @@ def remembered(
     identity: Identity,
     homes: Ints,
     outcome: Ints,
-    groups: dict[Column, Hashes],
+    groups: dict[Column, Coded],
 ) -> pl.DataFrame | None:
     """What rows.parquet will not say: the places of groups, and of rows that are not in theirs."""
 
-    def entries(kind: str, hashes: Hashes, chosen: Mask) -> pl.DataFrame:
-        place = pl.Series(homes[chosen]).replace_strict(_PLACES, return_dtype=pl.String)
+    def entries(kind: str, hashes: Hashes, chosen: Mask, places: Ints = homes) -> pl.DataFrame:
+        place = pl.Series(places[chosen]).replace_strict(_PLACES, return_dtype=pl.String)
         frame = pl.DataFrame({"key": hashes[chosen], "place": place})
         return frame.with_columns(of=pl.lit(kind)).select("of", "key", "place")
 
     is_home = (outcome >= 0) | (outcome == SURPLUS)
     pieces = [entries(_ROW, identity.key, homes != outcome)]
-    pieces += [entries(_group_name(c), hashes, is_home) for c, hashes in groups.items()]
+    for column, group in groups.items():
+        first = np.full(len(group.names), len(homes))
+        for block in blocks(len(homes)):
+            rows = block.start + np.flatnonzero(is_home[block])
+            np.minimum.at(first, group.codes[rows], rows)
+        places = homes[first.clip(max=len(homes) - 1)]
+        pieces.append(entries(_group_name(column), group.names, first < len(homes), places))
     if history:
         placed = np.isin(homes, list(_PLACES))
         for _, keys in identity.former_keys:

@@ -16,6 +16,7 @@ from unseen.study.split.options import Request
 from unseen.tables.images.folders import IMAGE, ImageFolder, files_in
 from unseen.tables.images.paths import image_column, image_files, names_images
 from unseen.tables.images.pictures import open_pictures
+from unseen.tables.streaming import Streamed
 from unseen.tables.table import Table
 
 _LOST = 'images that "{}" names were not found. Write paths that start beside the table.'
@@ -23,6 +24,8 @@ _LOST = 'images that "{}" names were not found. Write paths that start beside th
 
 def find_images(table: Table, request: Request) -> str | None:
     """A study that took its paths for text goes on doing so, until it is split afresh."""
+    if isinstance(table, Streamed):
+        return None
     if request.binding and not request.binding.data.image:
         return IMAGE if isinstance(table, ImageFolder) else None
     return image_column(table, table.cells.columns)
@@ -40,7 +43,11 @@ def with_pictures(
                 "bad-option",
                 "--embedding needs a folder of images, or a column of paths to images that exist.",
             )
-        lost = [each for each in roles.features if not name and names_images(table, each)]
+        lost = [
+            each
+            for each in roles.features
+            if not (name or isinstance(table, Streamed)) and names_images(table, each)
+        ]
         if lost and len(roles.features) == 1 and for_run:
             raise UnseenError("no-images", f"the {_LOST.format(lost[0])}")
         return replace(table, notes=(*table.notes, *(f"The {_LOST.format(n)}" for n in lost[:1])))

@@ -55,15 +55,16 @@ class Inference:
         ]
         unfit = [*roles.kept, *roles.times]
         has_order = bool(roles.group or roles.time)
-        cells = table.cells
-        if roles.part:
+        if part := roles.part:
             # Parts that were made apart may each number their rows from 1.
-            is_train = role_values.recorded_parts(cells[roles.part]) == TRAIN
-            found = structure_of(cells.filter(is_train), looked_at, checks, unfit, has_order)
-            whole = structure_of(cells, looked_at, Checklist(), [*unfit, *found.ids], True)
+            def is_train(batch: Table) -> Mask:
+                return np.asarray(role_values.recorded_parts(batch.cells[part]) == TRAIN)
+
+            found = structure_of(table, looked_at, checks, unfit, has_order, is_train)
+            whole = structure_of(table, looked_at, Checklist(), [*unfit, *found.ids], True)
             found = replace(found, time=found.time or whole.time)
         else:
-            found = structure_of(cells, looked_at, checks, unfit, has_order)
+            found = structure_of(table, looked_at, checks, unfit, has_order)
         return Inference(table, columns, request, roles, found)
 
     def roles(self, with_design: bool = True) -> Roles:
@@ -130,7 +131,12 @@ class Inference:
             dropped=roles.dropped
             | {name: DROPPED if roles.dropped.get(name) == DROPPED else THE_GROUP},
         )
-        has_one = role_values.groups_of(self.table, self.columns, grouped)[0] != 0
+        has_one = (
+            role_values.groups_of(Table(self.table.name, self.table.cells), self.columns, grouped)[
+                0
+            ]
+            != 0
+        )
         return (
             grouped if self._few_lack(has_one) and (grouped.features or not roles.target) else roles
         )
@@ -158,7 +164,7 @@ class Inference:
         if not kept:
             return False
         unwaived = structure_of(
-            self.table.cells,
+            self.table,
             [c for c in self.columns.values() if c.is_plain],
             Checklist(),
             (),
@@ -172,7 +178,7 @@ class Inference:
         if roles.key or len(self.table) > _MOST_ROWS_FOR_AN_ID:
             return roles
         for name in sorted(ids, key=lambda name: roles.dropped.get(name) != AN_ID):
-            if name not in roles.features and _never_repeats(self.table.cells[name]):
+            if name not in roles.features and _never_repeats(self.table.frame([name]).to_series()):
                 return replace(roles, id=name, inferred=(*inferred, "id"))
         return replace(roles, id=None, inferred=inferred)
 

@@ -28,6 +28,8 @@ Names = Name | Iterable[Name]
 THREE_PARTS, TWO_PARTS = "80/10/10", "80/20"
 # With fewer rows than this, a tenth of them is too noisy to choose by, and folds are cheap.
 SMALL_DATA = 20_000
+# Past either, models are fitted on a sample.
+_MOST_ROWS, _MOST_CELLS, _LEAST_SAMPLE = 10_000_000, 50_000_000, 50
 _SEVERAL, _SINGLE = ("target", "group", "stratify"), ("time", "id", "weight", "part")
 
 
@@ -65,6 +67,9 @@ class SplitOptions(ReadingOptions, total=False):
     link: bool
     seed: int | None
     resplit: bool
+    sample: int | None
+    engine: str | None
+    master: str | None
 
 
 @dataclass(frozen=True)
@@ -200,6 +205,10 @@ def _stored_roles(request: Request) -> Roles:
 
 def _found(table: Table, role: str, names: Any) -> tuple[str, ...]:
     if role == "time" and [str(name).lower() for name in as_list(names)[:2]] == [ROW_ORDER]:
+        if not table.is_ordered:
+            raise UnseenError(
+                "bad-option", f"{table.name} has no order. Give a column as the time."
+            )
         return (ROW_ORDER,)
     if not all(isinstance(name, str) or hasattr(name, "__index__") for name in as_list(names)):
         raise UnseenError("bad-option", f"{role} takes the names of columns, not their values.")
@@ -298,6 +307,12 @@ def resolve_design(
     train, validation, test = (weight / sum(weights) for weight in weights)
     if "folds" not in given and not request.binding and (not stored or "sizes" in given):
         asked["folds"] = None if validation else DEFAULT_FOLDS
+    if "sample" in given:
+        asked["sample"] = whole_number("--sample", given["sample"], _LEAST_SAMPLE)
+    elif not stored and (rows > _MOST_ROWS or rows * len(roles.features) > _MOST_CELLS):
+        asked["sample"] = min(
+            max(_MOST_CELLS // 2 // max(len(roles.features), 1), SMALL_DATA), _MOST_ROWS // 10
+        )
     if not request.binding:
         asked["checked"] = asked["near_copies"] = True
     design = stored or Design((train, validation, test), sizes.spelled)

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unseen.core.arrays import Array, Hashes, Ints, Mask
+from unseen.core.arrays import Array, Coded, Ints, Mask
 from unseen.core.design import UNPLACED
 from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.roles import ROW_ORDER, Roles, Task
 from unseen.core.schema import Column
 from unseen.splitting.reasons import NO_GROUP, NO_IMAGE, NO_PART, NO_TARGET, NO_TIME
 from unseen.study import role_values
+from unseen.study.split.scanning import Scan
 from unseen.tables.table import Table
-from unseen.tables.target import target_values
 
 MOST_WITHOUT_ROLE = 0.2
 
@@ -23,45 +23,32 @@ class Records:
 
     status: Ints
     truth: Array
-    groups: dict[Column, Hashes]
+    groups: dict[Column, Coded]
     time: Array | None
     recorded: Ints | None
 
 
-def read_records(
-    table: Table, columns: dict[str, Column], roles: Roles, task: Task | None
-) -> Records:
-    status = np.full(len(table), UNPLACED, np.int8)
-    truth: Array = status
+def read_records(table: Table, scan: Scan, arrays: dict[str, Array]) -> Records:
+    roles, status = scan.roles, np.full(len(table), UNPLACED, np.int8)
+    truth = arrays.pop("truth", status)
     if table.pictures:
         status[table.pictures.rows["fault"].is_not_null().to_numpy()] = NO_IMAGE
-    if task:
-        truth, labelled = target_values(table.cells, [columns[name] for name in roles.target], task)
+    if scan.task:
+        labelled = arrays.pop("labelled")
         status = np.where(labelled, status, np.int8(NO_TARGET))
-        _check_target(truth[labelled], roles, task)
-    groups = dict(
-        zip(
-            map(columns.__getitem__, roles.group),
-            role_values.groups_of(table, columns, roles),
-            strict=True,
-        )
-    )
+        _check_target(truth if labelled.all() else truth[labelled], roles, scan.task)
+    groups = {scan.columns[name]: Coded.of(arrays.pop(f"group {name}")) for name in roles.group}
     if groups:
-        has_all = np.all([hashes != 0 for hashes in groups.values()], axis=0)
+        has_all = np.all([(each.names != 0)[each.codes] for each in groups.values()], axis=0)
         set_aside(status, ~has_all, NO_GROUP, "group", roles.group)
-    time: Array | None = None
-    if roles.time == ROW_ORDER:
-        time = np.arange(len(table))
-    elif roles.time:
-        time, has_time = role_values.times_in(table.cells, columns, roles)
-        set_aside(status, ~has_time, NO_TIME, "time", roles.times)
-    recorded = role_values.recorded_parts(table.cells[roles.part]) if roles.part else None
-    if recorded is not None:
+    time = np.arange(len(table)) if roles.time == ROW_ORDER else arrays.pop("time", None)
+    if "timed" in arrays:
+        set_aside(status, ~arrays.pop("timed"), NO_TIME, "time", roles.times)
+    if (recorded := arrays.pop("recorded", None)) is not None:
         status[(status == UNPLACED) & (recorded < 0)] = NO_PART
     if roles.weight:
-        role_values.weight_values(
-            table.cells[roles.weight].filter(status == UNPLACED), columns[roles.weight]
-        )
+        weights = table.frame([roles.weight]).to_series().filter(status == UNPLACED)
+        role_values.weight_values(weights, scan.columns[roles.weight])
     return Records(status, truth, groups, time, recorded)
 
 

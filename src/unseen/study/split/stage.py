@@ -1,14 +1,12 @@
-"""Read the roles, settle the design, divide the rows, and store the parts."""
+"""From settled roles to a manifest: choose the design, divide the rows, and check the result."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
-from typing import Any
 
 import numpy as np
 
-from unseen.checks.found import Checklist, in_order_of_stages
+from unseen.checks.found import in_order_of_stages
 from unseen.core.arrays import Ints
 from unseen.core.design import (
     DEFAULT_FOLDS,
@@ -19,12 +17,12 @@ from unseen.core.design import (
     UNUSED,
     Design,
 )
-from unseen.core.errors import UnseenError, counted
+from unseen.core.errors import UnseenError
 from unseen.core.finding import Finding
 from unseen.core.manifest import FORMAT_VERSION, Data, Manifest
 from unseen.core.results import Forecast
-from unseen.core.roles import Roles, Task
-from unseen.core.schema import Column, Reading, checked_date_order
+from unseen.core.roles import Roles
+from unseen.core.schema import Column
 from unseen.scoring.forecast import forecast
 from unseen.splitting.folds import make_folds
 from unseen.splitting.gap import parse_gap
@@ -36,21 +34,18 @@ from unseen.store.base import (
 )
 from unseen.study.role_values import weight_values
 from unseen.study.split.checking import check_split
+from unseen.study.split.copies import unsearched_notes
 from unseen.study.split.dividing import Division, Plan, divide
-from unseen.study.split.files import commit_split
 from unseen.study.split.findings import REUSED_ROWS, growth_notes, reused_rows, split_findings
 from unseen.study.split.history import read_history
-from unseen.study.split.identity import identify
-from unseen.study.split.images import find_images, with_pictures
-from unseen.study.split.inferring import Inference
-from unseen.study.split.options import ReadingOptions, Request, resolve_design, resolve_roles
+from unseen.study.split.identity import identify, scan_for
+from unseen.study.split.options import ReadingOptions, Request, resolve_design
 from unseen.study.split.records import read_records
-from unseen.tables.columns import decimal_notes, infer_columns, stray_notes
+from unseen.study.split.scanning import Scanned, gathered
+from unseen.study.split.settling import Settled
+from unseen.tables.columns import Strays, decimal_notes, stray_notes
 from unseen.tables.keys import KEY_VERSION
 from unseen.tables.table import Table
-from unseen.tables.target import infer_task
-
-RunCheck = Callable[[Task], None]
 
 _DESIGN_FAULTS = (
     "empty-part",
@@ -60,53 +55,34 @@ _DESIGN_FAULTS = (
 )
 
 
-def split_table(
-    table: Table, given: dict[str, Any], store: Store, for_run: RunCheck | None
-) -> None:
-    """`for_run` is given where a model will follow, and raises if the task rules that out."""
-    commit_split(store, *planned_split(table, given, store, for_run))
-
-
 def planned_split(
-    table: Table,
-    given: dict[str, Any],
-    store: Store,
-    for_run: RunCheck | None = None,
-    is_audit: bool = False,
+    settled: Settled, scans: Iterable[Scanned] | None, store: Store
 ) -> tuple[Manifest, Plan, Division]:
-    if len(table) < 2:
-        raise UnseenError(
-            "empty-table" if not len(table) else "too-few-rows",
-            f"{table.name} has {counted(len(table), 'row')}, too few to split. Give more data.",
-        )
-    request, checklist = Request(given, store.manifest(), is_audit), Checklist()
-    image = find_images(table, request)
-    roles = resolve_roles(request, table, image)
-    if for_run:
-        check_can_fit(roles)
-    table = with_pictures(table, image, roles, request, store, bool(for_run))
-    columns = _columns(table, request)
-    task, notes = _task(table, columns, roles, request)
-    if for_run and task:
-        for_run(task)
-    inference = Inference.of(table, columns, request, roles, checklist)
-    divided = partial(
-        _divided, table, columns, task, request, store, by_size=bool(for_run) or is_audit
+    """`scans` are those of the table's batches, if an engine has made them."""
+    table, request, inference = settled.table, settled.request, settled.inference
+    given, checklist, columns, task = (
+        request.given,
+        settled.checklist,
+        inference.columns,
+        settled.scan.task,
     )
     try:
-        plan, division = divided(inference.roles())
+        plan, division, strays = _divided(settled, scans, store)
     except UnseenError as error:
         if error.code not in _DESIGN_FAULTS or request.binding:
             raise
         # The rows allow no split by what was inferred, which the findings then report as unmended.
-        plan, division = divided(inference.roles(with_design=False))
+        plain = scan_for(table, columns, inference.roles(with_design=False), task, None)
+        plan, division, strays = _divided(replace(settled, scan=plain), None, store)
     checked = check_split(plan, division, request, checklist)
     checklist.add(*inference.findings(plan.roles))
     findings = [
         *split_findings(plan, division, checklist),
         *_reused(plan, division, request, store),
     ]
-    notes = [*table.notes, *notes, *stray_notes(table.cells, columns.values())]
+    notes = [*table.notes, *settled.notes, *stray_notes(strays)]
+    notes += unsearched_notes(table, plan.identity) if plan.design.infer else ()
+    notes += _sample_notes(plan.design, division)
     if "decimal" not in given:
         notes += decimal_notes(table.cells, columns.values())
     if request.binding:
@@ -138,36 +114,39 @@ def planned_split(
         tuple(notes),
         tuple(sorted([*checklist, *findings], key=in_order_of_stages)),
         division.periods,
-        forecast=None if is_audit else _forecast(plan, division),
+        forecast=None if request.is_audit else _forecast(plan, division),
         strongest=checked.strongest,
     )
     return manifest, plan, division
 
 
 def _divided(
-    table: Table,
-    columns: dict[str, Column],
-    task: Task | None,
-    request: Request,
-    store: Store,
-    roles: Roles,
-    by_size: bool,
-) -> tuple[Plan, Division]:
-    records = read_records(table, columns, roles, task)
+    settled: Settled, scans: Iterable[Scanned] | None, store: Store
+) -> tuple[Plan, Division, Strays]:
+    table, request, scan = settled.table, settled.request, settled.scan
+    columns, roles, task, by_size = scan.columns, scan.roles, scan.task, settled.is_sized_for_models
+    scanned = gathered(scans or map(scan, table.batches()), len(table))
+    records = read_records(table, scan, scanned.arrays)
     usable = records.status == UNPLACED
     if records.recorded is not None:
         request = _with_recorded_sizes(request, records.recorded[usable])
     design = resolve_design(request, roles, task, int(usable.sum()), by_size)
     binding = request.binding
-    identity = identify(
-        table, columns, roles, binding.data if binding else None, not request.is_audit
-    )
+    identity = identify(table, scan, scanned.arrays, binding.data if binding else None, design.seed)
     history, periods = (read_history(store), binding.periods) if binding else (None, ())
     plan = Plan(table, columns, roles, task, design, identity, records, history, periods)
     division = divide(plan)
     if not binding:
         plan = replace(plan, design=_with_feasible_folds(plan, division, "folds" in request.given))
-    return plan, division
+    return plan, division, scanned.strays
+
+
+def _sample_notes(design: Design, division: Division) -> Iterator[str]:
+    if design.sample and design.sample < np.count_nonzero(division.parts == TRAIN):
+        yield (
+            f"Models are chosen and fitted on a sample of about {design.sample:,} training rows, "
+            "and tested on the whole test set; for another size, --sample ROWS."
+        )
 
 
 def _reused(plan: Plan, division: Division, request: Request, store: Store) -> list[Finding]:
@@ -178,55 +157,6 @@ def _reused(plan: Plan, division: Division, request: Request, store: Store) -> l
     if earlier and (earlier.selection or ledger.looks(store)):
         return [*reused_rows(_parts_before(plan.table, plan.columns, earlier, store), parts)]
     return []
-
-
-def check_can_fit(roles: Roles) -> None:
-    if not roles.target:
-        raise UnseenError(
-            "no-target",
-            "there is no target to predict. Give --target COLUMN, or a folder of images with a "
-            "subfolder for each class.",
-        )
-    if not roles.features:
-        raise UnseenError(
-            "no-features",
-            "no column is left to predict from. Add one, or check --drop and --feature.",
-        )
-
-
-def _columns(table: Table, request: Request) -> dict[str, Column]:
-    order = checked_date_order(request.given.get("date_order"))
-    if order is None and request.earlier:
-        order = next((c.date_order for c in request.earlier.data.columns if c.date_order), None)
-    decimal = Reading.of(request.given).decimal
-    inferred = infer_columns(table.cells, table.format.separator, order, decimal)
-    if request.binding:
-        # Other categories would make another model of the same rows.
-        words = {column.name: column.words for column in request.binding.data.columns}
-        inferred = tuple(replace(c, words=words.get(c.name, c.words)) for c in inferred)
-    return {column.name: column for column in (*inferred, *table.typed)}
-
-
-def _task(
-    table: Table, columns: dict[str, Column], roles: Roles, request: Request
-) -> tuple[Task | None, list[str]]:
-    kind, positive = request.given.get("task"), request.given.get("positive")
-    if not roles.target:
-        if kind or positive is not None:
-            raise UnseenError(
-                "no-target", "--task and --positive describe a target. Give --target."
-            )
-        return None, []
-    earlier = request.earlier
-    if earlier and earlier.task and earlier.roles.target == roles.target:
-        request.agree("task", kind, earlier.task.kind)
-        kind = kind or earlier.task.kind
-    targets = [columns[name] for name in roles.target]
-    task, notes = infer_task(table.cells, targets, kind, positive)
-    before = earlier.task if earlier else None
-    if positive is None and before and before.classes == task.classes:
-        task = replace(task, positive=before.positive)
-    return task, notes
 
 
 def _with_recorded_sizes(request: Request, recorded: Ints) -> Request:
@@ -279,7 +209,7 @@ def _forecast(plan: Plan, division: Division) -> Forecast | None:
     test, name = np.flatnonzero(division.parts == TEST), plan.roles.weight
     weight = np.ones(len(test))
     if name:
-        weight = weight_values(plan.table.cells[name].gather(test), plan.columns[name])
+        weight = weight_values(plan.table.frame([name], test).to_series(), plan.columns[name])
     unit = shared_units(division.unit[test]) if plan.roles.is_grouped else None
     return forecast(plan.task, plan.records.truth[division.parts == TRAIN], unit, weight)
 
@@ -290,6 +220,8 @@ def _parts_before(
     """Where the earlier split had these rows, as far as it can still recognise them."""
     try:
         roles = Roles(id=earlier.roles.key and table.find(earlier.roles.key))
-        return read_history(store).of_rows(identify(table, columns, roles, earlier.data))
+        scan = scan_for(table, columns, roles, None, earlier.data)
+        arrays = gathered(map(scan, table.batches()), len(table)).arrays
+        return read_history(store).of_rows(identify(table, scan, arrays, earlier.data, 0))
     except UnseenError:
         return np.full(len(table), UNPLACED)

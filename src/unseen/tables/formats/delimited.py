@@ -1,17 +1,9 @@
 """CSV and its relatives."""
 
-import codecs
 import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
-from itertools import chain, islice
-from pathlib import Path
+from dataclasses import replace
+from itertools import islice
 
-import numpy as np
-import polars as pl
-
-from unseen.core.arrays import Ints, Mask
 from unseen.core.errors import UnseenError, counted
 from unseen.core.schema import Reading, TableFormat
 from unseen.tables.formats.layout import (
@@ -21,53 +13,23 @@ from unseen.tables.formats.layout import (
     find_top,
     only_records,
 )
-from unseen.tables.formats.records import Records, find_records, parse, regularised, without_fields
+from unseen.tables.formats.long_text import LongText, read_long
+from unseen.tables.formats.parsing import read_regular
+from unseen.tables.formats.records import parse, regularised
 from unseen.tables.formats.text import Text, as_utf8
+from unseen.tables.streaming import Streaming
 from unseen.tables.table import Table, column_names
 
-Schema = Mapping[str, type[pl.DataType]]
-
 _HEAD_BYTES = 1 << 20
-# Below this, reading every column as text costs nothing worth saving.
-_PARSE_NUMBERS_FROM_BYTES = 1 << 22
-_THOUSANDS = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
-_PLAIN_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][+-]?[0-9]+)?$"
-
-
-@dataclass(frozen=True, kw_only=True)
-class DelimitedTable(Table):
-    """Its cells are text, but for a large file's plain numbers; `records` has them as written."""
-
-    records: Records = field(repr=False)
-    header_line: bytes
-
-    def only(self, kept: Mask) -> "DelimitedTable":
-        records = self.records.take(np.flatnonzero(kept))
-        return replace(self, cells=self.cells.filter(kept), records=records)
-
-    def verbatim(self, rows: Ints | None = None, names: Sequence[str] = ()) -> pl.DataFrame:
-        if all(self.cells[name].dtype == pl.String for name in names or self.cells.columns):
-            return super().verbatim(rows, names)
-        body = b"".join(self.records.pieces(np.arange(len(self)) if rows is None else rows))
-        schema = dict.fromkeys(self.cells.columns, pl.String)
-        return _parse(body, self._separator, schema, only=names)
-
-    def encoded(self, rows: Ints, without: Sequence[str] = ()) -> Iterator[bytes]:
-        pieces: Iterable[bytes] = chain([self.header_line], self.records.pieces(rows))
-        if without:
-            dropped = np.array([name in without for name in self.cells.columns])
-            pieces = (without_fields(piece, self._separator, dropped) for piece in pieces if piece)
-        if self.format.encoding == "utf-8":
-            return iter(pieces)
-        return codecs.iterencode((piece.decode() for piece in pieces), self.format.encoding)
-
-    @property
-    def _separator(self) -> str:
-        return self.format.separator or ","
 
 
 def read_delimited(
-    text: Text, name: str, form: TableFormat, expected: set[str], reading: Reading
+    text: Text,
+    name: str,
+    form: TableFormat,
+    expected: set[str],
+    reading: Reading,
+    streaming: Streaming | None,
 ) -> Table:
     """Read text whose layout has to be found out. A row with an `expected` name is a header."""
     head, notes = text.read(0, _HEAD_BYTES).decode(errors="ignore"), []
@@ -92,80 +54,34 @@ def read_delimited(
         text = Text.of(text.pieces(len("".join(lines[:above]).encode())))
         notes.append(f"Skipped {counted(above, 'line')} above the table.")
     form = replace(form, separator=separator, header=top.has_header)
-    return only_records(_table(text, name, form, names, [*notes, *top.notes], above))
+    table = _table(text, name, form, names, streaming, above)
+    table = table if isinstance(table, LongText) else only_records(table)
+    return replace(table, notes=(*notes, *top.notes, *table.notes))
 
 
-def read_known(content: bytes, name: str, form: TableFormat, names: list[str]) -> DelimitedTable:
-    return _table(as_utf8(Text(content), form.encoding), name, form, names, [], lines_above=0)
+def read_known(
+    text: Text, name: str, form: TableFormat, names: list[str], streaming: Streaming | None = None
+) -> Table:
+    """A part file, whose every line is a record."""
+    return _table(as_utf8(text, form.encoding), name, form, names, streaming, None)
 
 
 def _table(
-    text: Text, name: str, form: TableFormat, names: list[str], notes: list[str], lines_above: int
-) -> DelimitedTable:
-    separator = form.separator or ","
-    read = _read_regular(text, separator, names, form.header)
-    if read is None:
-        text = regularised(text, separator, len(names), name, lines_above)
-        read = _read_regular(text, separator, names, form.header)
-    if read is None:
+    text: Text,
+    name: str,
+    form: TableFormat,
+    names: list[str],
+    streaming: Streaming | None,
+    lines_above: int | None,
+) -> Table:
+    def read(text: Text) -> Table | None:
+        if streaming and len(text) > streaming.from_bytes:
+            return read_long(text, name, form, names, streaming, is_known=lines_above is None)
+        return read_regular(text, name, form, names)
+
+    table = read(text)
+    if table is None:
+        table = read(regularised(text, str(form.separator), len(names), name, lines_above or 0))
+    if table is None:
         raise UnseenError("unreadable", f"{name} cannot be read as a table. Save it again as CSV.")
-    records, cells = read
-    header_line = text.read(0, records.ends[0]) if form.header else b""
-    first = int(form.header)
-    records = Records(text, records.starts[first:], records.ends[first:])
-    return DelimitedTable(name, cells, form, tuple(notes), records=records, header_line=header_line)
-
-
-def _read_regular(
-    text: Text, separator: str, names: list[str], header: bool
-) -> tuple[Records, pl.DataFrame] | None:
-    as_text = dict.fromkeys(names, pl.String)
-    with ThreadPoolExecutor(1) as pool:
-        finding, cells = pool.submit(find_records, text, separator, len(names)), None
-        try:
-            if len(text) >= _PARSE_NUMBERS_FROM_BYTES:
-                cells = _parse_numbers(text, separator, as_text, header)
-            if cells is None:
-                cells = _parse(text.source, separator, as_text, header)
-        except pl.exceptions.PolarsError:
-            return None
-    records = finding.result()
-    return (records, cells) if records and cells.height == len(records.ends) - header else None
-
-
-def _parse_numbers(
-    text: Text, separator: str, as_text: Schema, header: bool
-) -> pl.DataFrame | None:
-    """Parse the columns that open with plain numbers as numbers; None if one goes on otherwise."""
-    cells = pl.all().drop_nulls()
-    dotted = cells.str.contains(".", literal=True).sum()
-    are_thousands = (dotted > 0) & (cells.str.contains(_THOUSANDS).sum() == dotted)
-    is_plain = (cells.len() > 0) & cells.str.contains(_PLAIN_NUMBER).all() & ~are_thousands
-    start = text.read(0, _HEAD_BYTES // 16)
-    try:
-        head = _parse(start[: start.rfind(b"\n") + 1], separator, as_text, header)
-        plain = head.select(is_plain).row(0, named=True)
-        schema = {name: pl.Float64 if plain[name] else pl.String for name in as_text}
-        return _parse(text.source, separator, schema, header)
-    except pl.exceptions.ComputeError:
-        return None
-
-
-def _parse(
-    text: bytes | Path,
-    separator: str,
-    schema: Schema,
-    header: bool = False,
-    only: Sequence[str] = (),
-) -> pl.DataFrame:
-    # Columns go by position: Polars would match the schema against the header's untrimmed names.
-    scan = pl.scan_csv(
-        text,
-        separator=separator,
-        schema=schema,
-        has_header=False,
-        skip_rows=int(header),
-        raise_if_empty=False,
-        glob=False,
-    )
-    return (scan.select(pl.selectors.by_name(only)) if only else scan).collect()
+    return table

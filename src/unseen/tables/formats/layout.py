@@ -4,12 +4,14 @@ import io
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
+import numpy as np
 import polars as pl
 
+from unseen.core.arrays import Ints
 from unseen.core.errors import UnseenError, counted
 from unseen.tables.cells import as_numbers, as_text, is_gap
 from unseen.tables.dates import looks_like_dates
@@ -18,6 +20,9 @@ from unseen.tables.table import Table, plain_name
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 HEAD_ROWS = 200
+_EMPTY, _REPEAT = "{}", "{} of the header"
+_UNITS = "the row below the header, which has words above all the numbers"
+_LAST = "the last row, which is the total of the others"
 _MOST_TITLE_ROWS = 30
 _YEAR = re.compile(r"(19|20)[0-9]{2}")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|合计|合計|итого):?", re.IGNORECASE)
@@ -58,20 +63,30 @@ def find_top(
 
 
 def only_records(table: Table) -> Table:
-    """Without empty rows, repeats of the header, a row of units, and a closing total."""
-    kept, notes = ~_empty_rows(table.cells), table.notes
-    if not kept.all():
-        notes += (f"Skipped {counted(len(table) - int(kept.sum()), 'empty row')}.",)
-    if (repeats := _repeats_the_header(table.cells)).any():
-        kept &= ~repeats
-        notes += (f"Skipped {counted(int(repeats.sum()), 'repeat')} of the header.",)
-    if table.format.header and _starts_with_units(table.cells.head(HEAD_ROWS)):
-        kept = kept.scatter(0, False)
-        notes += ("Skipped the row below the header, which has words above all the numbers.",)
-    if _ends_in_total(table.cells if kept.all() else table.cells.filter(kept)):
-        kept = kept.scatter(kept.arg_true()[-1], False)
-        notes += ("Skipped the last row, which is the total of the others.",)
-    return table if kept.all() else replace(table.only(kept.to_numpy()), notes=notes)
+    skipped = no_records(table.cells, table.format.header, is_last=True)
+    if not skipped:
+        return table
+    kept = ~np.isin(np.arange(len(table)), np.concatenate([*skipped.values()]))
+    notes = skipped_notes({kind: len(rows) for kind, rows in skipped.items()})
+    return replace(table.only(kept), notes=(*table.notes, *notes))
+
+
+def no_records(cells: pl.DataFrame, is_below_header: bool, is_last: bool) -> dict[str, Ints]:
+    """The positions of empty rows, repeats of the header, a row of units, and a closing total."""
+    is_empty = _empty_rows(cells)
+    found = {_EMPTY: is_empty.arg_true(), _REPEAT: _repeats_the_header(cells).arg_true()}
+    if is_below_header and _starts_with_units(cells.head(HEAD_ROWS)):
+        found[_UNITS] = pl.Series([0])
+    if is_last and _ends_in_total(cells.filter(~is_empty) if is_empty.any() else cells):
+        found[_LAST] = (~is_empty).arg_true().tail(1)
+    return {kind: rows.to_numpy().astype(np.intp) for kind, rows in found.items() if len(rows)}
+
+
+def skipped_notes(counts: Mapping[str, int]) -> tuple[str, ...]:
+    spelled = {_EMPTY: "empty row", _REPEAT: "repeat"}
+    return tuple(
+        f"Skipped {kind.format(counted(n, spelled.get(kind, '')))}." for kind, n in counts.items()
+    )
 
 
 def find_separator(head: str, expected: set[str]) -> str:

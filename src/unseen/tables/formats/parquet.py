@@ -1,19 +1,26 @@
 """Parquet: one file, or a folder of them as Spark, Dask and Arrow write it."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
+from typing import IO, Any
 from urllib.parse import unquote
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from unseen.core.arrays import Ints
 from unseen.core.errors import UnseenError, first_line
 from unseen.tables.formats.frames import PANDAS_INDEX, supported
-from unseen.tables.table import Table, column_names
+from unseen.tables.streaming import Streamed, Streaming
+from unseen.tables.table import Encoded, Table, column_names, stacked
 
 SUFFIXES = (".parquet", ".parq", ".pq")
+_ROWS_WEIGHED = 1000
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -27,21 +34,133 @@ class ParquetTable(Table):
         return Table(self.name, self.cells if names else self.stored).verbatim(rows, names)
 
 
-def read_parquet(source: bytes | Path, name: str, files: Sequence[Path] = ()) -> ParquetTable:
+@dataclass(frozen=True)
+class Unordered:
+    """A folder of Parquet whose rows are in no order, and a folder with a sample of them."""
+
+    rows: Path
+    sample: Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class LongParquet(Streamed):
+    """Each batch is so many rows of one file, from its `first` on. All are read as `types`."""
+
+    folder: Path
+    files: Sequence[Path] = field(repr=False)
+    firsts: Sequence[int] = field(repr=False)
+    types: pl.Schema = field(repr=False)
+
+    def batch(self, at: int, names: Sequence[str] = ()) -> Table:
+        written = dict(zip(column_names(self.types), self.types, strict=True))
+        types = {written[name]: self.types[written[name]] for name in names or written}
+        with _readable(self.name):
+            scan = _in_folder(self.files[at], self.folder).slice(self.firsts[at], self.sizes[at])
+            rows = scan.select(pl.selectors.by_name(types, require_all=False)).collect()
+        for column in rows.select(pl.col(pl.Int64)):
+            if types[column.name].is_float() and (column.abs() >= 2**53).any():
+                raise UnseenError(
+                    "unreadable",
+                    f'"{column.name}" is whole numbers in some files of {self.name}, and fractions '
+                    "in others, which cannot hold them. Save the files with one type.",
+                )
+        alike = (
+            rows[name].cast(kind)
+            if name in rows
+            else pl.repeat(None, self.sizes[at], dtype=kind, eager=True)
+            for name, kind in types.items()
+        )
+        return _table(pl.DataFrame(dict(zip(names or written, alike, strict=True))), self.name)
+
+    def encoded(self, rows: Ints, without: Sequence[str] = ()) -> Encoded:
+        frames = (self.taken(at, some, ()) for at, some in self.by_batch(rows))
+        return partial(write_frames, (each.drop(pl.selectors.by_name(without)) for each in frames))
+
+
+def read_parquet(
+    source: bytes | Path, name: str, streaming: Streaming | None, files: Sequence[Path] = ()
+) -> Table:
     """`files` are those in the folder `source`, if it is one."""
+    with _readable(name):
+        if isinstance(source, bytes):
+            return _table(_scan(source).collect(), name)
+        folder, files = (
+            (source, sorted(files, key=_by_number)) if files else (source.parent, [source])
+        )
+        if streaming and (long := _long(folder, files, name, streaming)):
+            stride = streaming.stride(len(long), len(long.sizes) * streaming.batch_bytes)
+            sample = (each.cells.gather_every(stride) for each in long.batches())
+            return replace(long, cells=stacked([*sample]).rechunk())
+        return _table(_together(pl.collect_all(_in_folder(file, folder) for file in files)), name)
+
+
+def read_unordered(source: Unordered, name: str, streaming: Streaming) -> Table:
+    rows, some = (sorted(each.glob("*.parquet")) for each in (source.rows, source.sample))
+    sample = read_parquet(source.sample, name, None, some)
+    long = _long(source.rows, rows, name, replace(streaming, from_bytes=0)) if len(sample) else None
+    return replace(long, cells=sample.cells, is_ordered=False) if long else sample
+
+
+def write_frames(frames: Iterable[pl.DataFrame], file: IO[bytes], **settings: Any) -> None:
+    """One below the other, with only a few in memory at a time."""
+    frames = iter(frames)
+    first, *second = islice(frames, 2)
+    batches, whole = chain([first], second, frames), first.lazy()
+    if second:
+        whole = register_io_source(lambda *_: batches, schema=first.schema)
     try:
-        if isinstance(source, Path) and files:
-            shards = (_in_folder(file, source) for file in sorted(files, key=_by_number))
-            stored = _together(pl.collect_all(shards))
-        else:
-            stored = _scan(source).collect()
+        whole.sink_parquet(file, **settings)
+    except pl.exceptions.ComputeError as error:
+        # This is how Polars reports a full disk.
+        raise OSError(None, first_line(error)) from error
+
+
+def _long(
+    folder: Path, files: Sequence[Path], name: str, streaming: Streaming
+) -> LongParquet | None:
+    """With no sample yet. None for a table that is small enough to be read whole."""
+    scans = [_in_folder(file, folder) for file in files]
+    counts = [each.item() for each in pl.collect_all(scan.select(pl.len()) for scan in scans)]
+    head = scans[counts.index(max(counts))].head(_ROWS_WEIGHED).collect()
+    # Polars counts the letters of a text, but not the 16 bytes that point to them.
+    row_bytes = (
+        head.estimated_size() / max(head.height, 1) + 16 * head.dtypes.count(pl.String()) or 1
+    )
+    if sum(counts) * row_bytes <= streaming.from_bytes:
+        return None
+    step = max(int(streaming.batch_bytes / row_bytes), 1)
+    slices = [
+        (file, first, min(step, count - first))
+        for file, count in zip(files, counts, strict=True)
+        for first in range(0, count, step)
+    ]
+    paths, firsts, sizes = zip(*slices, strict=True)
+    types = pl.concat(scans, how="diagonal_relaxed").collect_schema()
+    return LongParquet(
+        name,
+        pl.DataFrame(),
+        batch_sizes=sizes,
+        folder=folder,
+        files=paths,
+        firsts=firsts,
+        types=types,
+    )
+
+
+def _table(stored: pl.DataFrame, name: str) -> ParquetTable:
+    stored.columns = column_names(stored.columns)
+    cells = pl.DataFrame([supported(column) for column in stored.drop(PANDAS_INDEX)])
+    return ParquetTable(name, cells, stored=stored)
+
+
+@contextmanager
+def _readable(name: str) -> Iterator[None]:
+    try:
+        yield
     except (pl.exceptions.PolarsError, OSError) as error:
         raise UnseenError(
             "unreadable", f"cannot read {name} ({first_line(error)}). Save the file again."
         ) from error
-    stored.columns = column_names(stored.columns)
-    cells = pl.DataFrame([supported(column) for column in stored.drop(PANDAS_INDEX)])
-    return ParquetTable(name, cells, stored=stored)
 
 
 def _by_number(file: Path) -> str:
@@ -51,6 +170,8 @@ def _by_number(file: Path) -> str:
 
 def _together(shards: list[pl.DataFrame]) -> pl.DataFrame:
     """Where the files' types differ, one that holds every value exactly."""
+    if len(shards) == 1:
+        return shards[0]
     # A column of nothing but gaps says nothing of its type.
     filled = [
         shard.with_columns(pl.lit(None).alias(each.name) for each in shard if not each.count())

@@ -2,9 +2,12 @@
 
 import codecs
 import mmap
+import os
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from itertools import chain
 from pathlib import Path
 
@@ -15,6 +18,7 @@ from unseen.core.errors import UnseenError
 WINDOW = 1 << 22
 _MOST_IN_MEMORY = 1 << 26
 _SAMPLED_FOR_ENCODING = 1 << 24
+_SHARED_FOLDER = ContextVar[Path | None]("folder", default=None)
 
 
 class Text:
@@ -31,10 +35,14 @@ class Text:
         for piece in pieces:
             held += piece
             if len(held) > _MOST_IN_MEMORY:
-                folder = tempfile.TemporaryDirectory(prefix="unseen-", ignore_cleanup_errors=True)
-                with (path := Path(folder.name) / "text").open("wb") as file:
+                handle, name = tempfile.mkstemp(prefix="unseen-", dir=_SHARED_FOLDER.get())
+                with os.fdopen(handle, "wb") as file, ExitStack() as on_failure:
+                    on_failure.callback(_remove, Path(name))
                     file.writelines(chain([held], pieces))
-                weakref.finalize(text := Text(path), folder.cleanup)
+                    on_failure.pop_all()
+                text = Text(Path(name))
+                if _SHARED_FOLDER.get() is None:
+                    weakref.finalize(text, _remove, Path(name))
                 return text
         return Text(bytes(held))
 
@@ -64,6 +72,21 @@ class Text:
     def ending_in_newline(self) -> "Text":
         is_whole = self.read(max(len(self) - 1, 0), len(self)) == b"\n"
         return self if is_whole else Text.of(chain(self.pieces(), [b"\n"]))
+
+
+@contextmanager
+def temporary_files_in(folder: Path) -> Iterator[None]:
+    """They stay there, for other processes to read."""
+    token = _SHARED_FOLDER.set(folder)
+    try:
+        yield
+    finally:
+        _SHARED_FOLDER.reset(token)
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
 
 
 def _state(source: bytes | Path) -> tuple[int, int]:

@@ -1,0 +1,77 @@
+"""Fits on a Dask cluster, with the data sent to each worker once."""
+
+import weakref
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from dataclasses import dataclass, replace
+from typing import Any
+
+import joblib
+from sklearn import config_context, get_config
+
+from unseen.core.arrays import Ints
+from unseen.loop.families import Family
+from unseen.loop.inputs import Data
+from unseen.loop.tasks import Branch, Done, Judge, Result, finish
+from unseen.loop.workers import Workers, thread_limit
+
+# For each search: the client that has its features, the features, and its handle on them.
+_SENT: "weakref.WeakKeyDictionary[Workers, tuple[Any, Any, Any]]" = weakref.WeakKeyDictionary()
+
+
+def dask_client() -> Any:
+    """That of the back end that the caller has chosen with `joblib.parallel_config`, or None."""
+    backend = joblib.parallel.get_active_backend()[0]
+    return backend.client if type(backend).__name__ == "DaskDistributedBackend" else None
+
+
+def on_cluster(
+    client: Any,
+    work: Sequence[tuple[int, Family]],
+    data: Data,
+    folds: Sequence[tuple[Ints, Ints]],
+    judge: Judge[Result],
+    workers: Workers,
+) -> Iterator[Done[Result]]:
+    """Each family on its fold is one task, since shared steps' rows would travel both ways."""
+    if not work:
+        return
+    sent = _SENT.get(workers)
+    if sent is None or sent[0] is not client or sent[1] is not data.X:
+        sent = _SENT[workers] = client, data.X, _everywhere(client, data.X)
+    rest = _everywhere(
+        client, _Rest(replace(data, X=None), folds, judge, workers.threads_for_a_fit)
+    )
+    from distributed import KilledWorker, as_completed
+
+    # joblib itself would run them here, whenever the cluster is down to one thread.
+    tasks = [
+        client.submit(_finish, sent[2], rest, *each, get_config(), pure=False) for each in work
+    ]
+    try:
+        for task in as_completed(tasks):
+            if task.status == "cancelled" or isinstance(task.exception(), KilledWorker):
+                raise BrokenExecutor("the cluster lost a fit, or the data, for good")
+            yield from task.result()
+    finally:
+        client.cancel(tasks)
+
+
+@dataclass(frozen=True)
+class _Rest:
+    data: Data
+    folds: Sequence[tuple[Ints, Ints]]
+    judge: Judge[Any]
+    threads: int | None
+
+
+def _everywhere(client: Any, value: Any) -> Any:
+    """On every worker, so that it outlives any one. In a list, since Dask would unpack one."""
+    return client.scatter([value], broadcast=True, hash=False)[0]
+
+
+def _finish(X: Any, rest: _Rest, fold: int, family: Family, config: Any) -> list[Done[Any]]:
+    inputs = replace(rest.data, X=X).inputs(*rest.folds[fold])
+    # What an estimator spreads by itself stays on this worker.
+    with thread_limit(rest.threads), config_context(**config), joblib.parallel_config("sequential"):
+        return finish(Branch(fold, inputs, (family,)), rest.judge)

@@ -1,0 +1,180 @@
+"""Check a split that was made elsewhere, as one table with a column that names each row's part."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from unseen.checks.found import Checklist, Found
+from unseen.checks.labels import respellings, strange_labels
+from unseen.checks.names import names_a_being, words
+from unseen.core.design import TEST, TRAIN
+from unseen.core.errors import UnseenError, counted
+from unseen.core.finding import Finding
+from unseen.core.manifest import Manifest
+from unseen.core.roles import AN_ID, ID_KINDS
+from unseen.core.schema import Reading
+from unseen.store.memory import MemoryStore
+from unseen.study.split.dividing import Division, Plan
+from unseen.study.split.options import as_list
+from unseen.study.split.scanning import Scanned
+from unseen.study.split.settling import Settled, settle
+from unseen.study.split.stage import planned_split
+from unseen.study.verbs import with_roles_of_folders
+from unseen.tables.cells import as_labels, holds_sentences
+from unseen.tables.images.paths import image_column, image_files
+from unseen.tables.reading import read_table
+from unseen.tables.streaming import Streamed, Streaming
+from unseen.tables.table import Table, column_names, match_name, stacked
+
+
+@dataclass(frozen=True)
+class _Part:
+    """`own` has its name for each of the training part's columns.
+
+    One with no target is `lent` some, since none is scored. `meant` mends its labels' spelling.
+    """
+
+    name: str
+    table: Table
+    own: dict[str, str | None]
+    lent: pl.DataFrame
+    meant: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    def aligned(self, cells: pl.DataFrame, part_column: str) -> pl.DataFrame:
+        columns = {}
+        for name, own in self.own.items():
+            lent = self.lent[name].drop_nulls() if own is None else None
+            columns[name] = (
+                cells[str(own)] if lent is None else lent.gather(np.arange(len(cells)) % len(lent))
+            )
+            if self.meant.get(name):
+                columns[name] = columns[name].cast(pl.String).replace(self.meant[name])
+        return pl.DataFrame(columns).with_columns(pl.lit(self.name).alias(part_column))
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Joined(Streamed):
+    origins: Sequence[tuple[_Part, int]] = field(repr=False)
+
+    def batch(self, at: int, names: Sequence[str] = ()) -> Table:
+        part, own = self.origins[at]
+        cells = part.table.batch(own, part.table.cells.columns).verbatim(
+            names=part.table.cells.columns
+        )
+        return Table(self.name, part.aligned(cells, self.cells.columns[-1]), self.format)
+
+
+def settled_parts(sources: dict[str, Any], given: dict[str, Any], streaming: Streaming) -> Settled:
+    hints = [name for name in as_list(given.get("target")) if isinstance(name, str)]
+    tables = {
+        name: _with_whole_paths(read_table(source, hints, Reading.of(given), streaming))
+        for name, source in sources.items()
+    }
+    first, checklist = tables["train"], Checklist()
+    given = with_roles_of_folders(first, given)
+    targets = [first.find(name) for name in as_list(given.get("target"))]
+    parts = [_part(name, table, first, targets) for name, table in tables.items()]
+    for target in targets:
+        _check_labels(parts, target, checklist)
+    column, name = (
+        column_names([*first.cells.columns, "part"])[-1],
+        " and ".join(t.name for t in tables.values()),
+    )
+    table = Table(
+        name, stacked([each.aligned(each.table.cells, column) for each in parts]), first.format
+    )
+    if any(isinstance(each, Streamed) for each in tables.values()):
+        origins = [(part, at) for part in parts for at in range(len(part.table.sizes))]
+        sizes = [size for part in parts for size in part.table.sizes]
+        table = _Joined(
+            name,
+            table.cells,
+            first.format,
+            is_ordered=first.is_ordered,
+            batch_sizes=sizes,
+            origins=origins,
+        )
+    given = given | {"part": column} | ({"target": targets} if targets else {})
+    settled = settle(table, given, MemoryStore(), is_audit=True)
+    settled.checklist.add(*checklist)
+    return settled
+
+
+def checked_parts(settled: Settled, scans: Iterable[Scanned] | None) -> Manifest:
+    manifest, plan, division = planned_split(settled, scans, MemoryStore())
+    findings = [_counted_exactly(each, plan, division) for each in manifest.findings]
+    dropped = {name: why for name, why in manifest.roles.dropped.items() if name != plan.roles.part}
+    shared = [each.finding() for each in _shared_ids(plan.table, division, dropped)]
+    return replace(
+        manifest,
+        data=replace(manifest.data, columns=manifest.data.columns[:-1]),
+        roles=replace(manifest.roles, dropped=dropped),
+        findings=(*shared, *findings),
+    )
+
+
+def _with_whole_paths(table: Table) -> Table:
+    """Each part's paths to images may start in another folder."""
+    if isinstance(table, Streamed) or (name := image_column(table, table.cells.columns)) is None:
+        return table
+    paths = [file and str(file.absolute()) for file in image_files(table, name)]
+    return replace(table, cells=table.cells.with_columns(pl.Series(name, paths, pl.String)))
+
+
+def _part(name: str, table: Table, first: Table, targets: list[str]) -> _Part:
+    if not len(table):
+        raise UnseenError("empty-table", f"{table.name} has no rows. Give a part with some.")
+    own = {column: match_name(column, table.cells.columns) for column in first.cells.columns}
+    for column in (column for column in own if own[column] is None and column not in targets):
+        raise UnseenError(
+            "no-column", f'{table.name} lacks "{column}", which the training part has. Add it.'
+        )
+    return _Part(name, table, own, first.cells.select(pl.selectors.by_name(targets)))
+
+
+def _check_labels(parts: list[_Part], target: str, checklist: Checklist) -> None:
+    known, *others = (
+        (part, part.table.frame([own]).to_series().alias(target))
+        for part in parts
+        if (own := part.own[target])
+    )
+    for part, labels in others:
+        found = checklist.run("label-spelling", partial(respellings, known[1], labels, part.name))
+        if found:
+            part.meant[target] = found[0]
+            checklist.add(found[1].finding())
+            labels = labels.cast(pl.String).replace(found[0])
+        if part.name == "test":
+            checklist.report("label-spelling", partial(strange_labels, known[1], labels))
+    if not others:
+        checklist.skip("label-spelling", "only the training part has the target")
+
+
+def _counted_exactly(finding: Finding, plan: Plan, division: Division) -> Finding:
+    """Once some rows are known to be copies, count all that the parts have in common."""
+    if (finding.code, finding.status) != ("copied-rows", "failed"):
+        return finding
+    compared, cells = plan.identity.compared, plan.table.cells
+    if any(each.kind == "image" or holds_sentences(cells[each.name][:1000]) for each in compared):
+        # Most of its copies may be near ones.
+        return finding
+    truth = np.unique(plan.records.truth, axis=0, return_inverse=True)[1].ravel()
+    whole = plan.identity.likeness + truth.astype(np.uint64)
+    count = int(np.isin(whole[division.parts == TEST], whole[division.parts < TEST]).sum())
+    message = f"An earlier part has {counted(count, 'test row')} too. Remove them from one."
+    return replace(finding, message=message, rows=count) if count else finding
+
+
+def _shared_ids(table: Table, division: Division, dropped: dict[str, str]) -> Iterator[Found]:
+    """Row numbers may start again in each part; the name of a person may not."""
+    for name, why in dropped.items():
+        if why == AN_ID or (why in ID_KINDS and names_a_being(name) and words(name) != ["id"]):
+            ids = as_labels(table.frame([name]).to_series())
+            known, later = (ids.filter(division.parts == p).drop_nulls() for p in (TRAIN, TEST))
+            if count := int(later.is_in(known.implode()).sum()):
+                evidence = f'{counted(count, "test row")} have a "{name}" that is in training too'
+                yield Found("entity", evidence, "Keep each in one part", "", (name,), count)

@@ -1,0 +1,181 @@
+"""The engine that works on Spark's executors, and keeps the driver clear of rows.
+
+Its tasks are the local engine's steps. They hand their results on through a scratch folder, which
+every executor must see at the same path, as it must the study.
+"""
+
+import pickle
+import shutil
+import tempfile
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from unseen.core.errors import UnseenError
+from unseen.core.manifest import Manifest
+from unseen.store.base import SCRATCH, Content, Moved, Store
+from unseen.store.folder import digest_of_shards, write_file
+from unseen.study.engines.local import Engine, Finish, Result, is_sparks
+from unseen.study.engines.session import as_job, on_executors, spark_session
+from unseen.study.split.files import part_files, planned_changes
+from unseen.study.split.scanning import Scanned
+from unseen.study.split.settling import Settled
+from unseen.tables.formats.parquet import LongParquet, Unordered
+from unseen.tables.formats.text import temporary_files_in
+from unseen.tables.reading import is_path
+from unseen.tables.streaming import Streaming
+
+_TASKS_FOR_A_CORE = 2
+_TIMESTAMPS = "spark.sql.parquet.outputTimestampType"
+
+
+@contextmanager
+def spark_engine(
+    master: str | None, frames: Sequence[Any], folder: Path | None
+) -> Iterator[Engine]:
+    session = spark_session(master, frames)
+    path = folder.absolute() / SCRATCH if folder else Path(tempfile.mkdtemp(prefix="unseen-"))
+    shutil.rmtree(path, ignore_errors=True)
+    path.mkdir()
+    try:
+        yield SparkEngine(session, _Scratch(path))
+    finally:
+        shutil.rmtree(path, ignore_errors=True)
+
+
+class SparkEngine(Engine):
+    # Even a small table is worth batches, if there are cores to share them.
+    streaming = Streaming(from_bytes=1 << 25, batch_bytes=1 << 25)
+
+    def __init__(self, session: Any, scratch: "_Scratch") -> None:
+        self._session, self._scratch = session, scratch
+
+    def source(self, data: Any) -> Any:
+        """A DataFrame is computed once, so that it cannot come out otherwise a second time."""
+        if not is_sparks(data):
+            return Path(data).expanduser().absolute() if is_path(data) else data
+        from pyspark.sql.functions import col, xxhash64
+
+        stem, settings = self._scratch.path / uuid.uuid4().hex, self._session.conf
+        spilled = Unordered(stem.with_suffix(".rows"), stem.with_suffix(".sample"))
+        before = settings.get(_TIMESTAMPS)
+        settings.set(_TIMESTAMPS, "TIMESTAMP_MICROS")
+        try:
+            as_job(lambda: data.write.parquet(f"file://{spilled.rows}"))
+            rows = self._session.read.schema(data.schema).parquet(f"file://{spilled.rows}")
+            names = [
+                f.name.replace("`", "``") for f in rows.schema if "map<" not in f.simpleString()
+            ]
+            # By their content, so that the sample does not depend on the partitions.
+            by_chance = rows.orderBy(xxhash64(*(col(f"`{name}`") for name in sorted(names))))
+            sample = by_chance.limit(self.streaming.sample_rows // 5)
+            as_job(lambda: sample.write.parquet(f"file://{spilled.sample}"))
+        finally:
+            settings.set(_TIMESTAMPS, before)
+        return spilled
+
+    def call(self, work: Callable[[], Result]) -> Result:
+        return on_executors(self._session, [partial(self._scratch.call, work)])[0]
+
+    def decide(self, settle: Callable[[], Settled], finish: Finish[Result]) -> Result:
+        scratch = self._scratch
+        self._batches = self.call(partial(scratch.settle, settle))
+        on_executors(self._session, [partial(scratch.scan, some) for some in self._shares()])
+        return self.call(partial(scratch.finish, finish))
+
+    def split(self, settle: Callable[[], Settled], store: Store) -> None:
+        scratch = self._scratch
+        manifest, changes, whole = self.decide(settle, partial(scratch.divide, store))
+        if whole:
+            tasks = [partial(scratch.write_whole, manifest, name) for name in whole]
+            changes |= dict(zip(whole, on_executors(self._session, tasks), strict=True))
+        else:
+            shards = [partial(scratch.write_shards, manifest, some) for some in self._shares()]
+            digests: dict[str, dict[str, str]] = {}
+            for written in on_executors(self._session, shards):
+                for name, shard, digest in written:
+                    digests.setdefault(name, {})[shard] = digest
+            changes |= {n: Moved(scratch.path / n, digest_of_shards(d)) for n, d in digests.items()}
+        store.commit(manifest, changes)
+
+    def _shares(self) -> list[range]:
+        tasks = min(
+            _TASKS_FOR_A_CORE * self._session.sparkContext.defaultParallelism, self._batches
+        )
+        return [range(first, self._batches, tasks) for first in range(tasks)]
+
+
+@dataclass(frozen=True)
+class _Scratch:
+    """What the executors do. A file appears whole or not at all, so any task can be run again."""
+
+    path: Path
+
+    def call(self, work: Callable[[], Result]) -> Result:
+        if not self.path.is_dir():
+            raise UnseenError(
+                "not-shared",
+                f"the executors cannot see {self.path.parent}. Put the study, or for a check "
+                "TMPDIR, on a file system that they share with the driver.",
+            )
+        with temporary_files_in(self.path):
+            return work()
+
+    def settle(self, settle: Callable[[], Settled]) -> int:
+        self._save("settled", settled := settle())
+        return len(settled.table.sizes)
+
+    def scan(self, batches: range) -> None:
+        settled: Settled = self._load("settled")
+        for at in batches:
+            self._save(f"scan-{at}", settled.scan(settled.table.batch(at)))
+
+    def finish(self, finish: Finish[Result]) -> Result:
+        settled: Settled = self._load("settled")
+        return finish(settled, (self._load(f"scan-{at}") for at in range(len(settled.table.sizes))))
+
+    def divide(
+        self, store: Store, settled: Settled, scans: Iterable[Scanned] | None
+    ) -> tuple[Manifest, dict[str, Content | None], list[str]]:
+        """The changes but for the parts; and the parts' names, unless they come in shards."""
+        manifest, changes, table, parts = planned_changes(store, settled, scans)
+        self._write("parts.npy", lambda file: np.save(file, parts))
+        written: dict[str, Content | None] = {
+            name: None if content is None else self._write(name, content)
+            for name, content in changes.items()
+        }
+        whole = [] if isinstance(table, LongParquet) else [*part_files(table, manifest, parts)]
+        return manifest, written, whole
+
+    def write_whole(self, manifest: Manifest, name: str) -> Moved:
+        files = part_files(self._load("settled").table, manifest, np.load(self.path / "parts.npy"))
+        return self._write(name, files[name])
+
+    def write_shards(self, manifest: Manifest, batches: range) -> list[tuple[str, str, str]]:
+        table, parts = self._load("settled").table, np.load(self.path / "parts.npy", mmap_mode="r")
+        firsts, written = np.cumsum([0, *table.sizes]), []
+        for at in batches:
+            shard, own = f"part-{at:06}.parquet", parts[firsts[at] : firsts[at + 1]]
+            for name, content in part_files(table.batch(at), manifest, own).items():
+                written.append((name, shard, self._write(f"{name}/{shard}", content).digest))
+        return written
+
+    def _write(self, name: str, content: Content) -> Moved:
+        draft, path = self.path / uuid.uuid4().hex, self.path / name
+        digest = write_file(draft, content)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return Moved(draft.replace(path), digest)
+
+    def _save(self, name: str, value: object) -> None:
+        self._write(name, partial(pickle.dump, value, protocol=5))
+
+    def _load(self, name: str) -> Any:
+        """Only what this very job has saved, into a folder that it made."""
+        with (self.path / name).open("rb") as file:
+            return pickle.load(file)
