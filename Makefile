@@ -23,6 +23,7 @@ benchmarks: .venv/installed-benchmarks
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/auditing.py
 	$(BIN)/python benchmarks/copies.py
+	$(BIN)/python benchmarks/large.py
 	$(BIN)/python benchmarks/quality.py
 	$(BIN)/python benchmarks/finding.py
 	$(BIN)/python benchmarks/honesty.py

@@ -35,9 +35,7 @@ def pieces(rows, numbers):
 
 
 def streamed(folder):
-    print(
-        "| rows | file | verb | time | for a million rows | peak memory |\n|---|---|---|---|---|---|"
-    )
+    print("| rows | file | verb | time | a million rows | peak memory |\n|---|---|---|---|---|---|")
     for rows in (3_000_000, 30_000_000):
         with (data := folder / "table.csv").open("wb") as file:
             for piece in pieces(rows, 18):
@@ -53,7 +51,8 @@ def streamed(folder):
             seconds, memory = process([COMMAND, *words], folder)
             size, each = data.stat().st_size / 1e9, seconds / rows * 1e6
             print(
-                f"| {rows:,} | {size:.1f} GB | `{words[0]}` | {seconds:.0f} s | {each:.1f} s | {memory:,.0f} MB |",
+                f"| {rows:,} | {size:.1f} GB | `{words[0]}` | {seconds:.0f} s |"
+                f" {each:.1f} s | {memory:,.0f} MB |",
                 flush=True,
             )
         shutil.rmtree(folder / "table.study")
@@ -69,7 +68,8 @@ def on_spark(folder, rows=20_000_000):
     (source := folder / "rows").mkdir()
     for at, piece in enumerate(pieces(rows, 8)):
         piece.write_parquet(source / f"{at}.parquet")
-    frame, out = spark.read.parquet(str(source)), folder / "out"
+    grouped, out = spark.read.parquet(str(source)), folder / "out"
+    frame = grouped.drop("customer")
 
     def at_random(frame):
         for at, part in enumerate(frame.randomSplit([0.8, 0.1, 0.1], seed=0)):
@@ -95,9 +95,11 @@ def on_spark(folder, rows=20_000_000):
 
     for split in (ours, at_random, by_window):
         seconds(split, frame.limit(100_000))
-    own, work = seconds(ours), f"three stratified parts of {rows:,} rows by 12, written out"
+    own, work = seconds(ours), f"three stratified parts of {rows:,} rows by 11, written out"
     yield Row(work, "`randomSplit`, which is not stratified", own, seconds(at_random))
     yield Row(work, "a window function", own, seconds(by_window))
+    work = "the same with a column of customers, which only `unseen` keeps together"
+    yield Row(work, "`randomSplit`", seconds(ours, grouped), seconds(at_random, grouped))
 
 
 if __name__ == "__main__":

@@ -23,4 +23,4 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         page.evaluate("start => document.querySelector(start).scrollIntoView()", start)
         page.evaluate("scrollBy(0, -16)")
         picture.paste(Image.open(io.BytesIO(page.screenshot())), (at * (WIDTH + 2), 0))
-    picture.quantize(128, Image.Quantize.FASTOCTREE).save(HERE / "report.png", optimize=True)
+    picture.save(HERE / "report.png", optimize=True)

@@ -179,13 +179,13 @@ def test_a_narrow_sparse_matrix_is_like_the_dense_one():
 @pytest.mark.parametrize("model", ["linear", "tree", LogisticRegression()])
 def test_a_wide_sparse_matrix_stays_sparse(model):
     y = np.arange(400) % 2
-    noise = sparse.random_array((400, 2_000_000), density=3e-6, rng=0)
+    noise = sparse.random_array((400, 100_000), density=6e-5, rng=0)
     X = sparse.hstack([noise, sparse.coo_array(y[:, None] * 2.0)], "csr")
     study = unseen.run(X, y, model=model, out="s")
     assert study.test["accuracy"].value == 1
-    assert study.test_inputs.shape == (80, 2_000_001)
+    assert study.test_inputs.shape == (80, 100_001)
     assert unseen.load("s").predict(X).tolist() == y.tolist()
-    with pytest.raises(UnseenError, match="2,000,001 columns"):
+    with pytest.raises(UnseenError, match="100,001 columns"):
         study.predict(X[:, :500])
 
 

@@ -36,4 +36,5 @@ def columns(context: Context, option: Any, typed: str) -> list[str]:
         names = names_in(path) if path and path.is_file() else []
     except (UnseenError, OSError, UnicodeError):
         return []
+    names += ["@row"] * (option.name == "time")
     return [name for name in names if name.lower().startswith(typed.lower()) and name.isprintable()]

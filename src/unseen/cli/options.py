@@ -125,6 +125,7 @@ selecting = together(
     option(
         "--threshold",
         metavar="P|tune",
+        shell_complete=completing.among("tune"),
         help="The probability from which a row is positive, or tune it on validation data.",
     ),
     option("--jobs", type=int, metavar="N", help="Fits at a time.  [default: all cores]"),

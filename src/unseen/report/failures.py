@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from unseen.core.arrays import Array, Floats, Ints
+from unseen.core.errors import listed
 from unseen.core.estimate import figure
 from unseen.core.manifest import Manifest
 from unseen.core.roles import Task
@@ -70,6 +71,12 @@ def by_class(task: Task, answers: Answers) -> Listing:
     return Listing(
         ("Label" if truth.ndim == 2 else "Class", ">Rows", ">Precision", ">Recall"), rows
     )
+
+
+def never_predicted(task: Task, answers: Answers) -> str:
+    if task.kind != "classification":
+        return ""
+    return listed((task.classes[at] for at in np.setdiff1d(answers.truth, answers.said.values)), 3)
 
 
 def worst_slices(manifest: Manifest, task: Task, answers: Answers) -> Listing:
@@ -186,7 +193,7 @@ def _slices(column: pl.Series) -> tuple[Ints, list[str]]:
 
 def _target(task: Task, coded: Array) -> str:
     if task.kind == "regression":
-        return figure(float(coded))
+        return value(float(coded))
     codes = np.flatnonzero(coded) if task.kind == "multilabel" else [int(coded)]
     return shortened(", ".join(task.classes[code] for code in codes), 80) or "none"
 

@@ -18,17 +18,44 @@ _REPEATING = ("target", "group", "time", "stratify", "drop", "keep", "feature", 
 def command(manifest: Manifest) -> str:
     """For a file, a command line; for a table in memory, a line of Python."""
     verb, options = "run" if manifest.selection else "split", dict(_options(manifest))
-    if not manifest.data.source:
+    roles, source = manifest.roles, manifest.data.source
+    if roles.target and not (roles.stratify or roles.time or roles.part):
+        options["stratify"] = False
+    if not source or options.get("stratify") is False:
         named = (
-            f"{k}={v[0] if k in _REPEATING and len(v) == 1 else v!r}" for k, v in options.items()
+            f"{k}={v[0] if isinstance(v, list) and len(v) == 1 else v!r}"
+            for k, v in options.items()
         )
-        return f"unseen.{verb}({', '.join(['table', *named])})"
-    words = ["unseen", verb, manifest.data.source]
+        return f"unseen.{verb}({', '.join([repr(source) if source else 'table', *named])})"
+    words = ["unseen", verb, source]
     for name, given in options.items():
         flag = f"--{name.replace('_', '-')}"
         for each in given if name in _REPEATING else [given]:
             words += [flag] if each is True else [flag, str(each)]
     return shlex.join(words)
+
+
+def caveats(manifest: Manifest) -> str:
+    """What the command needs, and what it cannot say."""
+    selection, source = manifest.selection, manifest.data.source
+    said = [
+        "Run it in the folder that holds the data."
+        if source
+        else "The table needs a column for each role, also for those that you gave as values."
+    ]
+    named = " ".join(selection.asked.get("model", ())) if selection else ""
+    tried = selection.candidates if selection else ()
+    if own := {c.name: 0 for c in tried if c.source != "built-in" and c.name not in named}:
+        said.append(f"Add your own models: {listed(own)}.")
+    if selection and selection.asked.get("metric", selection.metric) is None:
+        said.append(f"Add your own metric, {listed([selection.metric])}.")
+    if wording.outsider(manifest):
+        said.append("The test score is that of evaluate --predictions.")
+    if any(note.startswith("Known rows keep") for note in manifest.notes):
+        said.append(
+            "The study has grown since its first split, so only its folder has these parts."
+        )
+    return " ".join(said)
 
 
 def _options(manifest: Manifest) -> Iterator[tuple[str, Any]]:
@@ -77,6 +104,9 @@ def _of_the_split(manifest: Manifest) -> Iterator[str]:
         yield f"We set aside {parts['unused']:,} more."
     if any((each.code, each.status) == ("copied-rows", "fixed") for each in manifest.findings):
         yield f"Copies of one {noun} were kept in the same set."
+    if wording.has_open_error(manifest):
+        failed = dict.fromkeys(each.code for each in manifest.findings if each.fails_at("error"))
+        yield f"The split failed these checks: {', '.join(failed)}."
     if leaks := [name for name, why in roles.dropped.items() if why == RESTATES]:
         yield f"We removed {listed(leaks)}, which restated the target in the training set."
 
@@ -96,12 +126,18 @@ def _of_the_model(view: View) -> Iterator[str]:
             f"{wording.metric_name(selection.metric)} on {wording.chosen_on(manifest)}, and chose "
             f"{best.name}{f' ({settings})' if settings else ''}."
         )
+        if best.threshold is not None:
+            yield f"It predicts {wording.threshold(manifest)}."
         if best.source != "predictions":
             yield "All preprocessing was fitted without the rows being scored."
             rows = manifest.parts["train"] + manifest.parts["validation"]
             share = manifest.fitted_rows / manifest.parts["train"]
             some = "all" if share == 1 else f"a random {share:.1%} of the"
             yield f"The chosen model was refitted on {some} {rows:,} rows outside the test set."
+    if wording.outsider(manifest):
+        yield "The model that was tested is one that was trained elsewhere."
+    if view.looks and not evaluation:
+        yield f"The test set has had {counted(len(view.looks), 'look')}, for other models."
     if evaluation:
         metric, score = next(iter(evaluation.test.items()))
         looks = (
@@ -112,7 +148,7 @@ def _of_the_model(view: View) -> Iterator[str]:
         yield (
             f"The test set was evaluated {looks}: {wording.metric_name(metric)} was {score}, "
             f"against {figure(evaluation.baseline[metric].value)} for always predicting "
-            f"{wording.baseline(manifest)}."
+            f"{wording.baseline(manifest, metric)}."
         )
         yield f"The interval's method was: {score.method}." if score.interval else ""
     if selection:

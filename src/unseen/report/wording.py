@@ -65,7 +65,8 @@ def value(cell: object) -> str:
     if isinstance(cell, datetime):
         return str(cell).removesuffix(" 00:00:00")
     if isinstance(cell, float):
-        return f"{cell:.0f}" if cell % 1 == 0 and abs(cell) < 1e15 else f"{cell:.6g}"
+        is_whole = (cell % 1 == 0 or abs(cell) >= 1e5) and abs(cell) < 1e15
+        return f"{cell:.0f}" if is_whole else f"{cell:.5g}"
     return "empty" if cell is None else str(cell)
 
 
@@ -88,27 +89,46 @@ def title(manifest: Manifest) -> str:
     return f"Predicting {what}" if targets else f"The split of {manifest.data.name}"
 
 
-def baseline(manifest: Manifest) -> str:
+def baseline(manifest: Manifest, metric: str) -> str:
+    if metric in ("auc", "average_precision", "log_loss", "brier"):
+        return "each class's share of the training rows"
     kind = manifest.task and manifest.task.kind
     by_kind = {"regression": "the mean", "multilabel": "each label's commoner answer"}
     return by_kind.get(str(kind), "the commonest class")
+
+
+def outsider(manifest: Manifest) -> str | None:
+    """The name of the tested model, if it was trained elsewhere and is not the winner."""
+    selection, evaluation = manifest.selection, manifest.evaluation
+    is_winner = selection and evaluation and evaluation.model == selection.winner
+    return evaluation.model if evaluation and not is_winner else None
+
+
+def has_open_error(manifest: Manifest) -> bool:
+    return any(each.fails_at("error") for each in manifest.all_findings)
 
 
 def headline(manifest: Manifest) -> tuple[str, str, str]:
     """One sentence, in three pieces; the middle one is the score."""
     assert manifest.evaluation is not None
     metric, score = next(iter(manifest.evaluation.test.items()))
-    plain = figure(manifest.evaluation.baseline[metric].value)
-    after = f", against {plain} for a baseline that always predicts {baseline(manifest)}."
-    return f"On {new_means(manifest)}, the model has", f"{metric_name(metric)} {score}", after
+    plain, name = figure(manifest.evaluation.baseline[metric].value), outsider(manifest)
+    after = f", against {plain} for a baseline that always predicts {baseline(manifest, metric)}."
+    who = "the model that was trained elsewhere" if name else "the model"
+    rows = new_means(manifest)
+    if has_open_error(manifest):
+        rows, after = "the test rows", f"{after} A check has failed, so new data may score lower."
+    return f"On {rows}, {who} has", f"{metric_name(metric)} {score}", after
 
 
 def untested(view: View) -> str:
-    state = "This model has not been tested." if view.looks else "The test set is still sealed."
-    if view.manifest.selection:
-        return f"{state} Evaluate the winner to get its score."
-    step = "Select a model, then evaluate it" if view.manifest.task else "The study has no target"
-    return f"{state} {step}."
+    manifest = view.manifest
+    if not manifest.task:
+        return "The study has no target. Split the data with --target to predict one."
+    step = "Evaluate the winner" if manifest.selection else "Select a model, and evaluate it"
+    if view.looks:
+        return f"This model has not been tested, but another was. {step} with --again REASON."
+    return f"The test set is still sealed. {step} to get its score."
 
 
 def tally(manifest: Manifest) -> str:
@@ -124,20 +144,6 @@ def tally(manifest: Manifest) -> str:
     return start + (f" Of the checks, {', '.join(rest)}." if rest else "")
 
 
-def not_in_the_command(manifest: Manifest) -> str:
-    candidates = manifest.selection.candidates if manifest.selection else ()
-    named = " ".join(manifest.selection.asked.get("model", ())) if manifest.selection else ""
-    own = {
-        each.name: 0 for each in candidates if each.source != "built-in" and each.name not in named
-    }
-    said = [f"Your own models are not in it: add {listed(own)}."] if own else []
-    if any(note.startswith("Known rows keep") for note in manifest.notes):
-        said.append(
-            "The study has grown since its first split, so only its folder has these parts."
-        )
-    return " ".join(said)
-
-
 def each_at_its_best(ranked: Sequence[CandidateResult]) -> list[CandidateResult]:
     """Each model once; but of just one model, all of its settings."""
     if len({each.name for each in ranked} - {BASELINE}) < 2:
@@ -148,6 +154,7 @@ def each_at_its_best(ranked: Sequence[CandidateResult]) -> list[CandidateResult]
 
 def data(manifest: Manifest) -> str:
     rows, columns = sum(manifest.parts.values()), len(manifest.data.columns)
+    columns += sum(each.wide - 1 for each in manifest.data.columns if each.wide)
     if manifest.data.format.folders:
         return f"{manifest.data.name}: {counted(rows, 'image')}"
     return f"{manifest.data.name}: {counted(rows, 'row')}, {counted(columns, 'column')}"
@@ -206,7 +213,7 @@ def design(manifest: Manifest) -> str:
         words = ["shuffled"]
     if design.gap:
         words.append(f"with a gap of {design.gap}")
-    if roles.group:
+    if roles.group and not roles.part:
         words.append(f"keeping each {_group(roles)} together")
     if roles.block:
         words.append(f"in blocks of {roles.block:,} rows")
@@ -214,6 +221,8 @@ def design(manifest: Manifest) -> str:
         words.append(f"stratified by {listed(roles.stratify, 2)}")
     if design.balance == "train":
         words.append("classes made equal for fitting")
+    if design.balance == "all":
+        words.append("classes made equal in every part")
     if roles.weight:
         words.append(f'weighted by "{roles.weight}"')
     return ", ".join([*words, f"seed {design.seed}"])
@@ -228,6 +237,8 @@ def new_means(manifest: Manifest) -> str:
     roles = manifest.roles
     noun = "images" if manifest.data.format.folders else "rows"
     rows = f"{noun} of a new {_group(roles)}" if roles.group else f"new {noun}"
+    if manifest.design.balance == "all":
+        rows += " with equal classes"
     if roles.block:
         return "new stretches of rows from the same source"
     if roles.time:

@@ -45,11 +45,17 @@ class Request:
         )
 
     def spelled(self) -> dict[str, Any]:
-        """The options that can change the result, as far as a command line can say them."""
+        """The options that can change the result, as far as a command line can say them.
+
+        A metric that is a function is None.
+        """
         models = self.model if isinstance(self.model, list | tuple) else [self.model]
         options = vars(self) | {"model": [each for each in models if isinstance(each, str)]}
         del options["jobs"]
-        return {k: v for k, v in options.items() if v and isinstance(v, str | int | float | list)}
+        own = {"metric": None} if callable(self.metric) else {}
+        return own | {
+            k: v for k, v in options.items() if v and isinstance(v, str | int | float | list)
+        }
 
 
 def _seconds(given: Any) -> float:

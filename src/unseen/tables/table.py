@@ -87,7 +87,9 @@ class Table:
     def encoded(self, rows: Ints, without: Sequence[str] = ()) -> Encoded:
         """The content of a file that holds these rows, in the table's own format."""
         buffer = io.BytesIO()
-        self.verbatim(rows).drop(pl.selectors.by_name(without)).write_parquet(buffer)
+        self.verbatim(rows).drop(pl.selectors.by_name(without)).write_parquet(
+            buffer, compression="snappy"
+        )
         return [buffer.getvalue()]
 
     def is_blank(self, name: str) -> bool:

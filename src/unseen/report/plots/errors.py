@@ -8,7 +8,18 @@ from unseen.core.arrays import Array, Floats, Mask, dense_codes
 from unseen.core.estimate import figure
 from unseen.core.roles import Task
 from unseen.report.evidence import Answers, Evidence
-from unseen.report.plots.plot import SERIES, Axis, Boxes, Dots, Line, Mark, Plot, Words
+from unseen.report.plots.plot import (
+    SERIES,
+    Axis,
+    Boxes,
+    Dots,
+    Line,
+    Mark,
+    Plot,
+    Words,
+    at_the_edge,
+    without_freaks,
+)
 
 _MOST_DOTS, _CELLS, _SHADES, _MOST_CLASSES, _MOST_POINTS = 1500, 44, 5, 10, 150
 _DIAGONAL = Line([0, 1], [0, 1], "faint", dashed=True)
@@ -29,9 +40,12 @@ def error_plots(task: Task, evidence: Evidence) -> Iterator[tuple[str, Plot]]:
 
 def _predicted(answers: Answers, part: str) -> Plot:
     actual, said = answers.truth, answers.said.values
-    x, y = (Axis.over(label, np.append(actual, said)) for label in ("actual", "predicted"))
+    usual = without_freaks(both := np.append(actual, said))
+    x, y = (Axis.over(label, usual) for label in ("actual", "predicted"))
     perfect = Line([x.low, x.high], [x.low, x.high], "faint", dashed=True)
-    reading = f"A perfect model's rows would lie on the line.{_binned(actual)}"
+    reading = (
+        f"A perfect model's rows would lie on the line.{_binned(actual)}{at_the_edge(both, usual)}"
+    )
     told = f"Half of the errors are under {figure(float(np.median(abs(said - actual))))}"
     marks = [*_cloud(actual, said, x, y, part), perfect]
     return Plot(f"Predicted against actual, on {part} rows", x, y, marks, reading, told, 220)
@@ -39,9 +53,14 @@ def _predicted(answers: Answers, part: str) -> Plot:
 
 def _residuals(answers: Answers) -> Plot:
     said, errors = answers.said.values, answers.truth - answers.said.values
-    x, y = Axis.over("predicted", said), Axis.over("actual less predicted", np.append(errors, 0))
+    usual = without_freaks(errors)
+    x, y = (
+        Axis.over("predicted", without_freaks(said)),
+        Axis.over("actual less predicted", np.append(usual, 0)),
+    )
     level = Line([x.low, x.high], [0, 0], "faint", dashed=True)
     reading = f"A bend is a pattern that the model misses; a fan, errors that grow.{_binned(said)}"
+    reading += at_the_edge(errors, usual)
     told = f"They run from {figure(errors.min())} to {figure(errors.max())}"
     marks = [*_cloud(said, errors, x, y, "validation"), level]
     return Plot("Residuals, on validation rows", x, y, marks, reading, told, 220)
@@ -52,6 +71,7 @@ def _binned(values: Array) -> str:
 
 
 def _cloud(across: Floats, up: Floats, x: Axis, y: Axis, colour: str) -> list[Mark]:
+    across, up = across.clip(x.low, x.high), up.clip(y.low, y.high)
     if len(across) <= _MOST_DOTS:
         return [Dots(across, up, colour, size=5 if len(across) < 400 else 3.5, strength=0.75)]
     counts, xs, ys = np.histogram2d(across, up, _CELLS, [(x.low, x.high), (y.low, y.high)])
@@ -75,7 +95,9 @@ def _confusion(task: Task, answers: Answers, part: str) -> Plot:
     counts = np.bincount(
         place[answers.truth] * side + place[answers.said.values], minlength=side**2
     )
-    actual, said = divmod(np.arange(side**2), side)
+    # The others get no row, in which mistakes among them would look right.
+    counts = counts[: len(shown) * side]
+    actual, said = divmod(np.arange(len(counts)), side)
     shares = counts / np.bincount(actual, counts).clip(1)[actual]
     marks: list[Mark] = [
         Boxes(
@@ -90,19 +112,18 @@ def _confusion(task: Task, answers: Answers, part: str) -> Plot:
         for n in counts.tolist()
     ]
     numbered = side > 4 and max(map(len, names)) > 3
+    across = [str(at + 1) for at in range(len(shown))] + ["…"] * (not fits)
+    down = [f"{number}. {name}" for number, name in zip(across, names, strict=True)]
     told = (
         f"{names[a][:30]} as {names[b][:30]}: {n:,}"
         for a, b, n in zip(actual, said, counts, strict=True)
         if n
     )
     return Plot(
-        f"Confusion matrix, on {part} rows",
-        Axis.of_names("predicted", [str(n + 1) for n in range(side)] if numbered else names),
-        Axis.of_names(
-            "actual",
-            [f"{n + 1} {name}" for n, name in enumerate(names)] if numbered else names,
-            True,
-        ),
+        f"Confusion matrix, on {part} rows"
+        + f" of the {len(shown)} commonest classes" * (not fits),
+        Axis.of_names("predicted", across if numbered else names),
+        Axis.of_names("actual", (down if numbered else names)[: len(shown)], downward=True),
         [*marks, Words(said, actual, words)],
         "The diagonal is right; each other cell is a kind of mistake, shaded by its share.",
         "; ".join(told),

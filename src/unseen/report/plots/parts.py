@@ -12,7 +12,16 @@ from unseen.core.manifest import Manifest
 from unseen.core.roles import ROW_ORDER, Task
 from unseen.report import wording
 from unseen.report.evidence import Evidence
-from unseen.report.plots.plot import Axis, Boxes, Line, Mark, Plot, bars
+from unseen.report.plots.plot import (
+    Axis,
+    Boxes,
+    Line,
+    Mark,
+    Plot,
+    at_the_edge,
+    bars,
+    without_freaks,
+)
 
 _COLUMNS, _MOST_GROUPS, _MOST_CLASSES, _BINS = 300, 120, 12, 24
 _NOWHERE = -1
@@ -106,7 +115,8 @@ def _along_time(
 
 def _spread(manifest: Manifest, targets: dict[str, Array]) -> Plot:
     x = Axis.over(
-        manifest.roles.target[0], np.quantile(np.concatenate([*targets.values()]), [0.002, 0.998])
+        manifest.roles.target[0],
+        usual := without_freaks(every := np.concatenate([*targets.values()])),
     )
     fewest = min(map(len, targets.values()))
     edges = np.linspace(x.low, x.high, min(_BINS, max(int(1.5 * fewest**0.5), 6)) + 1)
@@ -122,7 +132,7 @@ def _spread(manifest: Manifest, targets: dict[str, Array]) -> Plot:
             Line(edges.repeat(2), np.r_[0, each.repeat(2), 0], part, part, part == "validation")
             for part, each in shares.items()
         ],
-        f"Alike outlines mean alike parts.{_sealed(targets)}",
+        f"Alike outlines mean alike parts.{at_the_edge(every, usual)}{_sealed(targets)}",
         ", ".join(
             f"the median of {p} is {figure(float(np.median(v)))}" for p, v in targets.items()
         ),
@@ -138,6 +148,7 @@ def _shares(task: Task, targets: dict[str, Array]) -> Plot:
         for part, values in targets.items()
     }
     shown = np.sort(np.argsort(-shares["train"], kind="stable")[:_MOST_CLASSES])
+    shown = shown[np.any([each[shown] > 0 for each in shares.values()], axis=0)]
     thickness, names = 0.8 / len(shares), [task.classes[at] for at in shown]
     marks = [
         Boxes(
@@ -163,4 +174,4 @@ def _shares(task: Task, targets: dict[str, Array]) -> Plot:
 
 
 def _sealed(targets: dict[str, Array]) -> str:
-    return "" if "test" in targets else " The test part's stays sealed until the look."
+    return "" if "test" in targets else " The test part is left out until the look."

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from unseen.core.arrays import Array
-from unseen.core.errors import UnseenError
+from unseen.core.errors import UnseenError, counted
 
 Numbers = Sequence[float] | Array
 
@@ -148,6 +148,18 @@ class Plot:
         return self.svg
 
 
+def without_freaks(values: Array) -> Array:
+    """Less the few that would squeeze all the others into a corner."""
+    low, high = np.quantile(values, [0.02, 0.98])
+    reach = 4 * (high - low) or np.inf
+    return np.asarray(values[(values >= low - reach) & (values <= high + reach)])
+
+
+def at_the_edge(values: Array, usual: Array) -> str:
+    count = len(values) - len(usual)
+    return f" Drawn at the edge: {counted(count, 'value')} far outside it." * bool(count)
+
+
 def bars(lengths: Numbers, at: Numbers, thickness: float = 0.7) -> Array:
     """The edges of boxes that lie along the bottom axis, from 0."""
     along = np.asarray(at, float)
@@ -181,5 +193,5 @@ def _tick(value: float, percent: bool) -> str:
         return f"{100 * value:.4g}%"
     for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
         if 1e12 > abs(value) >= max(size, 1e4):
-            return f"{value / size:.9g}{suffix}"
+            return f"{value / size:.12g}{suffix}"
     return f"{value:z.9g}"

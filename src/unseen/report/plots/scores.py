@@ -26,7 +26,9 @@ def score_plots(manifest: Manifest) -> Iterator[tuple[str, Plot]]:
         return
     if selection.random_split and selection.corrected:
         scores = {"this split": selection.corrected, "a random split": selection.random_split}
-        reading = "Both come from training rows. The gap is what the leak would have added."
+        reading = (
+            "From training rows. Where a random split is clearly ahead, the leak put it there."
+        )
         yield from _intervals("price", "The price of the leak", selection.metric, scores, reading)
     yield from _candidates(selection)
     if selection.learning_curve:

@@ -32,6 +32,12 @@ from unseen.tables.reading import is_path
 from unseen.tables.streaming import Streaming
 
 _TASKS_FOR_A_CORE = 2
+_QUICKLY = {
+    "compression": "none",
+    "parquet.enable.dictionary": "false",
+    "parquet.block.size": 1 << 25,
+    "parquet.column.statistics.enabled": "false",
+}
 _TIMESTAMPS = "spark.sql.parquet.outputTimestampType"
 
 
@@ -60,25 +66,14 @@ class SparkEngine(Engine):
         """A DataFrame is computed once, so that it cannot come out otherwise a second time."""
         if not is_sparks(data):
             return Path(data).expanduser().absolute() if is_path(data) else data
-        from pyspark.sql.functions import col, xxhash64
-
-        stem, settings = self._scratch.path / uuid.uuid4().hex, self._session.conf
-        spilled = Unordered(stem.with_suffix(".rows"), stem.with_suffix(".sample"))
+        folder, settings = self._scratch.path / uuid.uuid4().hex, self._session.conf
         before = settings.get(_TIMESTAMPS)
         settings.set(_TIMESTAMPS, "TIMESTAMP_MICROS")
         try:
-            as_job(lambda: data.write.parquet(f"file://{spilled.rows}"))
-            rows = self._session.read.schema(data.schema).parquet(f"file://{spilled.rows}")
-            names = [
-                f.name.replace("`", "``") for f in rows.schema if "map<" not in f.simpleString()
-            ]
-            # By their content, so that the sample does not depend on the partitions.
-            by_chance = rows.orderBy(xxhash64(*(col(f"`{name}`") for name in sorted(names))))
-            sample = by_chance.limit(self.streaming.sample_rows // 5)
-            as_job(lambda: sample.write.parquet(f"file://{spilled.sample}"))
+            as_job(lambda: data.write.options(**_QUICKLY).parquet(f"file://{folder}"))
         finally:
             settings.set(_TIMESTAMPS, before)
-        return spilled
+        return Unordered(folder)
 
     def call(self, work: Callable[[], Result]) -> Result:
         return on_executors(self._session, [partial(self._scratch.call, work)])[0]

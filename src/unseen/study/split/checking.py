@@ -19,7 +19,7 @@ _OF_COLUMNS = (
     *("target-leak", "strong-feature", "shift", "new-categories"),
 )
 _STRONGEST = 5
-_MOST_ROWS_DRAWN_FROM = 100_000
+_MOST_ROWS_DRAWN_FROM, _STRETCHES = 100_000, 10
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def check_split(plan: Plan, division: Division, request: Request, checklist: Che
     train, test = (np.flatnonzero(division.parts == part) for part in (TRAIN, TEST))
     checked = _against_the_target(plan, division, train, request, checklist)
     roles, task = checked.roles, plan.task
-    rows = np.concatenate([_drawn(each, division, parts.ROWS) for each in (train, test)])
+    rows = np.concatenate([_drawn(plan, each, division, parts.ROWS) for each in (train, test)])
     compared = [name for name in roles.features if name not in roles.times]
     sample, is_test = _sample(plan, compared, rows), division.parts[rows] == TEST
     is_later = bool(roles.time)
@@ -59,7 +59,7 @@ def _against_the_target(
         for code in ("target-leak", "strong-feature", "conflicting-copies"):
             checklist.skip(code, "there is no --target")
         return Checked(roles, {})
-    rows = _drawn(train, division, leaks.ROWS)
+    rows = _drawn(plan, train, division, leaks.ROWS)
     names = [name for name in roles.features if name not in (*roles.kept, *roles.times)]
     sample, truth = _sample(plan, names, rows), plan.records.truth[rows]
     found = checklist.run(
@@ -99,8 +99,13 @@ def _conflicting_copies(plan: Plan, division: Division, train: Ints) -> Found | 
     return Found("conflicting-copies", evidence, remedy, "", plan.roles.target, count)
 
 
-def _drawn(rows: Ints, division: Division, most: int) -> Ints:
+def _drawn(plan: Plan, rows: Ints, division: Division, most: int) -> Ints:
     """Some of these rows, the same whatever the order of a file that is not huge."""
+    if len(plan.table.sizes) > _STRETCHES and len(rows) > _MOST_ROWS_DRAWN_FROM:
+        # Rows from everywhere would take another pass over the whole file.
+        length = _MOST_ROWS_DRAWN_FROM // _STRETCHES
+        starts = np.linspace(0, len(rows) - length, _STRETCHES).astype(int)
+        rows = rows[(starts[:, None] + np.arange(length)).ravel()]
     rows = some_rows(rows, _MOST_ROWS_DRAWN_FROM)
     draws = redraw(division.draw[rows], 4)
     chosen = np.argpartition(draws, most)[:most] if len(rows) > most else np.arange(len(rows))

@@ -34,7 +34,7 @@ from unseen.study.split.stage import planned_split
 from unseen.tables.images.folders import IMAGE, ImageFolder
 from unseen.tables.table import Table
 
-_ROWS_AT_ONCE = 1 << 19
+_ROWS_AT_ONCE = 1 << 17
 
 
 def planned_changes(
@@ -78,7 +78,8 @@ def _question(manifest: Manifest) -> Sequence[object]:
 
 def part_files(table: Table, manifest: Manifest, parts: Ints) -> dict[str, Content]:
     files: dict[str, Content] = {}
-    for part in PART_STEMS:
+    # Training comes last, by when the keys have been written and let go.
+    for part in reversed(PART_STEMS):
         code = PARTS.index(part.removesuffix("_inputs"))
         without = manifest.roles.withheld if part == "test_inputs" else ()
         if code not in parts or len(without) == table.cells.width:
@@ -93,7 +94,10 @@ def part_files(table: Table, manifest: Manifest, parts: Ints) -> dict[str, Conte
 def _write_part(
     table: Table, parts: Ints, code: int, without: Sequence[str], file: IO[bytes]
 ) -> None:
-    rows = np.arange(len(parts), dtype=code_type(len(parts)))[parts == code]
+    kind = code_type(len(parts))
+    rows = np.concatenate(
+        [(b.start + np.flatnonzero(parts[b] == code)).astype(kind) for b in blocks(len(parts))]
+    )
     write_content(table.encoded(rows, without), file)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.parse import unquote
 
+import numpy as np
 import polars as pl
 from polars.io.plugins import register_io_source
 
@@ -36,10 +37,9 @@ class ParquetTable(Table):
 
 @dataclass(frozen=True)
 class Unordered:
-    """A folder of Parquet whose rows are in no order, and a folder with a sample of them."""
+    """A folder of Parquet whose rows are in no order."""
 
-    rows: Path
-    sample: Path
+    folder: Path
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,7 +74,11 @@ class LongParquet(Streamed):
 
     def encoded(self, rows: Ints, without: Sequence[str] = ()) -> Encoded:
         frames = (self.taken(at, some, ()) for at, some in self.by_batch(rows))
-        return partial(write_frames, (each.drop(pl.selectors.by_name(without)) for each in frames))
+        return partial(
+            write_frames,
+            (each.drop(pl.selectors.by_name(without)) for each in frames),
+            compression="snappy",
+        )
 
 
 def read_parquet(
@@ -95,10 +99,22 @@ def read_parquet(
 
 
 def read_unordered(source: Unordered, name: str, streaming: Streaming) -> Table:
-    rows, some = (sorted(each.glob("*.parquet")) for each in (source.rows, source.sample))
-    sample = read_parquet(source.sample, name, None, some)
-    long = _long(source.rows, rows, name, replace(streaming, from_bytes=0)) if len(sample) else None
-    return replace(long, cells=sample.cells, is_ordered=False) if long else sample
+    files = sorted(source.folder.glob("*.parquet"))
+    long = _long(source.folder, files, name, replace(streaming, from_bytes=0))
+    if long is None:
+        return read_parquet(source.folder, name, None, files)
+    # By their content, so that the sample does not depend on how the rows were partitioned.
+    most = streaming.sample_rows // 5
+    sample = long.batch(0).cells.clear()
+    for batch in long.batches():
+        sample = _least(stacked([sample, _least(batch.cells, most)]), most)
+    return replace(long, cells=sample, is_ordered=False)
+
+
+def _least(cells: pl.DataFrame, count: int) -> pl.DataFrame:
+    hashes = cells.hash_rows().to_numpy()
+    some = np.argpartition(hashes, count)[:count] if len(hashes) > count else np.arange(len(hashes))
+    return cells[some[np.argsort(hashes[some])]]
 
 
 def write_frames(frames: Iterable[pl.DataFrame], file: IO[bytes], **settings: Any) -> None:
