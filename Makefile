@@ -17,16 +17,7 @@ lint: .venv/installed-dev
 
 benchmarks: .venv/installed-benchmarks
 	$(BIN)/python -m compileall -q src
-	$(BIN)/python benchmarks/splitting.py
-	$(BIN)/python benchmarks/searching.py
-	$(BIN)/python benchmarks/scoring.py
-	$(BIN)/python benchmarks/commands.py
-	$(BIN)/python benchmarks/auditing.py
-	$(BIN)/python benchmarks/copies.py
-	$(BIN)/python benchmarks/large.py
-	$(BIN)/python benchmarks/quality.py
-	$(BIN)/python benchmarks/finding.py
-	$(BIN)/python benchmarks/honesty.py
+	$(BIN)/python benchmarks/publish.py $(ONLY)
 
 coverage: .venv/installed-benchmarks
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/interval_coverage.py

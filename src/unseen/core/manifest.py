@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from unseen.core.design import Design, Period
+from unseen.core.design import PARTS, Design, Period
 from unseen.core.finding import Finding
 from unseen.core.results import Evaluation, Forecast, Selection
-from unseen.core.roles import Roles, Task
+from unseen.core.roles import ROW_ORDER, Roles, Task
 from unseen.core.schema import Column, TableFormat
 
 FORMAT_VERSION = 1
@@ -67,3 +67,23 @@ class Manifest:
     @property
     def all_findings(self) -> tuple[Finding, ...]:
         return self.findings + (self.evaluation.findings if self.evaluation else ())
+
+    def checked(self) -> "Manifest":
+        """For one that was read from a file, whose fields may each be sound and yet not agree."""
+        roles, selection, evaluation = self.roles, self.selection, self.evaluation
+        named = {*roles.target, *roles.features, *roles.group, *roles.stratify, *roles.times}
+        named |= {name for name in (roles.id, roles.weight, roles.part) if name}
+        tested = evaluation.test.keys() if evaluation else None
+        agreements = {
+            "parts": self.parts.keys() == {*PARTS}
+            and min(self.parts["train"], self.parts["test"]) > 0,
+            "roles": named <= {ROW_ORDER, *(column.name for column in self.data.columns)},
+            "task": bool(self.task) == bool(roles.target) >= bool(selection or evaluation),
+            "positive": not self.task or self.task.positive in (None, *self.task.classes),
+            "winner": not selection or selection.winner in (c.id for c in selection.candidates),
+            "versions": not selection or selection.versions.keys() >= {"unseen", "scikit-learn"},
+            "scores": not evaluation or (bool(tested) and tested == evaluation.baseline.keys()),
+        }
+        for subject in (subject for subject, holds in agreements.items() if not holds):
+            raise ValueError(f'"{subject}" does not agree with the rest')
+        return self

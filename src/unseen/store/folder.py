@@ -9,13 +9,12 @@ import contextlib
 import json
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 import msgspec
-import xxhash
 from filelock import FileLock
 
 from unseen.core.errors import UnseenError
@@ -32,13 +31,10 @@ from unseen.store.base import (
     SCRATCH,
     SELECTION_FILES,
     Changes,
-    Content,
-    Folder,
-    Moved,
     Store,
     part_file,
-    write_content,
 )
+from unseen.store.files import digest_now, remove, write_file
 
 _LOCK, _STAGING, _COMMITTED, _REMOVALS = ".lock", ".staging", ".committed", ".remove"
 _OWN_NAME = re.compile(r"(sealed/)?\w[\w.-]*")
@@ -76,6 +72,9 @@ class FolderStore(Store):
                 shutil.rmtree(self._root, ignore_errors=True)
 
     def manifest(self) -> Manifest | None:
+        for name in (_LOCK, _STAGING, _COMMITTED, f"{_COMMITTED}/sealed", SCRATCH):
+            if (self._root / name).is_symlink():
+                raise self._leads_outside(name)
         if (self._root / _COMMITTED).exists():
             with self._lock:
                 self._finish_commit()
@@ -91,8 +90,8 @@ class FolderStore(Store):
                 raise UnseenError(
                     "newer-study", f"{self.path} was made by a newer unseen. Upgrade unseen."
                 )
-            return msgspec.convert(fields, Manifest)
-        except (ValueError, TypeError, msgspec.ValidationError) as error:
+            return msgspec.convert(fields, Manifest).checked()
+        except (ValueError, TypeError, RecursionError, msgspec.ValidationError) as error:
             raise UnseenError(
                 "damaged-study",
                 f"{self.path / MANIFEST} is not a study's manifest ({error}). Restore it, or "
@@ -106,7 +105,7 @@ class FolderStore(Store):
         path, manifest = self._inside(name), self.manifest()
         digest = manifest.files.get(name) if manifest else None
         try:
-            found = _digest_now(path) if digest and path.exists() else None
+            found = digest_now(path) if digest and path.exists() else None
         except OSError as error:
             raise self._unreadable(name, error) from error
         if found != digest:
@@ -171,14 +170,14 @@ class FolderStore(Store):
             return
         if (committed / _REMOVALS).exists():
             for name in (committed / _REMOVALS).read_text().split():
-                _remove(self._inside(name))
+                remove(self._inside(name))
             (committed / _REMOVALS).unlink()
         files = {*committed.glob("*"), *committed.glob("sealed/*")} - {committed / "sealed"}
         for path in sorted(files, key=lambda path: path.name == MANIFEST):
             target = self._inside(path.relative_to(committed).as_posix())
             target.parent.mkdir(exist_ok=True)
             if path.is_dir() or target.is_dir():
-                _remove(target)
+                remove(target)
             path.replace(target)
         shutil.rmtree(committed)
 
@@ -213,10 +212,13 @@ class FolderStore(Store):
     def _inside(self, name: str) -> Path:
         path = self._root / name
         if not _OWN_NAME.fullmatch(name) or not path.resolve().is_relative_to(self._root.resolve()):
-            raise UnseenError(
-                "damaged-study", f'"{name}" leads outside {self.path}. Split into a new folder.'
-            )
+            raise self._leads_outside(name)
         return path
+
+    def _leads_outside(self, name: str) -> UnseenError:
+        return UnseenError(
+            "damaged-study", f'"{name}" leads outside {self.path}. Split into a new folder.'
+        )
 
     def _bytes(self, name: str) -> bytes | None:
         try:
@@ -240,48 +242,3 @@ def no_study(path: Path) -> UnseenError:
         else "Make one with unseen split or unseen run."
     )
     return UnseenError("no-study", f"no study at {path}. {next_step}")
-
-
-def _remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
-
-
-def _fill(path: Path, folder: Folder) -> None:
-    for parent in {(path / name).parent for name in folder.files}:
-        parent.mkdir(parents=True, exist_ok=True)
-    for name, source in folder.files.items():
-        if folder.link:
-            (path / name).symlink_to(source.absolute())
-        else:
-            shutil.copyfile(source, path / name)
-
-
-def write_file(path: Path, content: Content) -> str:
-    """Write a file, and return its digest."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if isinstance(content, Folder):
-        _fill(path, content)
-        return ""
-    if isinstance(content, Moved):
-        content.path.replace(path)
-        return content.digest
-    with path.open("wb") as file:
-        write_content(content, file)
-    return _digest_now(path)
-
-
-def digest_of_shards(digests: Mapping[str, str]) -> str:
-    return xxhash.xxh3_64_hexdigest(repr(sorted(digests.items())).encode())
-
-
-def _digest_now(path: Path) -> str:
-    if path.is_dir():
-        return digest_of_shards({each.name: _digest_now(each) for each in path.glob("*.parquet")})
-    digest = xxhash.xxh3_64()
-    with path.open("rb") as file:
-        while piece := file.read(1 << 18):
-            digest.update(piece)
-    return digest.hexdigest()

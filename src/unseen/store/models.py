@@ -6,6 +6,7 @@ import zipfile
 from typing import Any
 
 from unseen.core.errors import UnseenError, first_line, listed
+from unseen.tables.formats.archives import check_archive
 
 # What skops does not vouch for, but scikit-learn's own models are made of.
 _OWN_PACKAGES = ("sklearn.", "unseen.")
@@ -31,6 +32,7 @@ def load_model(content: bytes, trust: bool) -> Any:
     from skops.io import get_untrusted_types, load
 
     try:
+        check_archive(content, "the stored model")
         types = get_untrusted_types(data=content)
         if local := [name for name in types if name.endswith("<lambda>")]:
             raise LookupError(f"{local[0]} has no name; give the model a function made by def")

@@ -317,8 +317,11 @@ class Study:
 
         manifest = self._manifest
         if self._spark and manifest.parts[part.removesuffix("_inputs")]:
-            path = Path(str(self.path)).absolute() / part_file(part, manifest)
-            return self._spark.read.parquet(f"file://{path}")
+            from unseen.study.engines.session import spark_path
+
+            return self._spark.read.parquet(
+                spark_path(Path(str(self.path), part_file(part, manifest)))
+            )
         # Another call may have split other data into the same folder since.
         frame = self._frame if manifest.files.get(ROWS) == self._frame_rows else None
         return callers_table(self._store, manifest, part, frame)

@@ -6,10 +6,11 @@ from typing import Any
 import sklearn
 from sklearn.pipeline import Pipeline
 
-from unseen.core.errors import UnseenError, first_line
+from unseen.core.errors import UnseenError, first_line, listed
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
 from unseen.core.results import Selection
+from unseen.fitting.built_in import BUILT_IN
 from unseen.fitting.candidates import make_candidate
 from unseen.fitting.entrants import allow_local_imports
 from unseen.fitting.estimators import predict, quietly
@@ -20,6 +21,7 @@ from unseen.store.base import ESTIMATOR, MODEL, Store
 from unseen.store.models import load_model
 from unseen.study.parts import FOR_FITTING, Loaded, load_parts
 from unseen.study.refit import remember_refit
+from unseen.tables.images.embedding import is_on_disk
 from unseen.tables.target import class_values
 
 log = logging.getLogger("unseen")
@@ -51,17 +53,29 @@ def load_winner(store: Store, manifest: Manifest, trust: bool) -> Pipeline:
     if trust:
         allow_local_imports()
     if content is not None and selection.versions.get("scikit-learn") == sklearn.__version__:
-        return load_model(content, trust)
+        return _with_trusted_network(load_model(content, trust), trust)
     log.info("Fitting the winner again from the stored parts.")
     best, rows, seed = selection.best, manifest.fitted_rows, manifest.design.seed
     assert manifest.task is not None
-    if best.source == "built-in":
+    if best.source == "built-in" and best.name in BUILT_IN:
         recipe = best.name, best.name, best.params, manifest.task, rows, seed
         steps = make_candidate(*recipe, selection.target_encoding).steps
     else:
         with quietly():
             steps = load_model(store.read(ESTIMATOR) or b"", trust)
-    return fitted_on(steps, load_parts(store, manifest, FOR_FITTING), best.threshold)
+    refitted = fitted_on(steps, load_parts(store, manifest, FOR_FITTING), best.threshold)
+    return _with_trusted_network(refitted, trust)
+
+
+def _with_trusted_network(model: Pipeline, trust: bool) -> Pipeline:
+    names = (column.embedding for column in model["read"].columns if column.embedding)
+    for name in () if trust else filter(is_on_disk, names):
+        raise UnseenError(
+            "untrusted-model",
+            f"the stored model would load a network from {listed([name])}. If you trust this "
+            "study, give --trust.",
+        )
+    return model
 
 
 def refitted_on_all(model: Pipeline, store: Store, manifest: Manifest) -> Pipeline:

@@ -1,19 +1,20 @@
 """The one reader that serves every verb."""
 
-import gzip
-import io
 import os
 import zlib
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeGuard
 
-from unseen.core.errors import UnseenError, counted, first_line, suggestion
+import polars as pl
+
+from unseen.core.errors import UnseenError, counted, first_line, listed, suggestion
+from unseen.core.limits import MOST_CELL_BYTES, check_limit
 from unseen.core.progress import waiting
 from unseen.core.schema import JSON_LINES, WORKBOOK, Reading, TableFormat
 from unseen.tables.formats import parquet
+from unseen.tables.formats.archives import gunzipped
 from unseen.tables.formats.delimited import read_delimited, read_known
 from unseen.tables.formats.frames import from_frame
 from unseen.tables.formats.json_lines import read_lines
@@ -47,7 +48,7 @@ def read_table(
     if isinstance(data, parquet.Unordered):
         return parquet.read_unordered(data, "the DataFrame", streaming or WHEN_LARGE)
     if not is_path(data):
-        return from_frame(data)
+        return _within_limits(from_frame(data))
     path, reading = Path(data).expanduser(), reading or Reading()
     try:
         with waiting(f"Reading {path.name}"):
@@ -56,7 +57,7 @@ def read_table(
             if is_image(path) and path.is_file():
                 return read_image_folder(path.parent, path.name, [path])
             table = _read_file(_content(path), path.name, expected_names(hints), reading, streaming)
-        return replace(table, path=path)
+        return replace(_within_limits(table), path=path)
     except FileNotFoundError:
         hint = suggestion(path.name, [each.name for each in path.parent.glob("*")])
         next_step = hint if hint.startswith("Did") else "Check the path."
@@ -98,13 +99,22 @@ def read_part(
     return parquet.read_parquet(source, name, WHEN_LARGE)
 
 
+def _within_limits(table: Table) -> Table:
+    longest = table.cells.select(pl.selectors.string().str.len_bytes().max().fill_null(0))
+    for name, size in (
+        longest.row(0, named=True).items() if longest.width and not table.typed else ()
+    ):
+        what = f"a cell of {listed([name])} has {{}} bytes"
+        check_limit(
+            what, size, MOST_CELL_BYTES, "Shorten it, or look for an unclosed quotation mark."
+        )
+    return table
+
+
 def _content(path: Path) -> Text:
     # A pipe can be read only once.
     text = Text(path if path.is_file() else path.read_bytes())
-    if text.read(0, 2) != _GZIP:
-        return text
-    with gzip.open(path if isinstance(text.source, Path) else io.BytesIO(text.source)) as file:
-        return Text.of(iter(partial(file.read, WINDOW), b""))
+    return gunzipped(text, path.name) if text.read(0, 2) == _GZIP else text
 
 
 def _read_file(

@@ -11,6 +11,7 @@ import polars as pl
 
 from unseen.core.arrays import Ints, Mask
 from unseen.core.errors import UnseenError, suggestion
+from unseen.core.limits import MOST_COLUMNS, check_limit
 from unseen.core.schema import Column, TableFormat
 
 if TYPE_CHECKING:
@@ -126,9 +127,15 @@ def plain_name(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").lower().split())
 
 
+def check_columns(count: int) -> None:
+    next_step = "Give fewer, or a sparse matrix from Python."
+    check_limit("the table has {} columns", count, MOST_COLUMNS, next_step)
+
+
 def column_names(header: Iterable[str]) -> list[str]:
     """Trimmed and distinct: an empty name becomes column_N, and a repeated one gains a number."""
     given = [name.strip() or f"column_{position}" for position, name in enumerate(header, 1)]
+    check_columns(len(given))
     # Polars would take ^name$ for a pattern.
     given = [f"{name}_" if name[0] + name[-1] == "^$" else name for name in given]
     reserved = set(given)

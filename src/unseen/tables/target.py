@@ -7,13 +7,13 @@ import polars as pl
 
 from unseen.core.arrays import Array, Ints, Mask
 from unseen.core.errors import UnseenError, listed, one_of, suggestion
+from unseen.core.limits import MOST_CLASSES
 from unseen.core.roles import TASKS, Task
 from unseen.core.schema import Column
 from unseen.tables.cells import as_labels, as_numbers, distinct, folded, per_distinct, spread_sample
 from unseen.tables.columns import strays
 
 NO_LABEL, UNKNOWN_LABEL = -1, -2
-MOST_CLASSES = 10_000
 _YES = ("1", "true", "yes", "y", "t", "positive", "pos", "+")
 _NO = ("0", "-1", "false", "no", "n", "f", "negative", "neg", "-")
 
@@ -46,12 +46,17 @@ def infer_task(
             notes.append("The target's values are taken as a scale; undo: --task classification.")
     if kind == "regression":
         return with_positive(Task("regression"), positive), notes
-    classes, spellings = classes_of(target)
+    # A sample's values show that there are too many long before all are sorted.
+    is_hopeless = (
+        len(target) > 20 * MOST_CLASSES
+        and target[: 20 * MOST_CLASSES].n_unique() > 10 * MOST_CLASSES
+    )
+    classes, spellings = classes_of(target[: 20 * MOST_CLASSES] if is_hopeless else target)
     too_many = len(classes) > 20 and len(classes) > target.count() // 2 and kind is None
     if too_many or len(classes) > MOST_CLASSES:
         raise UnseenError(
             "bad-target",
-            f'the target "{column.name}" has {len(classes):,} different values, such as '
+            f'the target "{column.name}" has {len(classes):,} different values or more, such as '
             f"{listed(classes[-2:])}: too many for classes, and not all numbers. Check --target.",
         )
     if spellings > len(classes):

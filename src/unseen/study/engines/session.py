@@ -45,7 +45,6 @@ def _started(builder: Any, master: str) -> Any:
         )
     settings = {"spark.log.level": "ERROR", "spark.ui.showConsoleProgress": "false"}
     if master.startswith("local"):
-        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         settings["spark.ui.enabled"] = "false"
     try:
@@ -58,10 +57,22 @@ def _started(builder: Any, master: str) -> Any:
         ) from error
 
 
+def spark_path(path: Path) -> str:
+    """Not on the cluster's default file system. Hadoop would not decode the escapes of a URI."""
+    return f"file:///{path.absolute().as_posix().lstrip('/')}"
+
+
 def on_executors(session: Any, tasks: Sequence[Callable[[], Result]]) -> list[Result]:
     """Each task may be run again, if its executor is lost. Only its result comes back."""
     context = session.sparkContext
-    outcomes = as_job(lambda: context.parallelize(tasks, len(tasks)).map(_tried).collect())
+    python = context.pythonExec
+    if context.master.startswith("local") and "PYSPARK_PYTHON" not in os.environ:
+        # Spark would take python3 from the PATH, which need not have unseen.
+        context.pythonExec = sys.executable
+    try:
+        outcomes = as_job(lambda: context.parallelize(tasks, len(tasks)).map(_tried).collect())
+    finally:
+        context.pythonExec = python
     for outcome in outcomes:
         if isinstance(outcome, UnseenError):
             raise outcome

@@ -20,9 +20,9 @@ import numpy as np
 from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
 from unseen.store.base import SCRATCH, Content, Moved, Store
-from unseen.store.folder import digest_of_shards, write_file
+from unseen.store.files import digest_of_shards, write_file
 from unseen.study.engines.local import Engine, Finish, Result, is_sparks
-from unseen.study.engines.session import as_job, on_executors, spark_session
+from unseen.study.engines.session import as_job, on_executors, spark_path, spark_session
 from unseen.study.split.files import part_files, planned_changes
 from unseen.study.split.scanning import Scanned
 from unseen.study.split.settling import Settled
@@ -70,7 +70,7 @@ class SparkEngine(Engine):
         before = settings.get(_TIMESTAMPS)
         settings.set(_TIMESTAMPS, "TIMESTAMP_MICROS")
         try:
-            as_job(lambda: data.write.options(**_QUICKLY).parquet(f"file://{folder}"))
+            as_job(lambda: data.write.options(**_QUICKLY).parquet(spark_path(folder)))
         finally:
             settings.set(_TIMESTAMPS, before)
         return Unordered(folder)

@@ -13,6 +13,7 @@ from unseen.core.schema import Column
 from unseen.store.base import IMAGES, PART_STEMS, Content, Folder, Store, part_file
 from unseen.store.rows import read_frame
 from unseen.study.split.options import Request
+from unseen.tables.images.embedding import is_on_disk
 from unseen.tables.images.folders import IMAGE, ImageFolder, files_in
 from unseen.tables.images.paths import image_column, image_files, names_images
 from unseen.tables.images.pictures import open_pictures
@@ -53,6 +54,11 @@ def with_pictures(
         return replace(table, notes=(*table.notes, *(f"The {_LOST.format(n)}" for n in lost[:1])))
     embedding = given.get("embedding", earlier.embedding if earlier else None)
     embedding = None if str(embedding).lower() == "none" else str(embedding)
+    if embedding and "embedding" not in given and is_on_disk(embedding):
+        raise UnseenError(
+            "untrusted-model",
+            f"the study's network is outside its folder. Give --embedding {embedding}",
+        )
     known = _features(store) if earlier and earlier.embedding == embedding else {}
     pictures = open_pictures(image_files(table, name), embedding, known)
     return replace(

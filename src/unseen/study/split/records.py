@@ -7,6 +7,7 @@ import numpy as np
 from unseen.core.arrays import Array, Coded, Ints, Mask
 from unseen.core.design import UNPLACED
 from unseen.core.errors import UnseenError, counted, listed
+from unseen.core.limits import LARGEST_TARGET
 from unseen.core.roles import ROW_ORDER, Roles, Task
 from unseen.core.schema import Column
 from unseen.splitting.reasons import NO_GROUP, NO_IMAGE, NO_PART, NO_TARGET, NO_TIME
@@ -53,6 +54,15 @@ def read_records(table: Table, scan: Scan, arrays: dict[str, Array]) -> Records:
 
 
 def _check_target(truth: Array, roles: Roles, task: Task) -> None:
+    if (
+        task.kind == "regression"
+        and max(truth.max(initial=0), -truth.min(initial=0)) > LARGEST_TARGET
+    ):
+        raise UnseenError(
+            "too-large",
+            f"the target {listed(roles.target)} has numbers past {LARGEST_TARGET:g}. Correct "
+            "them, or take its logarithm.",
+        )
     if not len(truth):
         fault = "is empty in every row"
     elif (truth == truth[0]).all():

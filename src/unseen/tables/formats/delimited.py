@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from unseen.core.errors import UnseenError, counted
+from unseen.core.limits import MOST_CELL_BYTES, check_limit
 from unseen.core.schema import Reading, TableFormat
 from unseen.tables.formats.layout import (
     HEAD_ROWS,
@@ -18,7 +19,7 @@ from unseen.tables.formats.parsing import read_regular
 from unseen.tables.formats.records import parse, regularised
 from unseen.tables.formats.text import Text, as_utf8
 from unseen.tables.streaming import Streaming
-from unseen.tables.table import Table, column_names
+from unseen.tables.table import Table, check_columns, column_names
 
 _HEAD_BYTES = 1 << 20
 
@@ -32,7 +33,7 @@ def read_delimited(
     streaming: Streaming | None,
 ) -> Table:
     """Read text whose layout has to be found out. A row with an `expected` name is a header."""
-    head, notes = text.read(0, _HEAD_BYTES).decode(errors="ignore"), []
+    head, notes = _head(text), []
     if not head.strip("".join(SEPARATORS) + '"\r\n'):
         raise UnseenError("empty-table", f"{name} is empty. Give a file with a row for each case.")
     separator = reading.separator or find_separator(head, expected)
@@ -41,6 +42,7 @@ def read_delimited(
     for row in islice(reader, HEAD_ROWS):
         rows.append(row)
         line_of.append(reader.line_num)
+    check_columns(max(map(len, rows)))
     top = find_top(rows, expected, reading.header, name)
     names = column_names(rows[top.start] if top.has_header else [""] * len(rows[top.start]))
 
@@ -57,6 +59,17 @@ def read_delimited(
     table = _table(text, name, form, names, streaming, above)
     table = table if isinstance(table, LongText) else only_records(table)
     return replace(table, notes=(*notes, *top.notes, *table.notes))
+
+
+def _head(text: Text) -> str:
+    """Enough for some whole lines, even of a very wide table."""
+    size = _HEAD_BYTES
+    while (head := text.read(0, size)).count(b"\n") + head.count(b"\r") < 6 and size < len(text):
+        check_limit(
+            "the first lines have over {} bytes", size, 4 * MOST_CELL_BYTES, "Is it a table?"
+        )
+        size *= 4
+    return head.decode(errors="ignore")
 
 
 def read_known(

@@ -13,7 +13,7 @@ from unseen.core.arrays import Ints
 from unseen.core.errors import UnseenError, first_line
 from unseen.core.schema import Column, TableFormat
 from unseen.tables.formats.sparse import WIDEST_DENSE, as_cells, is_sparse
-from unseen.tables.table import Table, column_names
+from unseen.tables.table import Table, check_columns, column_names
 
 # How Parquet and Arrow carry pandas' unnamed index. It labels the rows, and is not their data.
 PANDAS_INDEX = pl.selectors.matches(r"^__index_level_\d+__$")
@@ -100,6 +100,7 @@ def from_frame(data: Any, name: str = "the table") -> FrameTable:
     if is_sparse(data) and data.ndim == 2:
         return _from_sparse(data.tocsr(copy=True), name)
     header = True
+    check_columns((*getattr(data, "shape", ()), 0, 0)[1])
     if isinstance(data, np.ndarray) and data.ndim == 2:
         data, header = data.copy(), False
         names, columns = [""] * data.shape[1], [as_series(column) for column in data.T]

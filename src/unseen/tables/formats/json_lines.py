@@ -11,6 +11,7 @@ import polars as pl
 
 from unseen.core.arrays import Ints, Mask
 from unseen.core.errors import UnseenError
+from unseen.core.limits import MOST_CELLS, check_limit
 from unseen.core.schema import JSON_LINES, TableFormat
 from unseen.tables.formats.frames import as_series
 from unseen.tables.formats.text import Text, lines_of
@@ -60,6 +61,9 @@ def read_lines(text: Text, name: str, form: TableFormat, names: Sequence[str] = 
     form = replace(form, suffix=JSON_LINES[0]) if is_a_list else form
     objects = [_object(line, at, name) for at, line in numbered]
     keys = list(dict.fromkeys(key for each in objects for key in each))
+    check_limit(
+        f"{name} has {{}} cells", len(keys) * len(objects), MOST_CELLS, "Save it as CSV or Parquet."
+    )
     found = dict(zip(column_names(keys), keys, strict=True))
     cells = {
         column: _column([each.get(found.get(column, column)) for each in objects])

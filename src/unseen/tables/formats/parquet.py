@@ -173,7 +173,7 @@ def _table(stored: pl.DataFrame, name: str) -> ParquetTable:
 def _readable(name: str) -> Iterator[None]:
     try:
         yield
-    except (pl.exceptions.PolarsError, OSError) as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise UnseenError(
             "unreadable", f"cannot read {name} ({first_line(error)}). Save the file again."
         ) from error

@@ -2,10 +2,12 @@
 
 import datetime as dt
 import io
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress, zip_longest
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 import polars as pl
@@ -13,6 +15,7 @@ import polars as pl
 from unseen.core.arrays import Ints, Mask
 from unseen.core.errors import UnseenError, counted, first_line, listed, suggestion
 from unseen.core.schema import WORKBOOK, Reading, TableFormat
+from unseen.tables.formats.archives import check_archive
 from unseen.tables.formats.frames import as_series
 from unseen.tables.formats.layout import HEAD_ROWS, find_top, named_row, only_records
 from unseen.tables.table import Table, column_names, match_name
@@ -112,8 +115,10 @@ def _open(content: bytes, name: str) -> Any:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
+        if content.startswith(b"PK"):
+            check_archive(content, name)
         return CalamineWorkbook.from_filelike(io.BytesIO(content))
-    except CalamineError as error:
+    except (CalamineError, BadZipFile, zlib.error, RuntimeError, EOFError, ValueError) as error:
         raise _unreadable(name, error) from error
 
 

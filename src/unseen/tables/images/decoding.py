@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from unseen.core.limits import MOST_IMAGE_BYTES, MOST_PIXELS
+
 if TYPE_CHECKING:
     from PIL.Image import Image
 
@@ -13,7 +15,6 @@ SUFFIXES = (
     *(".jpg", ".jpeg", ".jfif", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".avif"),
     *(".ppm", ".pgm", ".pbm"),
 )
-MOST_PIXELS, MOST_BYTES = 120_000_000, 1 << 29
 # Pillow would hand some other formats, such as EPS, to outside programs.
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "PPM")
 
@@ -26,8 +27,8 @@ def content_of(file: Path | None) -> bytes:
     try:
         if file is None or not file.is_file():
             raise Unreadable("no such file")
-        if file.stat().st_size > MOST_BYTES:
-            raise Unreadable(f"over {MOST_BYTES >> 20} MB")
+        if file.stat().st_size > MOST_IMAGE_BYTES:
+            raise Unreadable(f"over {MOST_IMAGE_BYTES >> 20} MB")
         return file.read_bytes()
     except OSError as error:
         raise Unreadable("cannot be opened") from error

@@ -1,8 +1,10 @@
 """Features from a pretrained network, by way of timm."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from unseen.core.arrays import Array
@@ -25,16 +27,20 @@ class Network:
         return found
 
 
+def is_on_disk(name: str) -> bool:
+    return not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name) or Path(name).is_dir()
+
+
 @cache
 def network(name: str) -> Network:
-    """`name` is timm's own, such as resnet18, or that of a model on the Hugging Face hub."""
+    """`name` is timm's own, that of a model on the Hugging Face hub, or a folder."""
     try:
         import timm
     except ImportError:
         raise needs_extra("--embedding", "timm") from None
-    on_hub = "/" in name and ":" not in name
+    source = "local-dir:" if is_on_disk(name) else "hf-hub:" if "/" in name else ""
     try:
-        model = timm.create_model(f"hf-hub:{name}" if on_hub else name, True, num_classes=0).eval()
+        model = timm.create_model(source + name, True, num_classes=0).eval()
     except Exception as error:
         raise UnseenError(
             "bad-embedding",
