@@ -6,6 +6,7 @@ import runpy
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import nbformat
@@ -13,10 +14,13 @@ import pytest
 from nbclient import NotebookClient
 
 import unseen
+from tests.conftest import need
 
 ROOT = Path(__file__).resolve().parents[1]
 BLOCK = re.compile(r"^```(sh|python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TORCH = re.compile(r"^(import|from) torch\b", re.MULTILINE)
+SPARK = re.compile(r"pyspark|--engine spark|--master")
 
 
 def shell(script):
@@ -26,10 +30,23 @@ def shell(script):
     )
 
 
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=lambda p: p.name
-)
-def test_examples_run(page, shared):
+def code_of(page):
+    return "".join(code for _, code in BLOCK.findall(page.read_text("utf-8")))
+
+
+def case(page):
+    """A page that uses Spark runs beside Spark's other tests, and shares their session."""
+    marks = [pytest.mark.xdist_group("spark")] if SPARK.search(code_of(page)) else []
+    return pytest.param(page, id=page.name, marks=marks)
+
+
+@pytest.mark.parametrize("page", [case(page) for page in PAGES if code_of(page)])
+def test_examples_run(page, shared, request):
+    if TORCH.search(code_of(page)):
+        need(find_spec("torch"), "PyTorch")
+    if SPARK.search(code_of(page)):
+        need(find_spec("pyspark"), "PySpark")
+        request.getfixturevalue("spark")
     text, names = page.read_text("utf-8"), {}
     shutil.copytree(ROOT / "examples", "examples")
     for table in (shared / "tables").iterdir():
