@@ -64,8 +64,10 @@ def by_shape(folder, shape):
     make(folder, shape)
     options = "t.csv --target y --out new" + " --group city" * (shape == "group")
     yield raced(f"`split`, {SHAPES[shape]}", f"split {options}", script("split"), folder)
-    words = f"run {options} --model linear --folds 5"
-    yield raced(f"`run --model linear`, {SHAPES[shape]}", words, script("fit"), folder, rounds=1)
+    # For a thousand classes, both would spend many minutes in the same logistic solver.
+    model = "tree" if shape == "classes" else "linear"
+    words, peer = f"run {options} --model {model} --folds 5", [*script("fit"), model]
+    yield raced(f"`run --model {model}`, {SHAPES[shape]}", words, peer, folder, rounds=1)
 
 
 def rows():

@@ -1,6 +1,6 @@
-"""What a user would write in place of a verb: verb_script.py VERB FILE.
+"""What a user would write in place of a verb: verb_script.py VERB FILE [tree].
 
-`fit` stands for `run --model linear`, and leaves the files that the later verbs read.
+`fit` stands for `run` with one model, and leaves the files that the later verbs read.
 """
 
 import sys
@@ -28,6 +28,7 @@ def fit():
     from sklearn.model_selection import GridSearchCV, train_test_split
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import OneHotEncoder, StandardScaler
+    from sklearn.tree import DecisionTreeClassifier
 
     train, test = train_test_split(table, test_size=0.2, stratify=table["y"], random_state=0)
     encoders = [
@@ -37,9 +38,11 @@ def fit():
         for name in table.drop("y").select(pl.selectors.string()).columns
     ]
     prepare = make_column_transformer(*encoders, remainder=StandardScaler())
-    grid = {"logisticregression__C": [0.1, 1, 10]}
+    model, grid = LogisticRegression(max_iter=300), {"logisticregression__C": [0.1, 1, 10]}
+    if "tree" in sys.argv[3:]:
+        model, grid = DecisionTreeClassifier(), {"decisiontreeclassifier__max_depth": [2, 4, 8, 16]}
     search = GridSearchCV(
-        make_pipeline(prepare, LogisticRegression(max_iter=300)),
+        make_pipeline(prepare, model),
         grid,
         n_jobs=2,
         return_train_score=True,

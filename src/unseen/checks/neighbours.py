@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from unseen.checks.found import Skipped
-from unseen.checks.sample import Sample, Variable, some_rows
+from unseen.checks.sample import Sample, Variable, some_rows, thinned
 from unseen.core.arrays import Ints
 from unseen.core.schema import Column
 from unseen.tables.table import Table
 
-_FEWEST_ROWS, _MOST_PAIRS = 100, 2000
+_FEWEST_ROWS, _MOST_PAIRS, _MOST_COLUMNS = 100, 2000, 400
 _FEWEST_BLOCKS, _MOST_BLOCKS, _SHORTEST_BLOCK = 10, 40, 60
 # Neighbours are strongly alike in a column if they are this much closer than rows some way apart.
 _CLOSER = 0.4
@@ -26,6 +26,7 @@ def alike_columns(table: Table, columns: Sequence[Column]) -> list[str]:
     # Whatever the file is sorted by makes rows this far apart alike too.
     far = max(count // 40, 8)
     first = some_rows(count - far, _MOST_PAIRS)
+    columns = thinned(sorted(columns, key=lambda column: column.name), _MOST_COLUMNS)
     sample = Sample.of(table, columns, np.concatenate([first, first + 1, first + far]), count)
     row, beside, apart = np.arange(len(sample)).reshape(3, -1)
     compared = sample.compared()

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,8 @@ from unseen.tables.cells import folded
 from unseen.tables.columns import values_of
 from unseen.tables.dates import month_numbers
 from unseen.tables.table import Table
+
+T = TypeVar("T")
 
 _MOST_COMPARED = 80
 _NEARLY_CONSTANT = 0.95
@@ -36,8 +39,11 @@ class Variable:
     @cached_property
     def codes(self) -> Ints:
         """From 0 in the values' order, and -1 for a gap."""
-        ranks = self.values.rank("dense").fill_null(0).to_numpy()
-        return np.asarray(ranks.astype(np.intp) - 1)
+        if self.kind == "text":
+            ranks = self.values.rank("dense").fill_null(0).to_numpy()
+            return np.asarray(ranks.astype(np.intp) - 1)
+        codes = np.unique(self.numbers, return_inverse=True)[1]
+        return np.where(np.isnan(self.numbers), -1, codes)
 
     @cached_property
     def counts(self) -> Ints:
@@ -109,7 +115,7 @@ class Sample:
             and each.varies
             and (each.kind != "text" or len(each.counts) < 0.9 * len(self))
         ]
-        return some[:: -(-len(some) // _MOST_COMPARED) or 1]
+        return thinned(some, _MOST_COMPARED)
 
     def distinct_rows(self, without: Sequence[str]) -> Ints:
         """One of each set of equal rows, in an order that the file's cannot change."""
@@ -118,6 +124,10 @@ class Sample:
             if name not in without:
                 sums = mix(sums + each.codes.astype(np.uint64) + np.uint64(GOLDEN))
         return np.unique(sums, return_index=True)[1]
+
+
+def thinned(items: Sequence[T], most: int) -> list[T]:
+    return list(items[:: -(-len(items) // most) or 1])
 
 
 def some_rows(rows: Ints | int, most: int) -> Ints:

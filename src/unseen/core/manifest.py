@@ -81,7 +81,6 @@ class Manifest:
             "task": bool(self.task) == bool(roles.target) >= bool(selection or evaluation),
             "positive": not self.task or self.task.positive in (None, *self.task.classes),
             "winner": not selection or selection.winner in (c.id for c in selection.candidates),
-            "versions": not selection or selection.versions.keys() >= {"unseen", "scikit-learn"},
             "scores": not evaluation or (bool(tested) and tested == evaluation.baseline.keys()),
         }
         for subject in (subject for subject, holds in agreements.items() if not holds):

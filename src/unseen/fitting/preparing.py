@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from types import MappingProxyType
 from typing import Any, Literal, Self
 
+import msgspec
 import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -50,6 +51,18 @@ class ReadColumns(Step):
     def transform(self, X: Any) -> pl.DataFrame:
         table = X if isinstance(X, Table) else read_table(X)
         return matched_values(table, self.columns, self.layouts)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # skops takes a millisecond for each object, and a table may have thousands of columns.
+        return {"packed": msgspec.json.encode((self.columns, self.layouts)).decode()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Format 1 also has models that hold each column as an object."""
+        if "packed" in state:
+            shape = tuple[tuple[Column, ...], list[list[str]]]
+            self.columns, self.layouts = msgspec.json.decode(state["packed"], type=shape)
+        else:
+            super().__setstate__(state)
 
 
 class HandOver(Step):

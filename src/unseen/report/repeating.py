@@ -152,5 +152,7 @@ def _of_the_model(view: View) -> Iterator[str]:
         )
         yield f"The interval's method was: {score.method}." if score.interval else ""
     if selection:
-        versions = selection.versions
-        yield f"We used unseen {versions['unseen']} and scikit-learn {versions['scikit-learn']}."
+        used = (
+            f"{n} {v}" for n, v in selection.versions.items() if n in ("unseen", "scikit-learn")
+        )
+        yield f"We used {' and '.join(used)}."

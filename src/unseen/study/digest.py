@@ -13,7 +13,8 @@ def digest_of(keys: Hashes, predicted: Predictions, *context: object) -> str:
     digest = xxhash.xxh3_128(keys[order].tobytes())
     for numbers in (predicted.values, predicted.scores):
         if numbers is not None:
-            digest.update((numbers[order].astype(np.float32) + 0).tobytes())
+            with np.errstate(over="ignore"):
+                digest.update((numbers[order].astype(np.float32) + 0).tobytes())
     digest.update(repr(context).encode())
     return digest.hexdigest()
 

@@ -78,11 +78,8 @@ def _answers(loaded: Loaded, said: pl.DataFrame) -> Answers | None:
     if not (found >= 0).any():
         return None
     at, image = by_key[found[found >= 0]], manifest.data.image
-    columns = [
-        each
-        for each in manifest.data.named(manifest.roles.features)
-        if each.is_plain and each.name in loaded.cells
-    ]
+    features, held = manifest.data.named(manifest.roles.features), {*loaded.cells.columns}
+    columns = [each for each in features if each.is_plain and each.name in held]
     important = manifest.selection.importance if manifest.selection else {}
     columns.sort(key=lambda each: each.name not in important)
     named_by = manifest.roles.id or (image and image.name in loaded.cells and image.name)

@@ -172,7 +172,8 @@ def load_parts(
     """The rows that models are fitted on are the design's sample, unless they are not `sampled`."""
     roles, names = manifest.roles, [column.name for column in manifest.data.columns]
     with_role = {*roles.target, *roles.times, *roles.stratify, roles.weight, roles.id, names[0]}
-    names = [n for n in names if n in with_role or (n in roles.features and not only_roles)]
+    wanted = with_role if only_roles else with_role | {*roles.features}
+    names = [name for name in names if name in wanted]
     tables, lines = [], []
     for part in (part for part in parts if manifest.parts[part]):
         is_whole = part == "test" or not sampled

@@ -1,5 +1,6 @@
 """What one cell means: a gap, a number, a label."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import polars as pl
@@ -63,11 +64,13 @@ def as_numbers(cells: pl.Series, decimal: str = ".") -> pl.Series:
             rest = (numbers.is_null() & ~cells.str.contains(_LETTER)).arg_true()
             if len(rest):
                 numbers = numbers.scatter(rest, _spelled_numbers(cells.gather(rest), decimal))
+    elif cells.dtype == pl.Float64:
+        numbers = cells
     else:
         # By way of its digits, single precision's 0.1 is the 0.1 that a file would hold.
         numbers = (cells.cast(pl.String) if cells.dtype == pl.Float32 else cells).cast(pl.Float64)
-    finite = numbers.is_finite()
-    return numbers if finite.all() else without(numbers, ~finite)
+    is_finite = math.isfinite(numbers.sum())
+    return numbers if is_finite else without(numbers, ~numbers.is_finite())
 
 
 def _spelled_numbers(cells: pl.Series, decimal: str) -> pl.Series:

@@ -104,9 +104,10 @@ def _infer(cells: pl.Series, decimal: str, date_order: DateOrder | None) -> Colu
 
 def pads_codes(cells: pl.Series) -> bool:
     """Whether the column has codes such as 007 and 7 that only their zeros tell apart."""
-    if not cells.str.starts_with("0").any():
+    is_padded = cells.str.contains("^0[0-9]+$")
+    if not is_padded.any():
         return False
-    padded = cells.filter(cells.str.contains("^0[0-9]+$")).unique()
+    padded = cells.filter(is_padded).unique()
     bare = padded.str.replace("^0+([0-9])", "${1}")
     # Hours and months are typed both ways, and mean the same.
     return bool(padded.str.contains("^0..").any() and cells.is_in(bare.implode()).any())
@@ -145,17 +146,18 @@ def stray_notes(found: Strays) -> Iterator[str]:
 
 def decimal_notes(cells: pl.DataFrame, columns: Iterable[Column]) -> Iterator[str]:
     """Where nothing in the table shows whether 1,234 is above a thousand."""
-    numbers = [c for c in columns if c.kind == "number" and cells.schema[c.name] == pl.String]
-    marks = {column: evident_decimal(spread_sample(cells[column.name])) for column in numbers}
-    if not {".", ","} & {*marks.values()}:
-        for column in [column for column, mark in marks.items() if mark][:1]:
-            written = cells[column.name].filter(cells[column.name].str.contains(",")).head(1)
-            read, other = (
-                as_numbers(written, column.decimal)[0],
-                "." if column.decimal == "," else ",",
-            )
-            reading = f"{listed(written)} is read as {read:.12g}"
-            yield f'In "{column.name}", {reading}; undo: --decimal {other}'
+    unclear = None
+    for column in columns:
+        if column.kind == "number" and cells[column.name].dtype == pl.String:
+            mark = evident_decimal(spread_sample(cells[column.name]))
+            if mark in (".", ","):
+                return
+            unclear = unclear or (column if mark else None)
+    if unclear:
+        written = cells[unclear.name].filter(cells[unclear.name].str.contains(",")).head(1)
+        reading = f"{listed(written)} is read as {as_numbers(written, unclear.decimal)[0]:.12g}"
+        other = "." if unclear.decimal == "," else ","
+        yield f'In "{unclear.name}", {reading}; undo: --decimal {other}'
 
 
 def values_of(cells: pl.Series, column: Column) -> pl.Series:

@@ -87,15 +87,25 @@ def _parse_numbers(
     text: Text, separator: str, as_text: Schema, header: bool
 ) -> pl.DataFrame | None:
     """Parse the columns that open with plain numbers as numbers; None if one goes on otherwise."""
-    cells = pl.all().drop_nulls()
-    dotted = cells.str.contains(".", literal=True).sum()
-    are_thousands = (dotted > 0) & (cells.str.contains(_THOUSANDS).sum() == dotted)
-    is_plain = (cells.len() > 0) & cells.str.contains(_PLAIN_NUMBER).all() & ~are_thousands
+    dotted = pl.col("dotted").sum()
+    are_thousands = (dotted > 0) & (pl.col("thousands").sum() == dotted)
     start = text.read(0, _HEAD_BYTES)
     try:
         head = parse_cells(start[: start.rfind(b"\n") + 1], separator, as_text, header)
-        plain = head.select(is_plain).row(0, named=True)
-        schema = {name: pl.Float64 if plain[name] else pl.String for name in as_text}
+        # As one long column, the cells of a wide table compile each pattern once.
+        cells, long = pl.col("cell").str, head.rename(lambda name: f"_{name}").unpivot()
+        signs = (
+            long.drop_nulls()
+            .rename({"value": "cell"})
+            .select(
+                name=pl.col("variable").str.slice(1),
+                dotted=cells.contains(".", literal=True),
+                thousands=cells.contains(_THOUSANDS),
+                plain=cells.contains(_PLAIN_NUMBER),
+            )
+        )
+        plain = dict(signs.group_by("name").agg(pl.col("plain").all() & ~are_thousands).rows())
+        schema = {name: pl.Float64 if plain.get(name) else pl.String for name in as_text}
         return parse_cells(text.source, separator, schema, header)
     except pl.exceptions.ComputeError:
         return None

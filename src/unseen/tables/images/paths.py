@@ -6,7 +6,6 @@ from pathlib import Path
 
 import polars as pl
 
-from unseen.tables.cells import as_text
 from unseen.tables.images.decoding import SUFFIXES
 from unseen.tables.images.folders import IMAGE, ImageFolder
 from unseen.tables.table import Table
@@ -31,16 +30,17 @@ def image_files(table: Table, name: str) -> Sequence[Path | None]:
     if isinstance(table, ImageFolder):
         return table.files
     start = _start(table, _some(table, name)) or Path()
-    return [start / path if path else None for path in _paths(table.cells[name])]
+    return [start / path if path else None for path in map(_path, table.cells[name])]
 
 
 def _some(table: Table, name: str) -> list[str]:
-    cells = table.cells[name].drop_nulls()
-    return _paths(cells.gather_every(len(cells) // _TRIED + 1))
+    cells = table.cells[name]
+    cells = cells.drop_nulls() if cells.has_nulls() else cells
+    return [_path(cells[at]) for at in range(0, len(cells), len(cells) // _TRIED + 1)]
 
 
-def _paths(cells: pl.Series) -> list[str]:
-    return as_text(cells).str.replace_all("\\", "/", literal=True).to_list()
+def _path(cell: object) -> str:
+    return str(cell or "").strip().replace("\\", "/")
 
 
 def _start(table: Table, some: Sequence[str]) -> Path | None:
