@@ -51,3 +51,10 @@ def test_only_a_long_wait_is_announced(monkeypatch, caplog):
     with progress.waiting("Slow"):
         time.sleep(0.3)
     assert caplog.messages == ["Slow ..."]
+
+
+def test_the_next_step_after_a_look_is_one_that_the_seal_allows(cli, houses):
+    cli("run houses.csv --target price --model linear")
+    assert (
+        "unseen evaluate houses.study --again REASON" in cli("select houses.study --model tree").out
+    )

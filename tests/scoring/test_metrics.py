@@ -105,6 +105,7 @@ def test_the_positive_class_can_be_set():
         ([1, 1, 1], [0.2, 0.9, 0.4], "auc"),
         ([0, 1, 1], [0, 0, 0], "precision"),
         ([2, 2], [1, 3], "r2"),
+        ([0.0, 1e-100, 2e-100], [1e29, 0.0, 1.0], "r2"),
     ],
 )
 def test_an_undefined_metric_is_null_with_the_reason(truth, said, metric):

@@ -153,14 +153,14 @@ def _closing(view: View) -> Iterator[tuple[str, str]]:
     yield "Study", str(view.path)
     if view.report:
         yield "Report", str(view.report)
-    study = shlex.quote(str(view.path))
+    study, again = shlex.quote(str(view.path)), " --again REASON" if view.looks else ""
     if selection and selection.best.source == "predictions":
         if not evaluation:
-            yield "Next", f"unseen evaluate {study} --predictions FILE"
+            yield "Next", f"unseen evaluate {study} --predictions FILE{again}"
     elif selection and evaluation:
         yield "Next", f"unseen predict {study} NEW_ROWS --out predictions.csv"
     elif manifest.task and not evaluation:
-        yield "Next", f"unseen {'evaluate' if selection else 'select'} {study}"
+        yield "Next", f"unseen evaluate {study}{again}" if selection else f"unseen select {study}"
 
 
 def _lines(lines: Sequence[tuple[str, str]]) -> RenderableType:

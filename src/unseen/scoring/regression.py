@@ -7,6 +7,9 @@ import numpy as np
 from unseen.core.arrays import Floats
 from unseen.scoring.measured import Case, Measured, Undefined
 
+# Past it, the variance of R² overflows.
+_LARGEST_RATIO = 1e60
+
 
 def mse(case: Case) -> Measured:
     return case.once(_mse)
@@ -36,6 +39,8 @@ def r2(case: Case) -> Measured:
     error, spread = mse(case), case.once(_spread)
     if not 0 < spread.value < np.inf:
         raise Undefined("the true values are too small or too large to square")
+    if error.value > _LARGEST_RATIO * spread.value:
+        raise Undefined("the errors are out of all proportion to the true values")
     ratio = error.value / spread.value
     influence = ratio * spread.influence
     influence -= error.influence

@@ -17,7 +17,7 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock
 
-from unseen.core.errors import UnseenError
+from unseen.core.errors import UnseenError, first_line
 from unseen.core.manifest import FORMAT_VERSION, Manifest
 from unseen.store.base import (
     IMAGES,
@@ -64,8 +64,8 @@ class FolderStore(Store):
         except OSError as error:
             raise UnseenError(
                 "cannot-write",
-                f"cannot write to {self.path}: {error.strerror}. Free some space or choose another "
-                "folder; the study is as it was.",
+                f"cannot write to {self.path}: {error.strerror or first_line(error)}. Free some "
+                "space or choose another folder; the study is as it was.",
             ) from error
         finally:
             if is_new and self._root.is_dir() and not self._contents() - {_LOCK}:
