@@ -124,3 +124,24 @@ def test_a_stored_model_imports_a_users_code_only_on_trust(houses):
         False,
     )
     assert command("predict houses.study houses.csv --out out.csv --trust").returncode == 0
+
+
+def test_a_part_open_elsewhere_is_named_and_replaced_later(houses, monkeypatch):
+    replace = Path.replace
+
+    def held(path, target):
+        if target.name == "train.csv":
+            raise PermissionError(13, "Access is denied", str(path), None, str(target))
+        return replace(path, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", held)
+        for step in (
+            lambda: unseen.split("houses.csv", "price", out="s"),
+            lambda: unseen.load("s"),
+        ):
+            with pytest.raises(
+                unseen.UnseenError, match=r"train\.csv: Access is denied\. Close it"
+            ):
+                step()
+    assert unseen.load("s").train.shape == unseen.split("houses.csv", "price").train.shape

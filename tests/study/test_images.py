@@ -218,3 +218,9 @@ def test_a_contests_layout(photos):
 def test_images_that_are_not_found_are_named(cli):
     pl.DataFrame({"file": [f"{n}.png" for n in range(40)], "y": [0, 1] * 20}).write_csv("t.csv")
     assert "were not found" in cli("run t.csv --target y", status=2).err
+
+
+def test_a_picture_with_damaged_exif_is_read():
+    Image.new("RGB", (9, 7), "red").save("a.png", exif=b"Exif\0\0nonsense")
+    picture, shorter = decoding.decoded(Path("a.png").read_bytes(), 64)
+    assert (picture.getpixel((0, 0)), shorter) == ((255, 0, 0), 7)

@@ -14,6 +14,8 @@ from sklearn.linear_model import LogisticRegression
 import unseen
 from unseen import UnseenError
 from unseen.tables.formats import text
+from unseen.tables.formats.parsing import parse_cells
+from unseen.tables.formats.workbooks import workbook_of
 from unseen.tables.reading import read_table
 
 
@@ -229,3 +231,25 @@ def test_json_lines_keep_their_spelling_without_the_target_and_with_predictions(
 
 def test_the_files_order_is_a_time_on_the_command_line(houses, cli):
     assert cli("split houses.csv --time @row --json").json["roles"]["time"] == "@row"
+
+
+@pytest.mark.parametrize("first", ["x^2", "x\N{ARABIC LETTER KEHEH}"])
+def test_text_that_opens_like_zlib_is_read_as_text(first):
+    Path("t.csv").write_text(f"{first},y\n1,a\n2,b\n", "utf-8")
+    assert read_table("t.csv").cells.to_dict(as_series=False) == {
+        first: ["1", "2"],
+        "y": ["a", "b"],
+    }
+    piece = parse_cells(f"{first},1\nb,2\n".encode(), ",", dict.fromkeys("ab", pl.String))
+    assert piece.rows() == [(first, "1"), ("b", "2")]
+
+
+def test_a_date_before_1900_survives_a_workbook():
+    Path("t.xlsx").write_bytes(workbook_of([["born", "n"], [dt.date(1850, 1, 2), 1]]))
+    assert openpyxl.load_workbook("t.xlsx").active["A2"].value == "1850-01-02"
+
+
+def test_json_lines_take_a_prediction_with_a_line_separator():
+    Path("t.jsonl").write_text('{"a": 1}\n')
+    written = read_table("t.jsonl").beside(pl.DataFrame({"p": ["b\u2028c"]}))
+    assert json.loads(written) == {"a": 1, "p": "b\u2028c"}

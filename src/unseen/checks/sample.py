@@ -33,8 +33,11 @@ class Variable:
     @staticmethod
     def of(cells: pl.Series, column: Column) -> "Variable":
         values = values_of(cells, column)
-        values = folded(values) if column.kind == "text" else values.to_physical().cast(pl.Float64)
-        return Variable(column.name, column.kind, values)
+        if column.kind == "date":
+            values = values.to_physical().cast(pl.Float64)
+        return Variable(
+            column.name, column.kind, folded(values) if column.kind == "text" else values
+        )
 
     @cached_property
     def codes(self) -> Ints:

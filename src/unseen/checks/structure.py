@@ -1,7 +1,6 @@
 """What the features alone say about how the rows belong together."""
 
 import math
-import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -16,6 +15,7 @@ from unseen.checks.times import Time, find_time
 from unseen.core.arrays import Mask
 from unseen.core.errors import counted, listed
 from unseen.core.schema import Column
+from unseen.core.shell import as_typed
 from unseen.tables.table import Table
 
 _ROWS = 10_000
@@ -102,4 +102,4 @@ def about_neighbours(alike: Sequence[str], block: int) -> Found:
 
 
 def flag(option: str, *columns: str) -> str:
-    return " ".join(f"--{option} {shlex.quote(name)}" for name in columns)
+    return " ".join(f"--{option} {as_typed(name)}" for name in columns)

@@ -1,6 +1,5 @@
 """How to repeat a study: its command, and its methods in a paragraph."""
 
-import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +8,7 @@ from unseen.core.estimate import figure
 from unseen.core.manifest import Manifest
 from unseen.core.results import BASELINE
 from unseen.core.roles import DROPPED, NOT_CHOSEN, RESTATES
+from unseen.core.shell import as_typed
 from unseen.report import wording
 from unseen.report.view import View
 
@@ -32,7 +32,7 @@ def command(manifest: Manifest) -> str:
         flag = f"--{name.replace('_', '-')}"
         for each in given if name in _REPEATING else [given]:
             words += [flag] if each is True else [flag, str(each)]
-    return shlex.join(words)
+    return as_typed(*words)
 
 
 def caveats(manifest: Manifest) -> str:

@@ -1,7 +1,6 @@
 """A study on one screen."""
 
 import io
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
 from rich.console import Console, Group, RenderableType
@@ -14,6 +13,7 @@ from unseen.core.estimate import Estimate, figure
 from unseen.core.manifest import Manifest
 from unseen.core.results import CandidateResult, Selection
 from unseen.core.roles import Task
+from unseen.core.shell import as_typed
 from unseen.report import wording
 from unseen.report.view import View
 
@@ -153,7 +153,7 @@ def _closing(view: View) -> Iterator[tuple[str, str]]:
     yield "Study", str(view.path)
     if view.report:
         yield "Report", str(view.report)
-    study, again = shlex.quote(str(view.path)), " --again REASON" if view.looks else ""
+    study, again = as_typed(str(view.path)), " --again REASON" if view.looks else ""
     if selection and selection.best.source == "predictions":
         if not evaluation:
             yield "Next", f"unseen evaluate {study} --predictions FILE{again}"

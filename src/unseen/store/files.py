@@ -7,6 +7,7 @@ from pathlib import Path
 
 import xxhash
 
+from unseen.core.errors import UnseenError
 from unseen.store.base import LEDGER, MANIFEST, Content, Folder, Moved, write_content
 
 
@@ -17,12 +18,23 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def _link(path: Path, source: Path) -> None:
+    try:
+        path.symlink_to(source.absolute())
+    except OSError as error:
+        raise UnseenError(
+            "cannot-write",
+            f"cannot link to {source.name}: {error.strerror}. Split into a new folder without "
+            "--link; on Windows, links need Developer Mode.",
+        ) from error
+
+
 def _fill(path: Path, folder: Folder) -> None:
     for parent in {(path / name).parent for name in folder.files}:
         parent.mkdir(parents=True, exist_ok=True)
     for name, source in folder.files.items():
         if folder.link:
-            (path / name).symlink_to(source.absolute())
+            _link(path / name, source)
         else:
             shutil.copyfile(source, path / name)
 

@@ -161,13 +161,22 @@ class FolderStore(Store):
         }
         if path == root or not path.is_relative_to(root):
             return False
-        top = path.relative_to(root).parts[0]
+        # On macOS, Train.csv is train.csv.
+        top = path.relative_to(root).parts[0].casefold()
         return top in ("sealed", IMAGES, *SELECTION_FILES) or Path(top).stem in stems
 
     def _finish_commit(self) -> None:
-        committed = self._root / _COMMITTED
-        if not committed.exists():
-            return
+        try:
+            if (committed := self._root / _COMMITTED).exists():
+                self._move_in(committed)
+        except PermissionError as error:
+            raise UnseenError(
+                "cannot-write",
+                f"cannot replace {error.filename2 or error.filename}: {error.strerror}. Close it "
+                "in other programs, and run the command again; nothing is lost.",
+            ) from error
+
+    def _move_in(self, committed: Path) -> None:
         if (committed / _REMOVALS).exists():
             for name in (committed / _REMOVALS).read_text().split():
                 remove(self._inside(name))

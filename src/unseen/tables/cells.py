@@ -156,7 +156,8 @@ def distinct(cells: pl.Series) -> pl.Series:
 
 
 def spread_sample(cells: pl.Series) -> pl.Series:
-    return cells.gather_every(max(1, len(cells) // 2000))
+    step = len(cells) // 2000
+    return cells.gather_every(step) if step > 1 else cells
 
 
 def holds_sentences(cells: pl.Series) -> bool:

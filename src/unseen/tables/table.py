@@ -68,7 +68,7 @@ class Table:
         if rows is None:
             return pl.DataFrame([self.cells[name] for name in names])
         at = pl.Series(rows, dtype=pl.get_index_type())
-        return pl.DataFrame([self.cells[name].gather(at) for name in names])
+        return pl.DataFrame([self.cells[name][at] for name in names])
 
     @property
     def image_names(self) -> pl.Series | None:

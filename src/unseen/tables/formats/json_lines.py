@@ -40,7 +40,7 @@ class LinesTable(Table):
 
     def beside(self, added: pl.DataFrame) -> bytes:
         """The lines as they were, each with more members."""
-        both = zip(self.lines, added.write_ndjson().splitlines(), strict=True)
+        both = zip(self.lines, added.write_ndjson().split("\n")[:-1], strict=True)
         return "".join(f"{line[:-1]},{more[1:]}\n" for line, more in both).encode()
 
 

@@ -118,14 +118,28 @@ def parse_cells(
     header: bool = False,
     only: Sequence[str] = (),
 ) -> pl.DataFrame:
+    skipped = int(header)
+    if _opens_like_zlib(text):
+        text, skipped = (
+            b"_\n" + (text if isinstance(text, bytes) else text.read_bytes()),
+            skipped + 1,
+        )
     # Columns go by position: Polars would match the schema against the header's untrimmed names.
     scan = pl.scan_csv(
         text,
         separator=separator,
         schema=schema,
         has_header=False,
-        skip_rows=int(header),
+        skip_rows=skipped,
         raise_if_empty=False,
         glob=False,
     )
     return (scan.select(pl.selectors.by_name(only)) if only else scan).collect()
+
+
+def _opens_like_zlib(text: bytes | Path) -> bool:
+    """As `x^2,y` does. Polars would try to unpack it, and has no option against that."""
+    if isinstance(text, Path):
+        with text.open("rb") as file:
+            text = file.read(2)
+    return text.startswith((b"x\x01", b"x^", b"x\x9c", b"x\xda"))

@@ -75,6 +75,11 @@ def read_known_workbook(
     )
 
 
+def _is_before_the_calendar(cell: object) -> bool:
+    """A workbook counts days from 1900, and gives that year a 29 February."""
+    return isinstance(cell, dt.date) and (cell.year, cell.month) < (1900, 3)
+
+
 def workbook_of(rows: Iterable[Iterable[Any]]) -> bytes:
     from xlsxwriter import Workbook
 
@@ -92,7 +97,7 @@ def workbook_of(rows: Iterable[Iterable[Any]]) -> bytes:
                     fault = sheet.write_boolean(at, column, cell)
                 elif isinstance(cell, int | float) and float(cell) == cell and np.isfinite(cell):
                     fault = sheet.write_number(at, column, _InFull(cell))
-                elif type(cell) in formats:
+                elif type(cell) in formats and not _is_before_the_calendar(cell):
                     fault = sheet.write_datetime(at, column, cell, formats[type(cell)])
                 else:
                     fault = sheet.write_string(at, column, str(cell))

@@ -1,5 +1,6 @@
 """An image file as upright RGB pixels, or the reason that it gives none."""
 
+import contextlib
 import io
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -45,7 +46,10 @@ def decoded(content: bytes, side: int) -> tuple["Image", int]:
             raise too_large
         shorter = min(picture.size)
         picture.draft(None, (side, side))
-        ImageOps.exif_transpose(picture, in_place=True)
+        picture.load()
+        # Damaged EXIF leaves the pixels whole.
+        with contextlib.suppress(Exception):
+            ImageOps.exif_transpose(picture, in_place=True)
         return _in_colour(picture), shorter
     except Image.DecompressionBombError:
         raise too_large from None
