@@ -141,15 +141,16 @@ class Encode(Step):
         numbers, texts = self._expanded(X)
         self._fit_numbers(numbers)
         self.levels_ = [_levels(text) for text in texts]
-        self.words_ = [_words(text) for text in texts]
+        counted = {at: found for at, text in enumerate(texts) if (found := _words(text))}
+        self.words_ = [counted[at][0] if at in counted else None for at in range(len(texts))]
         entries = _entries(X)
         if not (entries is not None or numbers.shape[1] or any(self.levels_) or any(self.words_)):
             raise ValueError("no feature has values that repeat or can be compared")
-        self.effects_, crossed = {}, {}
+        self.effects_, ready = {}, {at: matrix for at, (_, matrix) in counted.items()}
         if self.target and texts and y is not None:
             targets = Targets.of(y, self.target, sample_weight)
             fold = cache(folds or (lambda: np.arange(len(X)) % 5))
-            crossed = self._fit_effects(texts, targets, fold)
+            ready |= self._fit_effects(texts, targets, fold)
         if entries is not None:
             # The trees that are built in want a dense matrix, and so a narrow one.
             aims = (
@@ -158,7 +159,7 @@ class Encode(Step):
                 else None
             )
             self.wide_ = Wide.of(entries, self.scale, aims)
-        return self._beside_wide(self._matrix(numbers, texts, crossed), X)
+        return self._beside_wide(self._matrix(numbers, texts, ready), X)
 
     def transform(self, X: pl.DataFrame) -> Floats:
         return self._beside_wide(self._matrix(*self._expanded(X), {}), X)
@@ -200,9 +201,8 @@ class Encode(Step):
         self.effects_ = effects
         return crossed
 
-    def _matrix(
-        self, numbers: Floats, texts: list[pl.Series], crossed: dict[int, Floats]
-    ) -> Floats:
+    def _matrix(self, numbers: Floats, texts: list[pl.Series], ready: dict[int, Floats]) -> Floats:
+        """`ready` has the words or effects of these texts, where fitting gave them already."""
         gaps = np.isnan(numbers)
         if self.fill:
             numbers = np.where(gaps, self.medians_, numbers)
@@ -212,11 +212,13 @@ class Encode(Step):
         for at, text in enumerate(texts):
             if levels := self.levels_[at]:
                 pieces.append(_codes(text, levels)[:, None] == np.arange(len(levels)))
-            if (words := self.words_[at]) is not None:
+            if at in ready:
+                pieces.append(ready[at])
+            elif (words := self.words_[at]) is not None:
                 pieces.append(words.transform(text.to_list()).toarray())
-            if at in self.effects_:
+            elif at in self.effects_:
                 levels, effects = self.effects_[at]
-                pieces.append(crossed[at] if at in crossed else effects[_codes(text, levels)])
+                pieces.append(effects[_codes(text, levels)])
         return np.hstack(pieces, dtype=float)
 
     def _expanded(self, table: pl.DataFrame) -> tuple[Floats, list[pl.Series]]:
@@ -286,7 +288,7 @@ def _levels(text: pl.Series) -> list[str]:
     return sorted(commonest["level"])
 
 
-def _words(text: pl.Series) -> TfidfVectorizer | None:
+def _words(text: pl.Series) -> tuple[TfidfVectorizer, Floats] | None:
     written = text.filter(text != "")
     if _has_many(text) and 2 * written.str.contains(_TWO_WORDS).sum() > len(written):
         # scikit-learn raises where no word is in two texts.
@@ -294,5 +296,5 @@ def _words(text: pl.Series) -> TfidfVectorizer | None:
             words = TfidfVectorizer(
                 min_df=2, max_features=_MOST_WORDS, token_pattern=_TOKEN, sublinear_tf=True
             )
-            return words.fit(text.to_list())
+            return words, words.fit_transform(text.to_list()).toarray()
     return None

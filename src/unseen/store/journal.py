@@ -13,7 +13,7 @@ from unseen.store.base import JOURNAL, Store
 
 # Before each record: its length and its digest.
 _HEAD = struct.Struct("<QQ")
-_Packed = tuple[str, tuple[int, ...], bytes] | None
+_Packed = tuple[str, tuple[int, ...], memoryview] | None
 _Said = tuple[_Packed, _Packed, bool]
 _Record = tuple[str, _Said, _Packed, _Said | None]
 
@@ -45,9 +45,10 @@ class Journal:
         training = outcome.training and _said(outcome.training)
         fields = key, _said(outcome.held_out), _packed(outcome.training_rows), training
         record = msgspec.msgpack.encode(fields)
-        head = _HEAD.pack(len(record), xxhash.xxh3_64_intdigest(record))
-        self._store.append(JOURNAL, head + record, self._end)
-        self._end += len(head) + len(record)
+        # With many classes a record is tens of megabytes, so it is not copied again.
+        for piece in (_HEAD.pack(len(record), xxhash.xxh3_64_intdigest(record)), record):
+            self._store.append(JOURNAL, piece, self._end)
+            self._end += len(piece)
         self.outcomes[key] = outcome
 
 
@@ -71,7 +72,7 @@ def _predictions(said: _Said) -> Predictions:
 
 
 def _packed(array: Array | None) -> _Packed:
-    return None if array is None else (array.dtype.str, array.shape, array.tobytes())
+    return None if array is None else (array.dtype.str, array.shape, array.ravel().view("B").data)
 
 
 def _array(packed: _Packed) -> Array | None:
