@@ -54,6 +54,6 @@ def print_outcomes(title, tables, count, first):
 
 
 if __name__ == "__main__":
-    count, first = (*map(int, sys.argv[1:]), *(200, 10_000)[len(sys.argv) - 1 :])
+    count, first = (*map(int, sys.argv[1:]), *(100, 10_000)[len(sys.argv) - 1 :])
     print_outcomes("public tables", planted_public, count // 2, first)
     print_outcomes("generated tables", planted, count, first)
