@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from unseen.checks.found import Skipped
-from unseen.checks.sample import Sample, Variable, some_rows, thinned
-from unseen.core.arrays import Ints
+from unseen.checks.sample import Sample, Variable, some_rows
+from unseen.core.arrays import Ints, thinned
 from unseen.core.schema import Column
 from unseen.tables.table import Table
 

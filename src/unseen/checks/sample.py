@@ -4,19 +4,16 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
-from unseen.core.arrays import GOLDEN, Floats, Ints, draws_by_position, mix
+from unseen.core.arrays import GOLDEN, Floats, Ints, draws_by_position, mix, thinned
 from unseen.core.schema import Column
 from unseen.tables.cells import folded
 from unseen.tables.columns import values_of
 from unseen.tables.dates import month_numbers
 from unseen.tables.table import Table
-
-T = TypeVar("T")
 
 _MOST_COMPARED = 80
 _NEARLY_CONSTANT = 0.95
@@ -127,10 +124,6 @@ class Sample:
             if name not in without:
                 sums = mix(sums + each.codes.astype(np.uint64) + np.uint64(GOLDEN))
         return np.unique(sums, return_index=True)[1]
-
-
-def thinned(items: Sequence[T], most: int) -> list[T]:
-    return list(items[:: -(-len(items) // most) or 1])
 
 
 def some_rows(rows: Ints | int, most: int) -> Ints:

@@ -6,7 +6,7 @@ random in one comes from `mix`.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,8 @@ GOLDEN = 0x9E3779B97F4A7C15
 _ALL_BITS = 2**64 - 1
 _ROUNDS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB))
 _BLOCK, _LONG_BLOCK = 1 << 16, 1 << 20
+
+_Items = TypeVar("_Items", bound=list[Any] | Array)
 
 
 def blocks(length: int, size: int = _BLOCK) -> Iterator[slice]:
@@ -178,3 +180,8 @@ def components(one: Ints, other: Ints, count: int) -> Ints:
 
     edges = coo_array((np.ones(len(one), bool), (one, other)), shape=(count, count))
     return np.asarray(connected_components(edges, directed=False)[1], np.intp)
+
+
+def thinned(items: _Items, most: int) -> _Items:
+    """At most this many, evenly spaced from the first."""
+    return cast(_Items, items[:: -(-len(items) // most) or 1])

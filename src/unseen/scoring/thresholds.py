@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from unseen.core.arrays import Floats
+from unseen.core.arrays import Floats, thinned
 from unseen.core.errors import UnseenError
 from unseen.core.predictions import Predictions, Truth
 from unseen.core.roles import Task
@@ -102,7 +102,7 @@ def _cuts(scores: Floats, is_positive: Any, most: int) -> Floats:
     """A best threshold lies just under a positive row's score: halfway down to the next score."""
     distinct = np.unique(scores)
     at = distinct.searchsorted(np.unique(scores[is_positive]))
-    at = at[:: -(-len(at) // most) or 1]
+    at = thinned(at, most)
     return np.asarray((distinct[at] + distinct[(at - 1).clip(0)]) / 2)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from unseen.core.arrays import Ints, redraw
+from unseen.core.arrays import Ints, redraw, thinned
 from unseen.core.design import DEFAULT_FOLDS
 from unseen.core.estimate import Estimate
 from unseen.core.progress import Progress
@@ -34,7 +34,7 @@ def random_split_score(
     fold = np.argsort(np.argsort(redraw(fitter.data.draws[rows], 5))) % DEFAULT_FOLDS
     count = min(-(-_ENOUGH_HELD_OUT * DEFAULT_FOLDS // len(rows)), _MOST_FOLDS)
     folds = [(rows[fold != at], rows[fold == at]) for at in range(count)]
-    candidates, blanks = zip(*sound[:: -(-len(sound) // _MOST_CANDIDATES)], strict=True)
+    candidates, blanks = zip(*thinned(sound, _MOST_CANDIDATES), strict=True)
     with Progress("A random split") as progress:
         fits = fitter.fits(candidates, folds, progress)
     at_random = replace(fitter.data, truth=replace(fitter.data.truth, unit=None, time=None))

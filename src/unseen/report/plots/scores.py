@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from unseen.core.arrays import thinned
 from unseen.core.estimate import Estimate, figure
 from unseen.core.manifest import Manifest
 from unseen.core.results import Point, Selection
@@ -95,7 +96,7 @@ def _curve(
         scores.T, ("train", "validation"), ("training", "validation"), strict=True
     ):
         marks += [Line(at, line, colour, label, colour == "train"), Dots(at, line, colour, size=6)]
-    x = Axis(along, -0.3, len(points) - 0.7, list(enumerate(names))[:: -(-len(at) // _MOST_TICKS)])
+    x = Axis(along, -0.3, len(points) - 0.7, thinned(list(enumerate(names)), _MOST_TICKS))
     told = ", ".join(
         f"{figure(p.validation)} at {n}" for p, n in zip(points[:12], names, strict=False)
     )

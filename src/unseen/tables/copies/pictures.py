@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from unseen.core.arrays import Array, Ints, components, draws_by_position, rank_in_runs
+from unseen.core.arrays import Array, Ints, components, draws_by_position, rank_in_runs, thinned
 
 SIDE = 32
 _SPANS = np.array([(0, 1), (0.05, 0.95), (0.09, 1), (0, 0.91), (0.1, 0.9)], np.float32)
@@ -101,7 +101,7 @@ def _leaves(
     if (len(asked) <= _LEAF and len(among) <= _MOST_CROPS) or len(asked) < 2 or not len(among):
         # Many pictures may be nearly the same, and no plane parts those.
         if len(among):
-            yield asked, among[:: -(-len(among) // _MOST_CROPS)]
+            yield asked, thinned(among, _MOST_CROPS)
         return
     drawn = flips[asked[draws_by_position(4, seed) % np.uint64(len(asked))]]
     plane = drawn[0] - drawn[1] + (drawn[2] - drawn[3]) / 2
