@@ -58,26 +58,31 @@ class _Trace:
 
 def find_entity(sample: Sample, ids: Sequence[str], unfit: Sequence[str]) -> Entity | None:
     """`unfit` columns may show an entity, but not be one."""
-    rows, found = sample.distinct_rows(ids), []
-    compared = sample.compared(ids)
+    candidates = []
     for name, variable in sample.variables.items():
         by_prefix = name in ids and variable.kind == "text"
         if by_prefix:
             variable = Variable(name, "text", prefixes(variable.values))
         if name not in unfit and (by_prefix or name not in ids) and _could_be(variable, sample):
-            others = [each for each in compared if each.name != name]
-            found.append(_entity(variable, by_prefix, others, rows, sample))
+            candidates.append((variable, by_prefix))
+    if not candidates:
+        return None
+    rows, compared = sample.distinct_rows(ids), sample.compared(ids)
+    found = (
+        _entity(variable, by_prefix, [v for v in compared if v.name != variable.name], rows, sample)
+        for variable, by_prefix in candidates
+    )
     return max(filter(None, found), key=lambda each: each.strength, default=None)
 
 
 def _could_be(variable: Variable, sample: Sample) -> bool:
+    if not (variable.is_whole or variable.kind == "text"):
+        return False
     counts, name = variable.counts, variable.name
     if len(counts) < _FEWEST_NAMED or counts.sum() < len(sample) / 2:
         return False
     if _is_named_a_being(variable):
-        return (variable.is_whole or variable.kind == "text") and int(counts.max()) < len(
-            sample
-        ) / 2
+        return int(counts.max()) < len(sample) / 2
     if len(counts) < _FEWEST or counts.max() > _LARGEST_SHARE * counts.sum():
         return False
     if names.names_a_cycle(name) and not names.names_an_id(name):
@@ -85,9 +90,9 @@ def _could_be(variable: Variable, sample: Sample) -> bool:
     if variable.kind == "text":
         is_prose = variable.values.str.contains(FREE_TEXT).sum() > len(sample) / 4
         return not (is_prose or variable.holds_months)
-    are_years = np.nanmin(variable.numbers) > 1800 and np.nanmax(variable.numbers) < 2100
+    are_years = variable.known.min() > 1800 and variable.known.max() < 2100
     is_like_ids = not are_years and (holds_labels(variable) or len(counts) >= _MANY)
-    return variable.is_whole and (is_like_ids or names.names_an_id(name))
+    return is_like_ids or names.names_an_id(name)
 
 
 def _is_named_a_being(variable: Variable) -> bool:
@@ -121,9 +126,7 @@ def _entity(
         is_entity = False
     elif holds_labels(variable):
         # Doses are laid out in runs too, but seldom numbered one by one.
-        is_numbered = variable.kind == "text" or np.ptp(
-            variable.numbers[variable.codes >= 0]
-        ) < len(counts)
+        is_numbered = variable.kind == "text" or np.ptp(variable.known) < len(counts)
         is_laid_out = bool(is_many and are_even and are_together and is_numbered)
         # A count of 0 to 10 looks like made-up numbers too.
         is_broad = trace.is_broad and (variable.kind == "text" or bool(trace.constant) or is_many)

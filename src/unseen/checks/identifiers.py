@@ -30,7 +30,7 @@ def holds_labels(variable: Variable) -> bool:
     """Whether its values look made up to tell things apart: P017, or numbers spread evenly."""
     if variable.kind == "text":
         return bool((variable.values.drop_nulls().unique().str.contains(_CODE)).mean() > 0.9)  # type: ignore[operator]
-    distinct = np.unique(variable.numbers[variable.codes >= 0])
+    distinct = np.unique(variable.known)
     if not variable.is_whole or len(distinct) < 3 or distinct[0] < 0:
         return False
     along = (distinct - distinct[0]) / np.ptp(distinct)
@@ -39,9 +39,10 @@ def holds_labels(variable: Variable) -> bool:
 
 
 def _kind_of_id(variable: Variable, sample: Sample) -> str | None:
-    name, known = variable.name, variable.numbers[variable.codes >= 0]
+    name, known = variable.name, variable.known
     if (
-        len(known) < max(_FEWEST_ROWS, 0.9 * len(sample))
+        not (variable.kind == "text" or variable.is_whole)
+        or len(known) < max(_FEWEST_ROWS, 0.9 * len(sample))
         or sharing(variable, sample) > _MOST_SHARING
     ):
         return None
@@ -51,7 +52,7 @@ def _kind_of_id(variable: Variable, sample: Sample) -> str | None:
             return None
         is_code = not variable.values.str.contains(r"\s").any() or holds_labels(variable)
         return AN_ID if is_code or is_named else None
-    if not variable.is_whole or (names_a_time(name) and not is_named):
+    if names_a_time(name) and not is_named:
         return None
     if names_a_rank(name):
         return None

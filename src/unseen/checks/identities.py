@@ -4,11 +4,13 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from unseen.checks.sample import Variable
-from unseen.core.arrays import Floats, Ints, Mask, dense_codes
+from unseen.core.arrays import Array, Floats, Ints, Mask, dense_codes
 
 EXACT = 0.98
 _MOST_CLASSES, _MOST_BANDS, _FEWEST_KNOWN = 200, 20, 30
@@ -24,6 +26,10 @@ class Target:
     is_class: bool
     unit: Ints
     doubt: float
+
+    @cached_property
+    def variable(self) -> Variable:
+        return Variable("", "number", pl.Series(self.numbers))
 
     def is_beyond_chance(self, levels: Ints, misses: int, rows: Mask | slice = slice(None)) -> bool:
         """Whether a column at random would hardly match these levels of the rows so well."""
@@ -42,23 +48,26 @@ def restatement(variable: Variable, target: Target) -> str | None:
     is_gap, y = variable.codes < 0, target.numbers
     if is_gap.any() and _marks_a_value(is_gap, target):
         return "is empty for just one value of the target"
-    x, known = variable.numbers[~is_gap], ~is_gap
+    x, known = variable.known, ~is_gap
     if len(x) < min(len(y) / 2, _FEWEST_KNOWN) or len(variable.counts) < 2:
         return None
     if variable.kind == "text":
         if target.is_class or len(variable.counts) > _MOST_BANDS:
             return None
-        x = _by_median(x, y[known])
+        x = _by_median(variable.codes, target.variable, known)[known]
+    is_binary = target.is_class and len(target.variable.counts) == 2
     is_usual = variable.codes == variable.counts.argmax()
-    is_binary = target.is_class and np.ptp(y) == 1
     if is_binary and len(variable.counts) > 10 and _marks_a_value(is_usual, target):
         return "has one value for just one class"
-    y = _by_median(y[known], x) if target.is_class else y[known]
-    levels = [dense_codes(each)[0] for each in (x, y)]
-    if not levels[1].any() or abs(together := np.corrcoef(np.array(levels, float))[0, 1]) < 0.1:
+    along_x = x if variable.kind == "text" else variable.codes[known]
+    if target.is_class:
+        y = along_y = _by_median(target.variable.codes, variable, known)[known]
+    else:
+        y, along_y = y[known], dense_codes(target.variable.codes[known])[0]
+    if abs(together := _correlation(along_x, along_y)) < 0.1:
         return None
-    y = y * np.sign(together)
-    coarse, fine = (y, x) if levels[1].max() <= levels[0].max() else (x, y)
+    x, y = x.astype(float), y * np.sign(together)
+    coarse, fine = (y, x) if along_y.max() <= along_x.max() else (x, y)
     # Cheap, and true of every column that could pass: nearly all rows are near their place.
     in_order = coarse[np.lexsort((coarse, fine))]
     if np.mean(np.diff(in_order) < 0) > 1.5 * (1 - EXACT):
@@ -86,7 +95,7 @@ def restatement(variable: Variable, target: Target) -> str | None:
 
 def spelling(variables: Sequence[Variable], target: Target) -> list[str]:
     """Columns that each follow from the class, and are one-to-one with it, alone or together."""
-    classes, counts = dense_codes(target.numbers)
+    classes, counts = target.variable.codes, target.variable.counts
     if len(counts) > min(_MOST_CLASSES, len(classes) / 3):
         return []
     alone, parts = [], []
@@ -116,21 +125,31 @@ def _tells_apart(of_class: Ints, counts: Ints) -> bool:
 
 
 def _marks_a_value(flag: Mask, target: Target) -> bool:
-    y = target.numbers
-    for side in (flag, ~flag):
-        if side.any():
-            values, counts = np.unique(y[side], return_counts=True)
-            is_value = y == values[counts.argmax()]
-            if target.is_beyond_chance(is_value.astype(np.intp), int((is_value != side).sum())):
-                return True
+    codes, counts = target.variable.codes, target.variable.counts
+    flagged = np.bincount(codes[flag], minlength=len(counts))
+    for side in (flagged, counts - flagged):
+        value = side.argmax()
+        misses = int(side.sum() + counts[value] - 2 * side[value])
+        is_close = side[value] and misses <= (1 - EXACT) * len(codes)
+        if is_close and target.is_beyond_chance((codes == value).astype(np.intp), misses):
+            return True
     return False
 
 
-def _by_median(classes: Floats, x: Floats) -> Floats:
-    """The classes, numbered in the order in which they lie along x."""
-    codes, counts = dense_codes(classes)
-    middles = x[np.lexsort((x, codes))][counts.cumsum() - (counts + 1) // 2]
-    return np.asarray(middles.argsort().argsort()[codes], float)
+def _by_median(classes: Ints, along: Variable, known: Mask) -> Array:
+    """Each row's class, numbered in the order in which those of the known rows lie."""
+    rows = along.order[known[along.order]]
+    counts = np.bincount(own := classes[rows], minlength=classes.max() + 1)
+    rows = rows[own.astype(np.min_scalar_type(len(counts))).argsort(kind="stable")]
+    middles = along.numbers[rows[(counts.cumsum() - (counts + 1) // 2)[counts > 0]]]
+    places = np.zeros(len(counts), np.intp)
+    places[counts > 0] = middles.argsort().argsort()
+    return places[classes]
+
+
+def _correlation(one: Array, other: Array) -> float:
+    one, other = one - one.sum() / len(one), other - other.sum() / len(other)
+    return float(one @ other / (math.sqrt((one @ one) * (other @ other)) or 1))
 
 
 def _longest_rise(values: Floats) -> Ints:

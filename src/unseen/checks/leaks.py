@@ -65,7 +65,7 @@ def strengths(variables: Sequence[Variable], truth: Array, task: Task) -> dict[s
         truth = truth[:, None] == commonest
     aims = truth.reshape(len(truth), -1)[:, :_MOST_LABELS].astype(float)
     aims /= abs(aims).max() or 1
-    aims -= aims.mean(axis=0)
+    aims = np.ascontiguousarray((aims - aims.mean(axis=0)).T)
     found = {each.name: _explained(each, aims, task.kind == "regression") for each in variables}
     return dict(sorted(found.items(), key=lambda each: -each[1]))
 
@@ -81,21 +81,23 @@ def very_strong(strength: dict[str, float]) -> Found | None:
 
 
 def _explained(variable: Variable, aims: Floats, is_number: bool) -> float:
-    known = variable.codes >= 0
-    if (
-        known.sum() < max(_FEWEST_ROWS, len(known) / 2)
-        or not (aims := aims[known] - aims[known].mean(0)).any()
-    ):
+    """`aims` has a centred line for each label."""
+    codes, counts, known = variable.codes, variable.counts, variable.codes >= 0
+    if len(variable.known) < max(_FEWEST_ROWS, len(known) / 2):
         return 0.0
-    codes, most = variable.codes[known], min(max(int(known.sum()) // 10, 2), 20)
-    if variable.kind != "text" and len(variable.counts) > most:
-        codes = ((variable.counts.cumsum() - variable.counts) * most // len(codes))[codes]
+    if len(variable.known) < len(known):
+        codes, aims = codes[known], aims[:, known] - aims[:, known].mean(1, keepdims=True)
+    if not (total := np.vdot(aims, aims)):
+        return 0.0
+    most = min(max(len(codes) // 10, 2), 20)
+    if variable.kind != "text" and len(counts) > most:
+        codes = ((counts.cumsum() - counts) * most // len(codes))[codes]
     # Each row is predicted by the others of its level, so that many levels gain nothing by chance.
-    sums = np.column_stack([np.bincount(codes, each) for each in aims.T])[codes] - aims
-    others = np.bincount(codes)[codes, None] - 1
-    share = 1 - float(((aims - sums / others.clip(1)) ** 2).sum() / (aims**2).sum())
-    if is_number and variable.kind != "text" and len(variable.counts) > 1:
-        ranks = Variable("", "number", pl.Series(aims[:, 0])).ranks
+    others = np.maximum(np.bincount(codes) - 1, 1)[codes]
+    errors = (each - (np.bincount(codes, each)[codes] - each) / others for each in aims)
+    share = 1 - sum(each @ each for each in errors) / total
+    if is_number and variable.kind != "text" and len(counts) > 1:
+        ranks = Variable("", "number", pl.Series(aims[0])).ranks
         share = max(
             share, 1 - (1 - np.mean(ranks * variable.ranks[known]) ** 2) * (1 + 4 / len(codes))
         )

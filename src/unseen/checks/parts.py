@@ -6,7 +6,7 @@ import numpy as np
 
 from unseen.checks.found import Found
 from unseen.checks.sample import Sample, Variable
-from unseen.core.arrays import Ints, Mask
+from unseen.core.arrays import Floats, Ints, Mask
 from unseen.core.errors import counted, listed
 from unseen.core.roles import Task
 
@@ -24,7 +24,8 @@ def shift(sample: Sample, is_test: Mask, unit: Ints, is_expected: bool) -> Found
     # A group counts once, since its rows may be all alike.
     chance = sum(1 / max(len(np.unique(unit[side])), 1) for side in (is_test, ~is_test))
     least = math.sqrt(math.log(2 * max(len(sample.variables), 1) / _RISK) * chance / 2)
-    gaps = {name: _gap(each, is_test) for name, each in sample.variables.items()}
+    say = np.where(is_test, 1 / (is_test.sum() or 1), -1 / ((~is_test).sum() or 1))
+    gaps = {name: _gap(each, say) for name, each in sample.variables.items()}
     moved = sorted((n for n in gaps if gaps[n] > max(_SLIGHT, least)), key=lambda n: -gaps[n])
     if not moved:
         return None
@@ -81,11 +82,10 @@ def small_test_set(rows: int, groups: int | None) -> Found | None:
     return Found("small-test-set", f"The test set has only {size}", remedy, rows=rows)
 
 
-def _gap(variable: Variable, is_test: Mask) -> float:
-    """Kolmogorov's distance, with gaps as the least value; for text, that of any one category."""
-    size = len(variable.counts) + 1
-    test, train = (
-        np.bincount(variable.codes[side] + 1, minlength=size) / (side.sum() or 1)
-        for side in (is_test, ~is_test)
-    )
-    return float(abs(test - train if variable.kind == "text" else (test - train).cumsum()).max())
+def _gap(variable: Variable, say: Floats) -> float:
+    """Kolmogorov's distance, with gaps as the least value; for text, that of any one category.
+
+    `say` is each row's share of its part, negative in training.
+    """
+    excess = np.bincount(variable.codes + 1, say)
+    return round(float(abs(excess if variable.kind == "text" else excess.cumsum()).max()), 12)

@@ -42,12 +42,24 @@ class Variable:
         if self.kind == "text":
             ranks = self.values.rank("dense").fill_null(0).to_numpy()
             return np.asarray(ranks.astype(np.intp) - 1)
-        codes = np.unique(self.numbers, return_inverse=True)[1]
-        return np.where(np.isnan(self.numbers), -1, codes)
+        ordered, codes = self.numbers[self.order], np.full(len(self.numbers), -1)
+        codes[self.order[:1]] = 0
+        codes[self.order[1:]] = (ordered[1:] != ordered[:-1]).cumsum()
+        return codes
+
+    @cached_property
+    def order(self) -> Ints:
+        """The rows that have a value, from the least value up."""
+        return self.numbers.argsort()[: len(self.known)]
+
+    @cached_property
+    def known(self) -> Floats:
+        """The numbers without the gaps."""
+        return self.numbers[~np.isnan(self.numbers)]
 
     @cached_property
     def counts(self) -> Ints:
-        return np.bincount(self.codes[self.codes >= 0])
+        return np.bincount(self.codes + 1)[1:]
 
     @cached_property
     def numbers(self) -> Floats:
@@ -66,17 +78,19 @@ class Variable:
 
     @cached_property
     def is_whole(self) -> bool:
-        known = self.numbers[self.codes >= 0]
-        return self.kind == "number" and bool((known % 1 == 0).all())
+        return self.kind == "number" and bool((np.floor(self.known) == self.known).all())
 
     @cached_property
     def holds_months(self) -> bool:
         is_short = self.kind == "text" and len(self.counts) <= 12
         return is_short and month_numbers(self.values).count() == self.values.count()
 
-    @property
+    @cached_property
     def varies(self) -> bool:
-        return bool(self.counts.max(initial=0) < _NEARLY_CONSTANT * self.counts.sum())
+        # A value that most rows have is the middle one.
+        known, middle = self.known, len(self.known) // 2
+        usual = np.count_nonzero(known == np.partition(known, middle)[middle]) if len(known) else 0
+        return bool(usual < _NEARLY_CONSTANT * len(known))
 
     def distance(self, one: Ints, other: Ints) -> float:
         """Between these pairs of rows: 0 if they are equal, and 1 if they are as rows at random."""
@@ -101,7 +115,8 @@ class Sample:
     @staticmethod
     def of(table: Table, columns: Sequence[Column], positions: Ints, total: int) -> "Sample":
         cells = table.frame([column.name for column in columns], positions)
-        return Sample({c.name: Variable.of(cells[c.name], c) for c in columns}, positions, total)
+        variables = map(Variable.of, cells, columns)
+        return Sample({each.name: each for each in variables}, positions, total)
 
     def __len__(self) -> int:
         return len(self.positions)

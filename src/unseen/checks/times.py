@@ -72,7 +72,7 @@ def _candidates(sample: Sample) -> Iterator[tuple[tuple[str, ...], Variable]]:
 
 def _is_a_stamp(variable: Variable) -> bool:
     """Whether it holds dates as 20150131, or seconds or milliseconds since 1970 in 2000 to 2040."""
-    known = variable.numbers[variable.codes >= 0]
+    known = variable.known
     if not (variable.is_whole and len(known)):
         return False
     if known.min() > 19_000_000 and known.max() < 21_000_000:
@@ -82,7 +82,7 @@ def _is_a_stamp(variable: Variable) -> bool:
 
 def _is_a_serial(variable: Variable) -> bool:
     """Whether it holds a spreadsheet's days since 1900, in 1990 to 2040, and no ids."""
-    known = variable.numbers[variable.codes >= 0]
+    known = variable.known
     if (
         variable.kind != "number"
         or not len(known)

@@ -61,9 +61,10 @@ def infer_columns(
 
 def _is_plain(cells: pl.Series) -> bool:
     """Whether every cell is empty or a number as a program writes it."""
+    sample = spread_sample(cells)
     return all(
         some.cast(pl.Float64, strict=False).null_count() == some.null_count()
-        for some in (spread_sample(cells), cells)
+        for some in ([sample] if sample is cells else [sample, cells])
     )
 
 

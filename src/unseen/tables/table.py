@@ -65,10 +65,10 @@ class Table:
 
     def frame(self, names: Sequence[str], rows: Ints | None = None) -> pl.DataFrame:
         """These columns of all rows, or of some in any order."""
-        if rows is None:
-            return pl.DataFrame([self.cells[name] for name in names])
-        at = pl.Series(rows, dtype=pl.get_index_type())
-        return pl.DataFrame([self.cells[name][at] for name in names])
+        chosen = pl.DataFrame([self.cells[name] for name in names])
+        if rows is None or not names:
+            return chosen
+        return chosen[pl.Series(rows, dtype=pl.get_index_type())]
 
     @property
     def image_names(self) -> pl.Series | None:

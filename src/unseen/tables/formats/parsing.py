@@ -18,7 +18,7 @@ from unseen.tables.table import Table
 
 Schema = Mapping[str, type[pl.DataType]]
 
-_HEAD_BYTES = 1 << 16
+_HEAD_BYTES, _HEAD_BYTES_A_COLUMN = 1 << 16, 1 << 7
 # Below this, reading every column as text costs nothing worth saving.
 _PARSE_NUMBERS_FROM_BYTES = 1 << 22
 _THOUSANDS = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
@@ -89,7 +89,7 @@ def _parse_numbers(
     """Parse the columns that open with plain numbers as numbers; None if one goes on otherwise."""
     dotted = pl.col("dotted").sum()
     are_thousands = (dotted > 0) & (pl.col("thousands").sum() == dotted)
-    start = text.read(0, _HEAD_BYTES)
+    start = text.read(0, max(_HEAD_BYTES, _HEAD_BYTES_A_COLUMN * len(as_text)))
     try:
         head = parse_cells(start[: start.rfind(b"\n") + 1], separator, as_text, header)
         # As one long column, the cells of a wide table compile each pattern once.
