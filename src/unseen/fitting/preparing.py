@@ -1,6 +1,5 @@
 """From a raw table to a matrix. All that is learned here comes from the rows being fitted on."""
 
-import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib.util import find_spec
@@ -11,12 +10,12 @@ import msgspec
 import numpy as np
 import polars as pl
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.feature_extraction.text import TfidfVectorizer
 
 from unseen.core.arrays import Floats, Ints
 from unseen.core.schema import Column
 from unseen.fitting.effects import Targets
 from unseen.fitting.wide import Wide
+from unseen.fitting.words import Words
 from unseen.tables.cells import UNSPACED, folded, per_distinct
 from unseen.tables.columns import pads_codes
 from unseen.tables.formats.sparse import as_matrix, is_sparse
@@ -26,9 +25,7 @@ from unseen.tables.table import Table
 
 _MOST_LEVELS = 64
 _RARE_LEVEL = 5
-_MOST_WORDS = 300
 _TWO_WORDS = rf"\S\s+\S|[{UNSPACED}]{{6}}"
-_TOKEN = rf"[{UNSPACED}]|[^\W{UNSPACED}]{{2,}}"
 
 
 class Step(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -146,7 +143,7 @@ class Encode(Step):
         entries = _entries(X)
         if not (entries is not None or numbers.shape[1] or any(self.levels_) or any(self.words_)):
             raise ValueError("no feature has values that repeat or can be compared")
-        self.effects_, ready = {}, {at: matrix for at, (_, matrix) in counted.items()}
+        self.effects_, ready = {}, {at: matrix.toarray() for at, (_, matrix) in counted.items()}
         if self.target and texts and y is not None:
             targets = Targets.of(y, self.target, sample_weight)
             fold = cache(folds or (lambda: np.arange(len(X)) % 5))
@@ -215,7 +212,8 @@ class Encode(Step):
             if at in ready:
                 pieces.append(ready[at])
             elif (words := self.words_[at]) is not None:
-                pieces.append(words.transform(text.to_list()).toarray())
+                # In format 1 it may be a TfidfVectorizer, which answers the same call.
+                pieces.append(words.transform(text).toarray())
             elif at in self.effects_:
                 levels, effects = self.effects_[at]
                 pieces.append(effects[_codes(text, levels)])
@@ -288,13 +286,7 @@ def _levels(text: pl.Series) -> list[str]:
     return sorted(commonest["level"])
 
 
-def _words(text: pl.Series) -> tuple[TfidfVectorizer, Floats] | None:
+def _words(text: pl.Series) -> tuple[Words, Any] | None:
     written = text.filter(text != "")
-    if _has_many(text) and 2 * written.str.contains(_TWO_WORDS).sum() > len(written):
-        # scikit-learn raises where no word is in two texts.
-        with contextlib.suppress(ValueError):
-            words = TfidfVectorizer(
-                min_df=2, max_features=_MOST_WORDS, token_pattern=_TOKEN, sublinear_tf=True
-            )
-            return words, words.fit_transform(text.to_list()).toarray()
-    return None
+    is_free = _has_many(text) and 2 * written.str.contains(_TWO_WORDS).sum() > len(written)
+    return Words.fitted(text) if is_free else None
