@@ -175,6 +175,9 @@ def rank_in_runs(ordered: Array) -> Ints:
 
 def components(one: Ints, other: Ints, count: int) -> Ints:
     """A code for each of so many nodes, the same for those that these edges connect."""
+    if not len(one):
+        # Importing SciPy's graphs takes a fifth of a second.
+        return np.arange(count)
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 

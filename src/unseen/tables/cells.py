@@ -35,7 +35,7 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 def folded(text: pl.Series) -> pl.Series:
     """Text for comparing: one case, and one form of each accent, space and wide letter."""
-    is_ascii = not text.str.contains(r"[^\x00-\x7f]").any()
+    is_ascii = text.str.len_bytes().sum() == text.str.len_chars().sum()
     return (text if is_ascii else text.str.normalize("NFKC")).str.to_lowercase()
 
 

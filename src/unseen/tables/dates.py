@@ -1,5 +1,6 @@
 """Dates as people write them."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -21,6 +22,7 @@ _CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f%#z", 
 _NO_MONTH = "(1[3-9]|[23][0-9])"
 _QUARTERS = {"Q1": "01", "Q2": "04", "Q3": "07", "Q4": "10"}
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_DIGIT_OR_MONTH = rf"(?i)^\W*\d|{'|'.join(_MONTHS)}"
 _MOST_SPELLINGS = 12
 _MOMENT = pl.Datetime("us")
 
@@ -51,7 +53,9 @@ def _read_any(text: pl.Series, order: DateOrder | None) -> pl.Series:
         some = text.gather(left)
         if some.is_empty():
             break
-        spelling = next((each for each in spellings if _read(some[:1], each).count()), None)
+        # Trying every spelling on a label such as "class 12" would take long.
+        tried = spellings if re.search(_DIGIT_OR_MONTH, some[0]) else ()
+        spelling = next((each for each in tried if _read(some[:1], each).count()), None)
         if spelling is None:
             left = left.filter(some.str.contains(_LOOKS_LIKE_A_DATE) & (some != some[0]))
             continue

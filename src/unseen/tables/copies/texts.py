@@ -4,7 +4,9 @@ A text is the set of its words and of its pairs of neighbouring words. Two are n
 share half of all that is in either. MinHash finds the pairs that are worth comparing.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,7 @@ from unseen.tables.keys import hash_labels
 
 _BANDS, _PER_BAND, _SHARED = 24, 3, 0.5
 _FEWEST_WORDS = 5
-_TEXTS_AT_ONCE, _WORDS_AT_ONCE, _PAIRS_AT_ONCE = 1 << 16, 1 << 16, 1 << 14
+_BYTES_AT_ONCE, _WORDS_AT_ONCE, _PAIRS_AT_ONCE = 1 << 22, 1 << 16, 1 << 14
 
 
 @dataclass(frozen=True)
@@ -29,21 +31,22 @@ class Texts:
 
     @staticmethod
     def of(cells: pl.Series) -> "Texts":
-        words, counts = [], []
-        for first in range(0, len(cells), _TEXTS_AT_ONCE):
-            some = folded(cells.slice(first, _TEXTS_AT_ONCE).fill_null("")).str.extract_all(WORD)
-            counts.append(some.list.len().to_numpy())
-            flat = some.explode(empty_as_null=False)
-            known = flat.unique()
-            words.append(hash_labels(known)[flat.cast(pl.Enum(known)).to_physical().to_numpy()])
-        lengths = np.concatenate(counts).astype(np.intp)
-        return Texts(np.concatenate(words), lengths.cumsum() - lengths, lengths)
+        sizes = cells.str.len_bytes().fill_null(0).to_numpy()
+        with ThreadPoolExecutor(2) as pool:
+            batches = (cells[some] for some in _batches(sizes, _BYTES_AT_ONCE))
+            words, lengths = map(np.concatenate, zip(*pool.map(_words, batches), strict=True))
+        return Texts(words, lengths.cumsum() - lengths, lengths)
 
     def wordings(self) -> Hashes:
         """Equal for the same words in the same order."""
-        place = np.arange(len(self.words)) - self.starts.repeat(self.lengths)
-        sums = np.append(np.uint64(0), mix(self.words + place.astype(np.uint64)).cumsum())
-        return np.asarray(sums[self.starts + self.lengths] - sums[self.starts])
+        wordings = np.empty(len(self.starts), np.uint64)
+        for some in _batches(self.lengths, _WORDS_AT_ONCE):
+            first, lengths = self.starts[some.start], self.lengths[some]
+            starts, words = self.starts[some] - first, self.words[first:][: lengths.sum()]
+            place = np.arange(len(words)) - starts.repeat(lengths)
+            sums = np.append(np.uint64(0), mix(words + place.astype(np.uint64)).cumsum())
+            wordings[some] = sums[starts + lengths] - sums[starts]
+        return wordings
 
     def terms(self, texts: Ints) -> tuple[Hashes, Ints]:
         """Beside each word of these texts, its pair with the next; and the text that it is in."""
@@ -85,13 +88,30 @@ def reworded_pairs(texts: Texts, among: Ints) -> tuple[Ints, Ints]:
 def _least_hashes(texts: Texts, among: Ints) -> Array:
     factors = draws_by_position(_BANDS * _PER_BAND, 0).astype(np.uint32) | np.uint32(1)
     least = np.empty((len(factors), len(among)), np.uint32)
-    batch = texts.lengths[among].cumsum() // _WORDS_AT_ONCE
-    for some in np.split(np.arange(len(among)), np.flatnonzero(np.diff(batch)) + 1):
+
+    def fill(some: slice) -> None:
         terms, owner = texts.terms(among[some])
         short, starts = terms.astype(np.uint32), np.flatnonzero(np.diff(owner, prepend=-1))
         for row, factor in zip(least, factors, strict=True):
             row[some] = np.minimum.reduceat(short * factor, starts)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(fill, _batches(texts.lengths[among], _WORDS_AT_ONCE)))
     return least
+
+
+def _words(cells: pl.Series) -> tuple[Hashes, Ints]:
+    found = folded(cells.fill_null("")).str.extract_all(WORD)
+    flat = found.explode(empty_as_null=False)
+    known = flat.unique()
+    words = hash_labels(known)[flat.cast(pl.Enum(known)).to_physical().to_numpy()]
+    return words, found.list.len().to_numpy().astype(np.intp)
+
+
+def _batches(sizes: Ints, most: int) -> list[slice]:
+    """Runs of texts whose sizes add up to about so much."""
+    cuts = np.flatnonzero(np.diff(sizes.cumsum(dtype=np.int64) // most)) + 1
+    return list(starmap(slice, pairwise([0, *cuts.tolist(), len(sizes)])))
 
 
 def _shares(texts: Texts, one: Ints, other: Ints) -> Any:
