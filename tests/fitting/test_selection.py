@@ -4,7 +4,7 @@ import pytest
 from lightgbm import LGBMClassifier
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import StackingRegressor
+from sklearn.ensemble import RandomForestRegressor, StackingRegressor
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -13,7 +13,7 @@ from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC, LinearSVC
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from xgboost import XGBClassifier
 
 import unseen
@@ -220,3 +220,28 @@ def test_boosting_libraries_take_labels_that_are_text(sales, kind, threshold):
 def test_margins_of_pairs_are_not_taken_for_those_of_classes(houses):
     study = unseen.run(houses, "town", model=SVC(decision_function_shape="ovo"))
     assert study.test["auc"].value is None
+
+
+def test_a_forest_that_has_all_cores_is_the_same_forest():
+    X = np.random.default_rng(0).normal(size=(6500, 2))
+    forest = {"forest": RandomForestRegressor(4)}
+    one, two = (unseen.split(X, X.prod(axis=1)).select(forest, jobs=jobs) for jobs in (1, 2))
+    assert one.winner == two.winner
+    assert np.array_equal(one.predict(X), two.predict(X))
+    assert two.model[-1].n_jobs is None
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "log_loss"])
+def test_many_classes_keep_probabilities_only_for_a_metric_that_needs_them(metric):
+    y = np.arange(1500) % 150
+    table = pl.DataFrame({"x": y + np.random.default_rng(0).normal(size=1500), "y": y})
+    model = DecisionTreeClassifier(min_samples_leaf=3)
+    study = unseen.run(
+        table, "y", task="classification", model=model, metric=metric, no_infer=True, out="s"
+    )
+    scoring = {"accuracy": "accuracy", "log_loss": "neg_log_loss"}[metric]
+    X, y = study.train.drop("y"), study.train["y"]
+    theirs = cross_validate(model, X, y, cv=study.folds, scoring=scoring)["test_score"]
+    assert study.winner.folds == pytest.approx(abs(theirs))
+    assert ("probabilities" in pl.read_parquet("s/predictions.parquet")) == (metric == "log_loss")
+    assert study.test["auc"].value > 0.7

@@ -26,13 +26,16 @@ def quietly() -> Iterator[None]:
         yield
 
 
-def predict(model: Any, inputs: Any, task: Task, classes: Array) -> Predictions:
+def predict(
+    model: Any, inputs: Any, task: Task, classes: Array, with_scores: bool = True
+) -> Predictions:
     if task.kind == "regression":
         return Predictions(_finite(model.predict(inputs)).reshape(np.shape(inputs)[0]))
     are_probabilities, raw = hasattr(model, "predict_proba"), None
     # One against one, the margins are those of pairs of classes.
     by_pairs = getattr(model, "decision_function_shape", None) == "ovo" and len(classes) > 2
-    if are_probabilities or (hasattr(model, "decision_function") and not by_pairs):
+    has_margins = hasattr(model, "decision_function") and not by_pairs
+    if with_scores and (are_probabilities or has_margins):
         raw = model.predict_proba(inputs) if are_probabilities else model.decision_function(inputs)
     if task.kind == "multilabel":
         values = np.asarray(model.predict(inputs)).astype(np.int8)

@@ -11,12 +11,17 @@ from unseen.fitting.estimators import quietly
 from unseen.fitting.inside import Inside
 from unseen.fitting.labels import WithLabels, needs_codes
 from unseen.fitting.preparing import ReadColumns
-from unseen.loop.steps import fit_step, steps_of
+from unseen.loop.steps import fit_step, spread_over, steps_of
 from unseen.loop.workers import thread_limit
 
 
 def fit_final(
-    steps: Pipeline, reader: ReadColumns, data: Dataset, rows: Ints, threshold: float | None
+    steps: Pipeline,
+    reader: ReadColumns,
+    data: Dataset,
+    rows: Ints,
+    threshold: float | None,
+    jobs: int = 1,
 ) -> Pipeline:
     """Fit a copy of the steps on these rows, just as the loop does on a fold."""
     fitted, inside = clone(steps), Inside.of(data)
@@ -30,7 +35,8 @@ def fit_final(
                 arguments = inside.arguments(step, step.estimator, rows)
                 adapted = [k for k, now in step.estimator.get_params().items() if now is not own[k]]
                 if step.is_last:
-                    step.estimator.fit(X, y, **arguments)
+                    with spread_over(jobs if step.can_spread(len(rows)) else 1):
+                        step.estimator.fit(X, y, **arguments)
                 else:
                     X = fit_step(step.estimator, X, y, arguments)
                 # Folds of these rows would be wrong for any later fit.

@@ -36,16 +36,25 @@ log = logging.getLogger("unseen")
 Fit = Outcome | str
 
 _MOST_TRAINING_ROWS_SCORED = 20_000
+# Past this, a probability for each row, class and fit takes more time and room than the fits.
+_MANY_CLASSES = 100
 
 
 class Fitter:
     """`context` is all else that a fit depends on, such as the roles and the versions."""
 
-    def __init__(self, data: Dataset, journal: Journal, jobs: int, context: Any) -> None:
+    def __init__(
+        self, data: Dataset, journal: Journal, jobs: int, context: Any, needs_scores: bool
+    ) -> None:
         self.data, self._journal = data, journal
         self._workers = ThriftyWorkers(jobs, math.prod(data.features.shape))
         self._inside = Inside.of(data)
-        self._context = signature(context, data.keys, data.draws, data.truth, data.task)
+        classes = max(len(data.classes) * (data.task.kind == "classification"), _MANY_CLASSES)
+        self._with_scores = needs_scores or classes == _MANY_CLASSES
+        self._training_rows = _MOST_TRAINING_ROWS_SCORED * _MANY_CLASSES // classes
+        self._context = signature(
+            context, data.keys, data.draws, data.truth, data.task, self._with_scores
+        )
         self._is_resumed = bool(journal.outcomes)
 
     def fits(
@@ -102,8 +111,8 @@ class Fitter:
             is_coded = needs_codes(some[0].steps, data)
             classes = np.arange(len(data.classes)) if is_coded else data.classes
             y = data.truth.values if is_coded else data.labels
-            rows = Data(data.features, y, _MOST_TRAINING_ROWS_SCORED)
-            judge = _StudyJudge(self._inside, data.task, classes)
+            rows = Data(data.features, y, self._training_rows)
+            judge = _StudyJudge(self._inside, data.task, classes, self._with_scores)
             place = {each.id: at for at, each in enumerate(some)}
             skipped = {(place[name], fold) for name, fold in finished if name in place}
             steps = [each.steps for each in some]
@@ -116,6 +125,7 @@ class _StudyJudge:
     inside: Inside
     task: Task
     classes: Array
+    with_scores: bool
 
     def arguments(self, step: Step, estimator: Any, rows: Ints) -> dict[str, Any]:
         return self.inside.arguments(step, estimator, rows)
@@ -124,7 +134,7 @@ class _StudyJudge:
         assert inputs.training is not None
         try:
             held_out, training = (
-                predict(model, side.X, self.task, self.classes)
+                predict(model, side.X, self.task, self.classes, self.with_scores)
                 for side in (inputs.held_out, inputs.training)
             )
         except Exception as error:

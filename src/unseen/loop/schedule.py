@@ -99,8 +99,19 @@ def _descend(
 def _finished(
     branches: Sequence[Branch], judge: Judge[Result], workers: Workers
 ) -> Iterator[Done[Result]]:
-    for _, results in workers.run([partial(finish, branch, judge) for branch in branches]):
+    forests = [each for each in branches if _can_spread(each)]
+    # Too few to fill the cores side by side, so each in turn gets them all.
+    in_turn = forests if len(forests) < workers.cores_for_a_lone_fit else []
+    others = [each for each in branches if not (in_turn and _can_spread(each))]
+    for _, results in workers.run([partial(finish, branch, judge) for branch in others]):
         yield from results
+    for branch in in_turn:
+        yield from finish(replace(branch, threads=workers.cores_for_a_lone_fit), judge)
+
+
+def _can_spread(branch: Branch) -> bool:
+    only, *others = branch.members
+    return not others and only.steps[-1].can_spread(len(branch.inputs.fitting.rows))
 
 
 def _all_folds_at_once(

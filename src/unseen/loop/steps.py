@@ -1,16 +1,20 @@
 """A pipeline as a list of steps, and what can be known of a step without running it."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import joblib
 import numpy as np
 from sklearn.pipeline import Pipeline
 
 from unseen.loop.signature import signature
 
 _KNOWN_PACKAGES = ("sklearn.", "unseen.", "numpy")
+# On fewer rows, a tree takes less time than handing it to a thread.
+_FEWEST_ROWS_FOR_THREADS = 5000
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,16 @@ class Step:
             or (isinstance(value, str) and value == "liblinear")
             for _, value in settings_of(self.estimator)
         )
+
+    def can_spread(self, rows: int) -> bool:
+        """Whether threads would share one fit, and give the same model: a forest's trees."""
+        is_forest = type(self.estimator).__module__ == "sklearn.ensemble._forest"
+        return is_forest and self.estimator.n_jobs is None and rows >= _FEWEST_ROWS_FOR_THREADS
+
+
+def spread_over(threads: int) -> AbstractContextManager[object]:
+    """For the fit alone: predictions would be summed in the order in which threads finish."""
+    return joblib.parallel_config("threading", n_jobs=threads) if threads > 1 else nullcontext()
 
 
 def steps_of(estimator: Any, path: str = "", is_last: bool = True) -> tuple[Step, ...]:

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from unseen.core.arrays import Ints
 from unseen.loop.families import Family, Member
 from unseen.loop.inputs import Inputs
-from unseen.loop.steps import Step, fit_step
+from unseen.loop.steps import Step, fit_step, spread_over
 
 Result = TypeVar("Result", covariant=True)
 
@@ -36,12 +36,16 @@ class Done(Generic[Result]):
 
 @dataclass(frozen=True)
 class Branch:
-    """Families on one fold. Each candidate's share of the steps so far took `seconds`."""
+    """Families on one fold. Each candidate's share of the steps so far took `seconds`.
+
+    A plain fit of the last step may use so many `threads`.
+    """
 
     fold: int
     inputs: Inputs
     families: tuple[Family, ...]
     seconds: float = 0
+    threads: int = 1
 
     @property
     def members(self) -> list[Member]:
@@ -107,7 +111,8 @@ def _plainly(member: Member, branch: Branch, judge: Judge[Result]) -> Done[Resul
         model, inputs = clone(last.estimator), _safe(inputs, last)
         fitting = inputs.fitting
         targets = () if fitting.y is None else (fitting.y,)
-        model.fit(fitting.X, *targets, **judge.arguments(last, model, fitting.rows))
+        with spread_over(branch.threads):
+            model.fit(fitting.X, *targets, **judge.arguments(last, model, fitting.rows))
     except Exception as error:
         return Done(member.position, branch.fold, judge.failed(error, time.perf_counter() - start))
     result = judge.judged(model, inputs, time.perf_counter() - start)

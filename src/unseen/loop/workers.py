@@ -34,6 +34,7 @@ class Workers:
 
     def __init__(self, jobs: int | None, pre_dispatch: int | str = "2*n_jobs") -> None:
         self.count: int = joblib.effective_n_jobs(jobs)
+        self.cores_for_a_lone_fit = 1
         self._pre_dispatch = pre_dispatch
         self._in_threads = False
         self._inner_threads: int | None = None
@@ -82,7 +83,7 @@ class Workers:
 class ThriftyWorkers(Workers):
     """Work in this process until others would save more time than they take to start.
 
-    Every fit has one thread, so that no result depends on the number of workers.
+    Every fit sums in one thread, so that no result depends on the number of workers.
     """
 
     # Fold by fold, the fits so far are a fair sample of those to come.
@@ -94,6 +95,7 @@ class ThriftyWorkers(Workers):
         self._is_tiny = cells < _FEWEST_CELLS_FOR_THREADS
         self._inner_threads = 1
         self._can_move = self._has_moved = False
+        self.cores_for_a_lone_fit = jobs if _has_default_back_end() else 1
 
     @contextlib.contextmanager
     def started(self, families: Sequence[Family]) -> Iterator[None]:
@@ -108,8 +110,7 @@ class ThriftyWorkers(Workers):
         if self.count == 1 or len(tasks) < 2:
             yield from _in_turn(waiting)
             return
-        if not isinstance(joblib.parallel.get_active_backend()[0], joblib.parallel.LokyBackend):
-            # The caller has chosen another back end.
+        if not _has_default_back_end():
             yield from self._processes(waiting)
             return
         if not (self._has_moved and self._can_move):
@@ -149,6 +150,10 @@ def thread_limit(threads: int | None, of: str | None = None) -> Any:
 def _libraries(modules_loaded: int) -> ThreadpoolController:
     """Finding them takes milliseconds, and only an import brings a new one."""
     return ThreadpoolController()
+
+
+def _has_default_back_end() -> bool:
+    return isinstance(joblib.parallel.get_active_backend()[0], joblib.parallel.LokyBackend)
 
 
 def _start_worker(parent: int) -> None:

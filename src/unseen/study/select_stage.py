@@ -43,7 +43,7 @@ from unseen.study.digest import digest_of
 from unseen.study.entered import entered_by_name, entered_outcomes
 from unseen.study.parts import FOR_FITTING, Loaded, load_parts
 from unseen.study.split.settling import check_can_fit
-from unseen.study.winner import fitted_on
+from unseen.study.winner import Chosen, fitted_on
 
 log = logging.getLogger("unseen")
 
@@ -51,15 +51,6 @@ log = logging.getLogger("unseen")
 _MOST_FOLDS_FOR_A_CURVE = 10
 # With this many units to a row, the copies are too few to have a price.
 _FEW_COPIES = 0.85
-
-
-@dataclass(frozen=True)
-class Chosen:
-    """The fitted winner and the metric, perhaps a function, of the selection with this digest."""
-
-    digest: str
-    model: Any
-    metric: Metric | None
 
 
 @dataclass(frozen=True)
@@ -81,7 +72,9 @@ def select(store: Store, manifest: Manifest, request: Request, predictions: Any)
         store, manifest, FOR_FITTING, sampled=not entered_by_name(predictions, set())
     )
     context = manifest.data.fingerprint, manifest.data.columns, manifest.roles, _versions()
-    fitter = Fitter(loaded.dataset, Journal(store), request.jobs, context)
+    named = request.metric is not None and named_metric(request.metric)
+    needs_scores = bool(named and named.needs in ("scores", "probabilities"))
+    fitter = Fitter(loaded.dataset, Journal(store), request.jobs, context, needs_scores)
     try:
         contest = _contest(loaded, request, predictions, fitter)
         selection, best = _selection(contest, loaded, request, fitter), contest.best.result
@@ -90,7 +83,7 @@ def select(store: Store, manifest: Manifest, request: Request, predictions: Any)
         model = None
         if candidate := contest.fitted.get(best.id):
             with waiting("Fitting the winner"):
-                model = fitted_on(candidate.steps, loaded, best.threshold)
+                model = fitted_on(candidate.steps, loaded, best.threshold, request.jobs)
             if store.path:
                 changes[MODEL] = [dump_model(model)]
                 is_own = best.source == "estimator"

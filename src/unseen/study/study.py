@@ -27,8 +27,8 @@ from unseen.store.folder import FolderStore, no_study
 if TYPE_CHECKING:
     from unseen.core.arrays import Ints
     from unseen.report.plots.plot import Plot
-    from unseen.study.select_stage import Chosen
     from unseen.study.split.options import ReadingOptions
+    from unseen.study.winner import Chosen
     from unseen.tables.formats.frames import FrameTable
 
 PathLike = str | os.PathLike[str]
@@ -143,8 +143,7 @@ class Study:
     @property
     def model(self) -> Any:
         """The winner, fitted on training and validation rows: a pipeline that takes raw tables."""
-        from unseen.study.select_stage import Chosen
-        from unseen.study.winner import load_winner, selection_of
+        from unseen.study.winner import Chosen, load_winner, selection_of
 
         manifest = self._manifest
         digest = selection_of(manifest).digest

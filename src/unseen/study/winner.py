@@ -1,6 +1,7 @@
 """The winning model: fitted, stored, loaded, and asked for predictions."""
 
 import logging
+from dataclasses import dataclass
 from typing import Any
 
 import sklearn
@@ -17,6 +18,7 @@ from unseen.fitting.estimators import predict, quietly
 from unseen.fitting.final import fit_final
 from unseen.fitting.labels import WithLabels
 from unseen.fitting.preparing import ReadColumns
+from unseen.scoring.metrics import Metric
 from unseen.store.base import ESTIMATOR, MODEL, Store
 from unseen.store.models import load_model
 from unseen.study.parts import FOR_FITTING, Loaded, load_parts
@@ -27,12 +29,21 @@ from unseen.tables.target import class_values
 log = logging.getLogger("unseen")
 
 
-def fitted_on(steps: Pipeline, loaded: Loaded, threshold: float | None) -> Pipeline:
+@dataclass(frozen=True)
+class Chosen:
+    """The fitted winner and the metric, perhaps a function, of the selection with this digest."""
+
+    digest: str
+    model: Any
+    metric: Metric | None
+
+
+def fitted_on(steps: Pipeline, loaded: Loaded, threshold: float | None, jobs: int = 1) -> Pipeline:
     roles, names = loaded.manifest.roles, [column.name for column in loaded.manifest.data.columns]
     less = ([name for name in names if name not in gone] for gone in (roles.target, roles.withheld))
     layouts = [names, *less, list(roles.features)]
     reader = ReadColumns(loaded.manifest.data.named(roles.features), layouts)
-    return fit_final(steps, reader, loaded.dataset, loaded.for_final_fit(), threshold)
+    return fit_final(steps, reader, loaded.dataset, loaded.for_final_fit(), threshold, jobs)
 
 
 def selection_of(manifest: Manifest) -> Selection:
