@@ -253,3 +253,8 @@ def test_json_lines_take_a_prediction_with_a_line_separator():
     Path("t.jsonl").write_text('{"a": 1}\n')
     written = read_table("t.jsonl").beside(pl.DataFrame({"p": ["b\u2028c"]}))
     assert json.loads(written) == {"a": 1, "p": "b\u2028c"}
+
+
+def test_text_that_looks_like_markup_survives_a_workbook():
+    Path("t.xlsx").write_bytes(workbook_of([["a", "n"], ["<r>b</r>", 1]]))
+    assert read_table("t.xlsx").cells["a"].to_list() == ["<r>b</r>"]
