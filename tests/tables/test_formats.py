@@ -1,6 +1,7 @@
 import datetime as dt
 import gzip
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -258,3 +259,12 @@ def test_json_lines_take_a_prediction_with_a_line_separator():
 def test_text_that_looks_like_markup_survives_a_workbook():
     Path("t.xlsx").write_bytes(workbook_of([["a", "n"], ["<r>b</r>", 1]]))
     assert read_table("t.xlsx").cells["a"].to_list() == ["<r>b</r>"]
+
+
+def test_an_error_is_a_gap_and_stays_an_error_in_a_part():
+    save_book("t.xlsx", one=[("x", "n"), ("#DIV/0!", 1), ("#NAME?", 2), (1.5, 3)])
+    table = pickle.loads(pickle.dumps(read_table("t.xlsx")))
+    assert table.cells["x"].to_list() == [None, None, 1.5]
+    Path("part.xlsx").write_bytes(b"".join(table.encoded(np.arange(2))))
+    cells = openpyxl.load_workbook("part.xlsx").active["A"][1:]
+    assert [(each.value, each.data_type) for each in cells] == [("#DIV/0!", "e"), ("#NAME?", "e")]

@@ -28,6 +28,12 @@ _DATE_FORMATS = {
     dt.time: "hh:mm:ss",
     dt.timedelta: "[h]:mm:ss",
 }
+# Excel itself stores the newer ones, such as #SPILL!, as #VALUE!.
+_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!")
+
+
+class _Error(str):
+    """Such as #DIV/0!. Calamine's own class cannot be pickled, as Spark needs."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +101,8 @@ def workbook_of(rows: Iterable[Iterable[Any]]) -> bytes:
                     continue
                 if isinstance(cell, bool):
                     fault = sheet.write_boolean(at, column, cell)
+                elif isinstance(cell, _Error):
+                    fault = sheet.write_error(at, column, cell if cell in _ERRORS else "#VALUE!")
                 elif isinstance(cell, int | float) and float(cell) == cell and np.isfinite(cell):
                     fault = sheet.write_number(at, column, _InFull(cell))
                 elif type(cell) in formats and not _is_before_the_calendar(cell):
@@ -128,16 +136,18 @@ def _open(content: bytes, name: str) -> Any:
 
 
 def _rows(book: Any, position: int, name: str) -> list[Row]:
-    from python_calamine import CalamineError, MergedCellsNotSupported
+    from python_calamine import CalamineError, CellError, MergedCellsNotSupported
 
     try:
         try:
             sheet = book.get_sheet_by_index(position, load_merged_cells=True)
         except MergedCellsNotSupported:
             sheet = book.get_sheet_by_index(position, load_merged_cells=False)
-        rows = sheet.to_python(skip_empty_area=False)
+        rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     except CalamineError as error:
         raise _unreadable(name, error) from error
+    for row in (row for row in rows if CellError in map(type, row)):
+        row[:] = [_Error(cell.value) if isinstance(cell, CellError) else cell for cell in row]
     # A cell that is merged down over several rows is the value of each.
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
         for row in rows[top + 1 : bottom + 1] if left == right else ():
@@ -200,7 +210,9 @@ def _as_words(rows: Sequence[Row]) -> list[list[str]]:
 
 
 def _plain(cell: Any) -> Any:
-    """A workbook holds every number as a float."""
+    """A workbook holds every number as a float. An error is a gap."""
+    if isinstance(cell, _Error):
+        return ""
     return int(cell) if isinstance(cell, float) and cell % 1 == 0 and abs(cell) < 2**53 else cell
 
 
@@ -210,7 +222,7 @@ def _cells(rows: Sequence[Row], names: list[str]) -> pl.DataFrame:
 
 
 def _column(cells: Sequence[Any]) -> pl.Series:
-    values = [None if cell == "" else _plain(cell) for cell in cells]
+    values = [None if cell == "" else cell for cell in map(_plain, cells)]
     if dt.datetime in set(map(type, values)):
         # A moment at midnight comes as a date.
         values = [dt.datetime.combine(v, dt.time()) if type(v) is dt.date else v for v in values]
