@@ -2,6 +2,7 @@ import datetime as dt
 import gzip
 import json
 import pickle
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -268,3 +269,10 @@ def test_an_error_is_a_gap_and_stays_an_error_in_a_part():
     Path("part.xlsx").write_bytes(b"".join(table.encoded(np.arange(2))))
     cells = openpyxl.load_workbook("part.xlsx").active["A"][1:]
     assert [(each.value, each.data_type) for each in cells] == [("#DIV/0!", "e"), ("#NAME?", "e")]
+
+
+def test_a_workbook_takes_decimals_as_numbers_and_long_ids_as_text():
+    cells = [Decimal("0.10"), Decimal("0.1234567890123456789"), 2**60, 7]
+    Path("t.xlsx").write_bytes(workbook_of([cells]))
+    found = next(openpyxl.load_workbook("t.xlsx").active.values)
+    assert found == (0.1, "0.1234567890123456789", "1152921504606846976", 7)

@@ -5,6 +5,7 @@ import io
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from itertools import compress, zip_longest
 from typing import Any
 from zipfile import BadZipFile
@@ -86,6 +87,13 @@ def _is_before_the_calendar(cell: object) -> bool:
     return isinstance(cell, dt.date) and (cell.year, cell.month) < (1900, 3)
 
 
+def _fits_a_double(cell: object) -> bool:
+    """A long id stays text, also where a double happens to equal it."""
+    if isinstance(cell, int | Decimal):
+        return -(2**53) < cell < 2**53 and Decimal(repr(float(cell))) == cell
+    return isinstance(cell, float) and bool(np.isfinite(cell))
+
+
 def workbook_of(rows: Iterable[Iterable[Any]]) -> bytes:
     from xlsxwriter import Workbook
 
@@ -103,7 +111,7 @@ def workbook_of(rows: Iterable[Iterable[Any]]) -> bytes:
                     fault = sheet.write_boolean(at, column, cell)
                 elif isinstance(cell, _Error):
                     fault = sheet.write_error(at, column, cell if cell in _ERRORS else "#VALUE!")
-                elif isinstance(cell, int | float) and float(cell) == cell and np.isfinite(cell):
+                elif _fits_a_double(cell):
                     fault = sheet.write_number(at, column, _InFull(cell))
                 elif type(cell) in formats and not _is_before_the_calendar(cell):
                     fault = sheet.write_datetime(at, column, cell, formats[type(cell)])
