@@ -276,3 +276,9 @@ def test_a_workbook_takes_decimals_as_numbers_and_long_ids_as_text():
     Path("t.xlsx").write_bytes(workbook_of([cells]))
     found = next(openpyxl.load_workbook("t.xlsx").active.values)
     assert found == (0.1, "0.1234567890123456789", "1152921504606846976", 7)
+
+
+def test_the_first_days_of_1900_stay_dates_in_a_workbook():
+    for cell in (dt.date(1900, 1, 1), dt.date(1900, 2, 28), dt.datetime(1900, 2, 28, 12)):
+        Path("t.xlsx").write_bytes(workbook_of([["day", "n"], [cell, 1]]))
+        assert read_table("t.xlsx").cells["day"].to_list() == [cell]

@@ -83,8 +83,9 @@ def read_known_workbook(
 
 
 def _is_before_the_calendar(cell: object) -> bool:
-    """A workbook counts days from 1900, and gives that year a 29 February."""
-    return isinstance(cell, dt.date) and (cell.year, cell.month) < (1900, 3)
+    """A workbook counts days from 1900. XlsxWriter takes a moment on the first for a bare time."""
+    first = (1900, 1, 2 if isinstance(cell, dt.datetime) else 1)
+    return isinstance(cell, dt.date) and (cell.year, cell.month, cell.day) < first
 
 
 def _fits_a_double(cell: object) -> bool:
