@@ -282,3 +282,11 @@ def test_the_first_days_of_1900_stay_dates_in_a_workbook():
     for cell in (dt.date(1900, 1, 1), dt.date(1900, 2, 28), dt.datetime(1900, 2, 28, 12)):
         Path("t.xlsx").write_bytes(workbook_of([["day", "n"], [cell, 1]]))
         assert read_table("t.xlsx").cells["day"].to_list() == [cell]
+
+
+def test_a_duration_past_pythons_range_is_refused():
+    book = openpyxl.Workbook()
+    book.active.cell(1, 1, 1e12).number_format = "[h]:mm"
+    book.save("t.xlsx")
+    with pytest.raises(UnseenError, match="as a workbook"):
+        read_table("t.xlsx")

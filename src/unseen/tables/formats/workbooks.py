@@ -153,7 +153,7 @@ def _rows(book: Any, position: int, name: str) -> list[Row]:
         except MergedCellsNotSupported:
             sheet = book.get_sheet_by_index(position, load_merged_cells=False)
         rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    except CalamineError as error:
+    except (CalamineError, OverflowError) as error:
         raise _unreadable(name, error) from error
     for row in (row for row in rows if CellError in map(type, row)):
         row[:] = [_Error(cell.value) if isinstance(cell, CellError) else cell for cell in row]
