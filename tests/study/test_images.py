@@ -224,3 +224,17 @@ def test_a_picture_with_damaged_exif_is_read():
     Image.new("RGB", (9, 7), "red").save("a.png", exif=b"Exif\0\0nonsense")
     picture, shorter = decoding.decoded(Path("a.png").read_bytes(), 64)
     assert (picture.getpixel((0, 0)), shorter) == ((255, 0, 0), 7)
+
+
+@pytest.mark.parametrize(
+    ("name", "levels", "options", "greys"),
+    [
+        ("clear.png", np.uint16([7, 1000, 5000]), {"transparency": 7}, [255, 51, 255]),
+        ("negative.tif", np.uint16([0, 1000, 5000]), {"tiffinfo": {262: 0}}, [255, 204, 0]),
+        ("infinite.tif", np.float32([np.inf, -np.inf, 1, 5]), {}, [0, 0, 51, 255]),
+    ],
+)
+def test_deep_greys_are_read_as_they_look(name, levels, options, greys):
+    Image.fromarray(levels[None]).save(name, **options)
+    picture, _ = decoding.decoded(Path(name).read_bytes(), 64)
+    assert np.asarray(picture)[0, :, 0].tolist() == greys

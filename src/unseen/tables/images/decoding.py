@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from unseen.core.arrays import Array
 from unseen.core.limits import MOST_IMAGE_BYTES, MOST_PIXELS
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ SUFFIXES = (
 )
 # Pillow would hand some other formats, such as EPS, to outside programs.
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "PPM")
+_PHOTOMETRIC = 262
 
 
 class Unreadable(Exception):
@@ -65,14 +67,25 @@ def _in_colour(picture: "Image") -> "Image":
 
     if picture.mode[0] in "IF":
         # convert would clip these at 255, and leave most scans white.
-        levels = np.nan_to_num(np.asarray(picture, np.float32))
-        levels -= min(levels.min(), 0)
-        picture = Image.fromarray((levels * (255 / (levels.max() or 1))).round().astype(np.uint8))
+        picture = Image.fromarray(_in_eight_bits(picture))
     if picture.has_transparency_data:
         paper = Image.new("RGBA", picture.size, "white")
         picture = Image.alpha_composite(paper, picture.convert("RGBA"))
     picture.load()
     return picture if picture.mode == "RGB" else picture.convert("RGB")
+
+
+def _in_eight_bits(picture: "Image") -> Array:
+    levels = np.nan_to_num(np.asarray(picture, np.float32), posinf=0, neginf=0)
+    is_clear = levels == picture.info.get("transparency", np.nan)
+    levels[is_clear] = 0
+    levels -= min(levels.min(), 0)
+    grey: Array = (levels * (255 / (levels.max() or 1))).round().astype(np.uint8)
+    # Pillow inverts a TIFF in which 0 is white only up to 8 bits.
+    if getattr(picture, "tag_v2", {}).get(_PHOTOMETRIC) == 0:
+        grey = 255 - grey
+    grey[is_clear] = 255
+    return grey
 
 
 def squared(picture: "Image", side: int) -> "Image":
