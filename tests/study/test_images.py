@@ -238,3 +238,13 @@ def test_deep_greys_are_read_as_they_look(name, levels, options, greys):
     Image.fromarray(levels[None]).save(name, **options)
     picture, _ = decoding.decoded(Path(name).read_bytes(), 64)
     assert np.asarray(picture)[0, :, 0].tolist() == greys
+
+
+@pytest.mark.parametrize("names", [("NA", "tuna"), ("1", "None"), ("-", "null")])
+def test_a_folders_name_is_never_a_gap(photos, names):
+    for old, new in zip(("opah", "tuna"), names, strict=True):
+        (photos / old).rename(photos / new)
+    study = unseen.split(photos).select("linear")
+    assert (study.status()["classes"], study.parts["unused"]) == ([*names], 0)
+    study.predict("photos.study/test_inputs", out="p.csv")
+    assert study.evaluate("p.csv")["accuracy"].value == 1

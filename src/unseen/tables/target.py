@@ -10,7 +10,16 @@ from unseen.core.errors import UnseenError, listed, one_of, suggestion
 from unseen.core.limits import MOST_CLASSES
 from unseen.core.roles import TASKS, Task
 from unseen.core.schema import Column
-from unseen.tables.cells import as_labels, as_numbers, distinct, folded, per_distinct, spread_sample
+from unseen.tables.cells import (
+    as_categories,
+    as_labels,
+    as_numbers,
+    as_text,
+    distinct,
+    folded,
+    per_distinct,
+    spread_sample,
+)
 from unseen.tables.columns import strays
 
 NO_LABEL, UNKNOWN_LABEL = -1, -2
@@ -19,7 +28,11 @@ _NO = ("0", "-1", "false", "no", "n", "f", "negative", "neg", "-")
 
 
 def infer_task(
-    cells: pl.DataFrame, columns: Sequence[Column], kind: str | None, positive: object
+    cells: pl.DataFrame,
+    columns: Sequence[Column],
+    kind: str | None,
+    positive: object,
+    are_names: bool = False,
 ) -> tuple[Task, list[str]]:
     """The task, and a note for each thing that was assumed."""
     kind = kind and one_of("task", kind, TASKS)
@@ -51,7 +64,9 @@ def infer_task(
         len(target) > 20 * MOST_CLASSES
         and target[: 20 * MOST_CLASSES].n_unique() > 10 * MOST_CLASSES
     )
-    classes, spellings = classes_of(target[: 20 * MOST_CLASSES] if is_hopeless else target)
+    classes, spellings = classes_of(
+        target[: 20 * MOST_CLASSES] if is_hopeless else target, are_names
+    )
     too_many = len(classes) > 20 and len(classes) > target.count() // 2 and kind is None
     if too_many or len(classes) > MOST_CLASSES:
         raise UnseenError(
@@ -80,12 +95,15 @@ def _are_class_codes(numbers: pl.Series) -> bool:
     return bool(repeats and (values % 1 == 0).all() and (len(values) <= 5 or counts_from_start))
 
 
-def classes_of(cells: pl.Series) -> tuple[tuple[str, ...], int]:
+def classes_of(cells: pl.Series, are_names: bool = False) -> tuple[tuple[str, ...], int]:
     """The classes in order, each in its commonest spelling, and the number of spellings."""
     counts = cells.to_frame("cell").lazy().group_by("cell").len("count").collect(engine="streaming")
     totals: dict[str, int] = {}
-    for label, count in zip(as_labels(counts["cell"]), counts["count"], strict=True):
-        if label is not None:
+    # Where the cells are the names of folders, none is a word for a gap.
+    labels = as_labels(counts["cell"])
+    labels = labels.fill_null(as_text(counts["cell"])) if are_names else labels
+    for label, count in zip(labels, counts["count"], strict=True):
+        if label:
             totals[label] = totals.get(label, 0) + count
     spelled: dict[str, str] = {}
     commonest_first = pl.Series(sorted(totals, key=lambda k: (-totals[k], k)), dtype=pl.String)
@@ -137,7 +155,8 @@ def class_codes(cells: pl.Series, classes: Sequence[str]) -> Ints:
     def codes(some: pl.Series) -> pl.Series:
         # The classes go along, because whether NA is a label depends on its company.
         together = pl.concat([some.cast(pl.String), pl.Series(classes, dtype=pl.String)])
-        labels = folded(as_labels(together).head(len(some)))
+        labels = as_labels(together).head(len(some))
+        labels = folded(labels.fill_null(as_categories(some.cast(pl.String), classes)))
         found = labels.replace_strict(positions, default=UNKNOWN_LABEL, return_dtype=pl.Int32)
         return found.set(labels.is_null(), NO_LABEL)
 

@@ -105,7 +105,9 @@ def _task(
         request.agree("task", kind, earlier.task.kind)
         kind = kind or earlier.task.kind
     targets = [columns[name] for name in roles.target]
-    task, notes = infer_task(table.frame(roles.target), targets, kind, positive)
+    task, notes = infer_task(
+        table.frame(roles.target), targets, kind, positive, table.format.folders
+    )
     before = earlier.task if earlier else None
     if positive is None and before and before.classes == task.classes:
         task = replace(task, positive=before.positive)
