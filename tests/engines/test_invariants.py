@@ -210,3 +210,9 @@ def test_a_missing_extra_or_java_is_one_line(houses, cli, monkeypatch):
         session._started(None, "local")
     monkeypatch.setitem(sys.modules, "pyspark.sql", None)
     assert cli("split houses.csv --engine spark", status=2).err.endswith('"unseen[spark]"\n')
+
+
+def test_sparks_own_timestamps_keep_their_years(spark):
+    moments = "timestamp'9999-12-31 00:00:00Z' late, timestamp'1600-01-01 00:00:00Z' early"
+    spark.sql(f"select {moments}").write.parquet(session.spark_path(Path("t")))
+    assert [each.year for each in reading.read_table("t").cells.row(0)] == [9999, 1600]

@@ -23,6 +23,7 @@ from unseen.tables.table import Encoded, Table, column_names, stacked
 SUFFIXES = (".parquet", ".parq", ".pq")
 _ROWS_WEIGHED = 1000
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+_NANOSECONDS, _SPARKS_TYPES = pl.Datetime("ns"), "org.apache.spark.sql.parquet.row.metadata"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -202,7 +203,17 @@ def _together(shards: list[pl.DataFrame]) -> pl.DataFrame:
 
 
 def _scan(source: bytes | Path) -> pl.LazyFrame:
-    return pl.scan_parquet(source, glob=False, hive_partitioning=False)
+    scan = partial(pl.scan_parquet, source, glob=False, hive_partitioning=False)
+    types = dict((plain := scan()).collect_schema())
+    if _NANOSECONDS not in types.values():
+        return plain
+    # Spark stores microseconds as INT96, which Polars reads as nanoseconds: only from 1677 to 2262.
+    metadata = pl.read_parquet_metadata(source)
+    sparks = "" if "ARROW:schema" in metadata else metadata.get(_SPARKS_TYPES, "")
+    for name, kind in types.items():
+        if kind == _NANOSECONDS and f'"name":"{name}","type":"timestamp"' in sparks:
+            types[name] = pl.Datetime("us")
+    return scan(schema=types)
 
 
 def _in_folder(file: Path, folder: Path) -> pl.LazyFrame:
