@@ -290,3 +290,11 @@ def test_a_duration_past_pythons_range_is_refused():
     book.save("t.xlsx")
     with pytest.raises(UnseenError, match="as a workbook"):
         read_table("t.xlsx")
+
+
+def test_an_extension_type_is_read_as_it_is_stored():
+    months = pd.period_range("2020-01", periods=40, freq="M")
+    pd.DataFrame({"month": months, "y": [0, 1] * 20}).to_parquet("t.parquet")
+    assert read_table("t.parquet").cells["month"].to_list() == list(range(600, 640))
+    unseen.split("t.parquet", "y")
+    assert pd.read_parquet("t.study/train.parquet")["month"].dtype == months.dtype

@@ -205,6 +205,8 @@ def _plain(item: object) -> object:
 def supported(cells: pl.Series) -> pl.Series:
     """The column in a type that the other modules know: a number, a moment, a flag or text."""
     dtype = cells.dtype
+    if isinstance(dtype, pl.BaseExtension):
+        return supported(cells.ext.storage())
     if dtype.is_numeric() or dtype in (pl.String, pl.Boolean, pl.Date, pl.Datetime):
         return cells
     if dtype == pl.Duration:
