@@ -4,7 +4,8 @@ import os
 import signal
 import sys
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -216,3 +217,12 @@ def test_sparks_own_timestamps_keep_their_years(spark):
     moments = "timestamp'9999-12-31 00:00:00Z' late, timestamp'1600-01-01 00:00:00Z' early"
     spark.sql(f"select {moments}").write.parquet(session.spark_path(Path("t")))
     assert [each.year for each in reading.read_table("t").cells.row(0)] == [9999, 1600]
+
+
+def test_a_windows_share_is_never_taken_for_a_local_folder():
+    def spelled(path):
+        return session.spark_path(SimpleNamespace(absolute=lambda: PureWindowsPath(path)))
+
+    assert spelled(r"C:\a b\s") == "file:///C:/a b/s"
+    with pytest.raises(unseen.UnseenError, match="drive letter"):
+        spelled(r"\\host\share\s")

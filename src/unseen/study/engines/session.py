@@ -59,7 +59,14 @@ def _started(builder: Any, master: str) -> Any:
 
 def spark_path(path: Path) -> str:
     """Not on the cluster's default file system. Hadoop would not decode the escapes of a URI."""
-    return f"file:///{path.absolute().as_posix().lstrip('/')}"
+    whole = path.absolute()
+    if whole.drive.startswith("\\\\"):
+        # Hadoop refuses file://host/share, and takes file:////host/share for /host/share.
+        raise UnseenError(
+            "not-shared",
+            f"Spark cannot reach {whole.drive} by that name. Map it to a drive letter.",
+        )
+    return f"file:///{whole.as_posix().lstrip('/')}"
 
 
 def on_executors(session: Any, tasks: Sequence[Callable[[], Result]]) -> list[Result]:
