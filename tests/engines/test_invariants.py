@@ -226,3 +226,8 @@ def test_a_windows_share_is_never_taken_for_a_local_folder():
     assert spelled(r"C:\a b\s") == "file:///C:/a b/s"
     with pytest.raises(unseen.UnseenError, match="drive letter"):
         spelled(r"\\host\share\s")
+
+
+def test_a_studys_path_is_no_pattern_to_spark(spark):
+    study = unseen.split(spark.range(40).selectExpr("id", "id % 2 y"), "y", out="s[1]{a,b}")
+    assert study.train.count() == study.parts["train"]

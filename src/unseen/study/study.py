@@ -318,7 +318,8 @@ class Study:
         if self._spark and manifest.parts[part.removesuffix("_inputs")]:
             from unseen.study.engines.session import spark_path
 
-            return self._spark.read.parquet(
+            # Spark would take brackets and stars in the path for a pattern.
+            return self._spark.read.option("__globPaths__", "false").parquet(
                 spark_path(Path(str(self.path), part_file(part, manifest)))
             )
         # Another call may have split other data into the same folder since.
