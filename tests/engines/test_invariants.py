@@ -231,3 +231,10 @@ def test_a_windows_share_is_never_taken_for_a_local_folder():
 def test_a_studys_path_is_no_pattern_to_spark(spark):
     study = unseen.split(spark.range(40).selectExpr("id", "id % 2 y"), "y", out="s[1]{a,b}")
     assert study.train.count() == study.parts["train"]
+
+
+def test_a_frame_may_have_repeated_names_voids_and_variants(spark):
+    columns = ("id", "id", "null `a.``b`", "parse_json('[1]') v", "id % 2 y")
+    train = unseen.split(spark.range(40).selectExpr(*columns), "y").train
+    assert train.columns == ["id", "id_2", "a.`b", "v", "y"]
+    assert train.first()[2:4] == (None, "[1]")

@@ -30,6 +30,7 @@ from unseen.tables.formats.parquet import LongParquet, Unordered
 from unseen.tables.formats.text import temporary_files_in
 from unseen.tables.reading import is_path
 from unseen.tables.streaming import Streaming
+from unseen.tables.table import column_names
 
 _TASKS_FOR_A_CORE = 2
 _QUICKLY = {
@@ -70,7 +71,7 @@ class SparkEngine(Engine):
         before = settings.get(_TIMESTAMPS)
         settings.set(_TIMESTAMPS, "TIMESTAMP_MICROS")
         try:
-            as_job(lambda: data.write.options(**_QUICKLY).parquet(spark_path(folder)))
+            as_job(lambda: _storable(data).write.options(**_QUICKLY).parquet(spark_path(folder)))
         finally:
             settings.set(_TIMESTAMPS, before)
         return Unordered(folder)
@@ -104,6 +105,13 @@ class SparkEngine(Engine):
             _TASKS_FOR_A_CORE * self._session.sparkContext.defaultParallelism, self._batches
         )
         return [range(first, self._batches, tasks) for first in range(tasks)]
+
+
+def _storable(frame: Any) -> Any:
+    """Spark writes no repeated name, and Polars reads neither its void nor its variant."""
+    frame = frame.toDF(*column_names(frame.columns))
+    unread = [name for name, kind in frame.dtypes if kind in ("void", "variant")]
+    return frame.withColumns({n: frame[f"`{n.replace('`', '``')}`"].cast("string") for n in unread})
 
 
 @dataclass(frozen=True)
