@@ -238,3 +238,10 @@ def test_a_frame_may_have_repeated_names_voids_and_variants(spark):
     train = unseen.split(spark.range(40).selectExpr(*columns), "y").train
     assert train.columns == ["id", "id_2", "a.`b", "v", "y"]
     assert train.first()[2:4] == (None, "[1]")
+
+
+def test_an_audit_names_frames_by_their_parts(spark, table):
+    frame = spark.range(40).selectExpr("id", "id % 2 kind")
+    for each in (frame, table):
+        said = str(unseen.audit(train=each, test=each, target="kind"))
+        assert "the train part and the test part:" in said

@@ -74,6 +74,7 @@ def settled_parts(sources: dict[str, Any], given: dict[str, Any], streaming: Str
         name: _with_whole_paths(read_table(source, hints, Reading.of(given), streaming))
         for name, source in sources.items()
     }
+    tables |= {n: replace(t, name=f"the {n} part") for n, t in tables.items() if t.path is None}
     first, checklist = tables["train"], Checklist()
     given = with_roles_of_folders(first, given)
     targets = [first.find(name) for name in as_list(given.get("target"))]
