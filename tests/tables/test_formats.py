@@ -2,6 +2,7 @@ import datetime as dt
 import gzip
 import json
 import pickle
+import zipfile
 from decimal import Decimal
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from sklearn.linear_model import LogisticRegression
 import unseen
 from unseen import UnseenError
 from unseen.tables.formats import text
+from unseen.tables.formats.archives import check_archive
 from unseen.tables.formats.parsing import parse_cells
 from unseen.tables.formats.workbooks import workbook_of
 from unseen.tables.reading import read_table
@@ -298,3 +300,11 @@ def test_an_extension_type_is_read_as_it_is_stored():
     assert read_table("t.parquet").cells["month"].to_list() == list(range(600, 640))
     unseen.split("t.parquet", "y")
     assert pd.read_parquet("t.study/train.parquet")["month"].dtype == months.dtype
+
+
+@pytest.mark.parametrize("tag", ['x:c r="XFD1000000"', 'c t="n" r="XFD1000000"'])
+def test_a_far_cell_is_found_however_its_tag_is_written(tag):
+    with zipfile.ZipFile("t", "w") as book:
+        book.writestr("xl/worksheets/sheet1.xml", f"<{tag}><v>1</v>")
+    with pytest.raises(UnseenError, match="spans 16,384,000,000 cells"):
+        check_archive(Path("t").read_bytes(), "t")

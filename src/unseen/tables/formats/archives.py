@@ -10,8 +10,9 @@ from pathlib import Path
 from unseen.core.limits import MOST_CELLS, check_limit, check_unpacked
 from unseen.tables.formats.text import WINDOW, Text
 
-_FAR_CELL = re.compile(rb'<c r="([A-Z]{2,3})[0-9]+"(?:[^>]*[^/>])?>')
-_FILLED_ROW = re.compile(rb'<c r="[A-Z]+([0-9]{1,9})"(?:[^>]*[^/>])?>')
+# A cell's tag may have a prefix, as in <x:c>, and its attributes come in any order.
+_FAR_CELL = re.compile(rb' r="([A-Z]{2,3})[0-9]+"(?:[^>]*[^/>])?>')
+_FILLED_ROW = re.compile(rb' r="[A-Z]+([0-9]{1,9})"(?:[^>]*[^/>])?>')
 
 
 def gunzipped(text: Text, name: str) -> Text:
