@@ -38,7 +38,7 @@ CHANGES = ("open", "os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.truncat
 # Polars' threads do not survive a fork, so each child comes from a server that has run nothing.
 CHILDREN = multiprocessing.get_context("forkserver")
 CHILDREN.set_forkserver_preload(
-    ["unseen.study.verbs", "unseen.study.select_stage", "skops.io", "jinja2"]
+    ["unseen.study.verbs", "unseen.study.select.stage", "skops.io", "jinja2"]
 )
 
 

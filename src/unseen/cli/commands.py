@@ -97,7 +97,7 @@ def audit(fail_on: str | None, as_json: bool, **given: Any) -> int:
     Example: unseen audit --train train.csv --test test.csv --target price
     """
     from unseen.report.terminal import audit_screen
-    from unseen.study.audit import audit
+    from unseen.study.audit.verb import audit
 
     found = audit(**given)
     if as_json:
@@ -181,7 +181,7 @@ def score(file: str, as_json: bool, **roles: Any) -> None:
     """
     from unseen.report.terminal import scores_screen
     from unseen.report.view import SCHEMA, plain
-    from unseen.study.score import score_table
+    from unseen.study.score.verb import score_table
 
     scored = score_table(file, **roles)
     shown = {name: value for name, value in vars(scored).items() if name != "notes"}

@@ -36,7 +36,7 @@ def print_text(text: str) -> None:
 
 
 def print_error(error: UnseenError, as_json: bool) -> None:
-    from unseen.report.wording import printable
+    from unseen.report.wording.of_values import printable
 
     print(f"error: {printable(error.message)}", file=sys.stderr)
     if as_json:

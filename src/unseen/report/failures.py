@@ -16,7 +16,7 @@ from unseen.core.manifest import Manifest
 from unseen.core.roles import Task
 from unseen.report.evidence import Answers
 from unseen.report.plots.plot import shortened
-from unseen.report.wording import value
+from unseen.report.wording.of_values import value
 
 _MOST_SLICES, _MOST_EXAMPLES, _MOST_CLASSES, _MOST_CELLS, _PICTURES = 5, 6, 20, 12, 4
 _MOST_SLICED, _FEWEST_ROWS, _SHOWN_FEATURES = 100, 10, 3

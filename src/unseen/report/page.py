@@ -9,12 +9,13 @@ from markupsafe import Markup, escape
 
 from unseen.core.estimate import figure
 from unseen.core.finding import SEVERITIES
-from unseen.report import failures, repeating, wording
+from unseen.report import failures, repeating
 from unseen.report.evidence import Evidence
 from unseen.report.plots.every import plots_of
 from unseen.report.plots.plot import shortened
 from unseen.report.plots.svg import drawn
 from unseen.report.view import View
+from unseen.report.wording import of_selection, of_split, of_test, of_values
 
 _OPTION = re.compile(r"(?<= )--[a-z-]{2,12}\b")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)")
@@ -51,7 +52,9 @@ def _rendered(template: str, view: View, **more: Any) -> str:
             evaluation=manifest.evaluation,
             findings=[each for each in findings if each.is_news],
             quiet=[each for each in findings if not each.is_news],
-            wording=wording,
+            of_split=of_split,
+            of_selection=of_selection,
+            of_test=of_test,
             repeating=repeating,
             **more,
         )
@@ -73,7 +76,7 @@ def _templates() -> Environment:
         "svg": lambda plot: Markup(drawn(plot)),
         "with_options": _with_options,
         "text": _as_markdown_text,
-        "printable": wording.printable,
+        "printable": of_values.printable,
     }
     return templates
 
@@ -84,5 +87,5 @@ def _with_options(message: str) -> Markup:
 
 
 def _as_markdown_text(text: object) -> str:
-    escaped = _MARKDOWN.sub(r"\\\g<0>", wording.printable(str(text)))
+    escaped = _MARKDOWN.sub(r"\\\g<0>", of_values.printable(str(text)))
     return _LINKING.sub("\\g<0>\N{WORD JOINER}", escaped)

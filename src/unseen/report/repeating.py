@@ -9,8 +9,8 @@ from unseen.core.manifest import Manifest
 from unseen.core.results import BASELINE
 from unseen.core.roles import DROPPED, NOT_CHOSEN, RESTATES
 from unseen.core.shell import as_typed
-from unseen.report import wording
 from unseen.report.view import View
+from unseen.report.wording import of_selection, of_split, of_test
 
 _REPEATING = ("target", "group", "time", "stratify", "drop", "keep", "feature", "model")
 
@@ -49,7 +49,7 @@ def caveats(manifest: Manifest) -> str:
         said.append(f"Add your own models: {listed(own)}.")
     if selection and selection.asked.get("metric", selection.metric) is None:
         said.append(f"Add your own metric, {listed([selection.metric])}.")
-    if wording.outsider(manifest):
+    if of_test.outsider(manifest):
         said.append("The test score is that of evaluate --predictions.")
     if any(note.startswith("Known rows keep") for note in manifest.notes):
         said.append(
@@ -99,12 +99,13 @@ def _of_the_split(manifest: Manifest) -> Iterator[str]:
     names = {"train": "training", "validation": "validation", "test": "test"}
     sets = [f"a {name} set ({parts[part]:,})" for part, name in names.items() if parts[part]]
     used = counted(sum(parts.values()) - parts["unused"], noun)
-    yield f"We split {used} into {', '.join(sets[:-1])} and {sets[-1]}: {wording.design(manifest)}."
+    design = of_split.design(manifest)
+    yield f"We split {used} into {', '.join(sets[:-1])} and {sets[-1]}: {design}."
     if parts["unused"]:
         yield f"We set aside {parts['unused']:,} more."
     if any((each.code, each.status) == ("copied-rows", "fixed") for each in manifest.findings):
         yield f"Copies of one {noun} were kept in the same set."
-    if wording.has_open_error(manifest):
+    if of_split.has_open_error(manifest):
         failed = dict.fromkeys(each.code for each in manifest.findings if each.fails_at("error"))
         yield f"The split failed these checks: {', '.join(failed)}."
     if leaks := [name for name, why in roles.dropped.items() if why == RESTATES]:
@@ -120,21 +121,21 @@ def _of_the_model(view: View) -> Iterator[str]:
             selection.best,
             ", ".join(list(dict.fromkeys(each.name for each in tried))[:12]),
         )
-        settings = wording.settings(best)
+        settings = of_selection.settings(best)
         yield (
             f"We compared {counted(len(tried), 'candidate')} ({kinds}) by "
-            f"{wording.metric_name(selection.metric)} on {wording.chosen_on(manifest)}, and chose "
-            f"{best.name}{f' ({settings})' if settings else ''}."
+            f"{of_test.metric_name(selection.metric)} on {of_selection.chosen_on(manifest)}, "
+            f"and chose {best.name}{f' ({settings})' if settings else ''}."
         )
         if best.threshold is not None:
-            yield f"It predicts {wording.threshold(manifest)}."
+            yield f"It predicts {of_selection.threshold(manifest)}."
         if best.source != "predictions":
             yield "All preprocessing was fitted without the rows being scored."
             rows = manifest.parts["train"] + manifest.parts["validation"]
             share = manifest.fitted_rows / manifest.parts["train"]
             some = "all" if share == 1 else f"a random {share:.1%} of the"
             yield f"The chosen model was refitted on {some} {rows:,} rows outside the test set."
-    if wording.outsider(manifest):
+    if of_test.outsider(manifest):
         yield "The model that was tested is one that was trained elsewhere."
     if view.looks and not evaluation:
         yield f"The test set has had {counted(len(view.looks), 'look')}, for other models."
@@ -146,9 +147,9 @@ def _of_the_model(view: View) -> Iterator[str]:
             else f"{len(view.looks)} times (this is look {evaluation.look})"
         )
         yield (
-            f"The test set was evaluated {looks}: {wording.metric_name(metric)} was {score}, "
+            f"The test set was evaluated {looks}: {of_test.metric_name(metric)} was {score}, "
             f"against {figure(evaluation.baseline[metric].value)} for always predicting "
-            f"{wording.baseline(manifest, metric)}."
+            f"{of_test.baseline(manifest, metric)}."
         )
         yield f"The interval's method was: {score.method}." if score.interval else ""
     if selection:

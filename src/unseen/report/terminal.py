@@ -14,8 +14,8 @@ from unseen.core.manifest import Manifest
 from unseen.core.results import CandidateResult, Selection
 from unseen.core.roles import Task
 from unseen.core.shell import as_typed
-from unseen.report import wording
 from unseen.report.view import View
+from unseen.report.wording import of_selection, of_split, of_test, of_values
 
 _MOST_CANDIDATES = 12
 _CHIEF_METRICS = ("r2", "rmse", "mae", "mse", "accuracy", "precision", "recall", "f1")
@@ -28,8 +28,8 @@ def study_screen(view: View, all_metrics: bool = False) -> RenderableType:
 
 def audit_screen(view: View) -> RenderableType:
     manifest = view.manifest
-    lines = [("Read", wording.data(manifest)), ("Target", wording.target(manifest))]
-    lines += [(wording.label(f), f.message) for f in manifest.all_findings if f.status != "passed"]
+    lines = [("Read", of_split.data(manifest)), ("Target", of_split.target(manifest))]
+    lines += [(of_split.label(f), f.message) for f in manifest.all_findings if f.status != "passed"]
     passed = [each.code for each in manifest.findings if each.status == "passed"]
     return _lines([*lines, ("Passed", ", ".join(passed) or "none")])
 
@@ -46,7 +46,7 @@ def scores_screen(
     against: Mapping[str, Estimate],
     difference: Mapping[str, Estimate],
 ) -> RenderableType:
-    heading = f"{counted(next(iter(metrics.values())).n, 'row')}: {wording.task(task)}"
+    heading = f"{counted(next(iter(metrics.values())).n, 'row')}: {of_split.task(task)}"
     notes = (note for each in metrics.values() if each.interval for note in each.notes)
     lines = [("Note", f"{note[0].upper()}{note[1:]}.") for note in dict.fromkeys(notes)]
     table = _score_table(metrics, against, difference, "other")
@@ -75,24 +75,24 @@ def _study(view: View, all_metrics: bool) -> Iterator[RenderableType]:
     manifest = view.manifest
     selection, evaluation = manifest.selection, manifest.evaluation
     lines = [
-        ("Read", wording.data(manifest)),
-        ("Target", wording.target(manifest)),
-        ("Features", wording.features(manifest)),
+        ("Read", of_split.data(manifest)),
+        ("Target", of_split.target(manifest)),
+        ("Features", of_split.features(manifest)),
         *(("" if position else "Assumed", note) for position, note in enumerate(manifest.notes)),
-        ("Parts", f"{wording.parts(manifest)}; {wording.design(manifest)}"),
-        *((wording.label(each), each.message) for each in manifest.findings if each.is_news),
+        ("Parts", f"{of_split.parts(manifest)}; {of_split.design(manifest)}"),
+        *((of_split.label(each), each.message) for each in manifest.findings if each.is_news),
     ]
-    if not selection and (forecast := wording.forecast(manifest)):
+    if not selection and (forecast := of_split.forecast(manifest)):
         lines.append(("Precision", forecast))
     yield _lines(lines)
     if selection:
         better = "higher" if selection.higher_is_better else "lower"
-        heading = f"{selection.metric} on {wording.chosen_on(manifest)}; {better} is better"
+        heading = f"{selection.metric} on {of_selection.chosen_on(manifest)}; {better} is better"
         yield from ("", _lines([("Models", heading)]), _candidates(selection))
         yield _lines(list(_about_winner(manifest, selection)))
     if evaluation:
         rows = counted(manifest.parts["test"], "row")
-        heading = f"{evaluation.model} on {rows}: {wording.look(view, evaluation)}"
+        heading = f"{evaluation.model} on {rows}: {of_test.look(view, evaluation)}"
         shown = {
             name: score
             for position, (name, score) in enumerate(evaluation.test.items())
@@ -107,7 +107,7 @@ def _study(view: View, all_metrics: bool) -> Iterator[RenderableType]:
 
 
 def _candidates(selection: Selection) -> RenderableType:
-    ranked = wording.each_at_its_best(selection.ranked())
+    ranked = of_selection.each_at_its_best(selection.ranked())
     table = _table("model", "settings", ">training", ">validation", "vs winner", "verdict")
     for each in ranked[:_MOST_CANDIDATES]:
         style = "bold" if each.id == selection.winner else ""
@@ -116,11 +116,11 @@ def _candidates(selection: Selection) -> RenderableType:
 
 
 def _candidate_cells(each: CandidateResult, selection: Selection) -> list[str]:
-    named = each.id, wording.settings(each, selection.candidates)
+    named = each.id, of_selection.settings(each, selection.candidates)
     if each.status == "failed" or each.validation is None:
         return [*named, "", "", "", "failed"]
     scores = figure(each.train), figure(each.validation.value)
-    return [*named, *scores, wording.against_best(each, selection), each.verdict or ""]
+    return [*named, *scores, of_selection.against_best(each, selection), each.verdict or ""]
 
 
 def _about_winner(manifest: Manifest, selection: Selection) -> Iterator[tuple[str, str]]:
@@ -128,24 +128,24 @@ def _about_winner(manifest: Manifest, selection: Selection) -> Iterator[tuple[st
     for each in reasons.values():
         yield "Failed", f"{each.id}: {each.reason}"
     best, curve = selection.best, selection.learning_curve
-    about = [best.id, wording.threshold(manifest)]
-    about += [f"by fold {wording.fold_scores(best.folds)}"] if any(best.folds) else []
+    about = [best.id, of_selection.threshold(manifest)]
+    about += [f"by fold {of_selection.fold_scores(best.folds)}"] if any(best.folds) else []
     yield "Winner", "; ".join(filter(None, about))
-    if expected := wording.expected(selection):
+    if expected := of_selection.expected(selection):
         yield "Expect", expected + (f"; more rows {curve.more_data}" if curve else "")
-    if price := wording.price(manifest):
+    if price := of_selection.price(manifest):
         yield "Price", price
 
 
 def _closing(view: View) -> Iterator[tuple[str, str]]:
     manifest = view.manifest
     evaluation, selection = manifest.evaluation, manifest.selection
-    if evaluation and (in_time := wording.in_time(manifest)):
+    if evaluation and (in_time := of_test.in_time(manifest)):
         yield "Time", in_time
     for finding in evaluation.findings if evaluation else ():
-        yield wording.label(finding), finding.message
+        yield of_split.label(finding), finding.message
     if len(view.looks) > bool(evaluation):
-        for position, look in enumerate(wording.earlier_looks(view)):
+        for position, look in enumerate(of_test.earlier_looks(view)):
             yield "" if position else "Ledger", look
     if view.path is None:
         yield "Study", "in memory"
@@ -184,4 +184,4 @@ def _table(*headers: str) -> Table:
 
 
 def _text(text: str) -> Text:
-    return Text(wording.printable(text))
+    return Text(of_values.printable(text))

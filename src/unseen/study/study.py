@@ -17,7 +17,6 @@ from unseen.core.manifest import Manifest
 from unseen.core.progress import waiting
 from unseen.core.results import CandidateResult
 from unseen.core.roles import Roles
-from unseen.core.schema import Reading
 from unseen.report.audit import Audit
 from unseen.report.view import View
 from unseen.store import ledger
@@ -179,7 +178,7 @@ class Study:
         `predictions` enters models that were trained elsewhere.
         """
         from unseen.selecting.request import Request
-        from unseen.study.select_stage import select
+        from unseen.study.select.stage import select
 
         request = Request.checked(model, metric, jobs, trials, seconds, nested, threshold)
         with self._store.locked():
@@ -197,7 +196,7 @@ class Study:
 
         The look goes in the ledger. Other predictions are refused later, unless `again` says why.
         """
-        from unseen.study.evaluate_stage import evaluate
+        from unseen.study.evaluate.stage import evaluate
 
         with self._store.locked():
             manifest, chosen = self._manifest, self._chosen
@@ -226,38 +225,10 @@ class Study:
 
         With `refit`, the winner is first fitted on the test rows too. That model is never scored.
         """
-        from unseen.study.parts import load_parts, stored_table
-        from unseen.study.predict_stage import (
-            check_replaceable,
-            predict_table,
-            settled,
-        )
-        from unseen.study.split.options import ReadingOptions, given_options
-        from unseen.study.winner import refitted_on_all, selection_of
-        from unseen.tables.reading import is_path, read_table
-        from unseen.tables.streaming import in_memory
+        from unseen.study.predict.stage import predict
 
-        manifest = self._manifest
-        selection_of(manifest)
-        given = given_options(None, reading, ReadingOptions)
-        target = None if out is None else self._output(out, Path(data) if is_path(data) else None)
-        if target:
-            check_replaceable(target)
-        known = None
-        inputs = self.path and self.path / part_file("test_inputs", manifest)
-        if inputs and is_path(data) and Path(data).resolve() == inputs.resolve():
-            # Here a row of gaps is a test row, and no empty line.
-            table = replace(
-                in_memory(stored_table(self._store, manifest, "test_inputs")), path=inputs
-            )
-            known = (
-                load_parts(self._store, manifest, ["test"]).dataset if manifest.data.image else None
-            )
-        else:
-            table = read_table(data, manifest.roles.features, Reading.of(given))
-        with waiting("Fitting on every row, and predicting" if refit else "Predicting"):
-            model = refitted_on_all(self.model, self._store, manifest) if refit else self.model
-            return predict_table(settled(table, given), model, manifest, target, known)
+        out = None if out is None else self._output(out, data)
+        return predict(self._store, self._manifest, lambda: self.model, data, refit, out, reading)
 
     @overload
     def report(self, out: None = None, *, format: Literal["markdown"]) -> str: ...
@@ -272,17 +243,17 @@ class Study:
 
         As "markdown" it is short; without `out`, the text itself is returned.
         """
-        from unseen.study.report_stage import write_report
+        from unseen.study.report.stage import write_report
 
         is_own = out and self.path and Path(out).resolve() == (self.path / REPORT).resolve()
-        target = None if out is None or is_own else self._output(out, None)
+        target = None if out is None or is_own else self._output(out)
         return write_report(self._store, self.view, target, format)
 
     @property
     def plots(self) -> "dict[str, Plot]":
         """The report's figures by name. Each shows itself in a notebook, and can be saved."""
         from unseen.report.plots.every import plots_of
-        from unseen.study.evidence import evidence_of
+        from unseen.study.report.evidence import evidence_of
 
         return plots_of(manifest := self._manifest, evidence_of(self._store, manifest))
 
@@ -330,8 +301,9 @@ class Study:
         if self.view().has_report:
             self.report()
 
-    def _output(self, out: PathLike, source: Path | None) -> Path:
+    def _output(self, out: PathLike, data: Any = None) -> Path:
         target = Path(out).expanduser()
+        source = Path(data).expanduser() if isinstance(data, str | os.PathLike) else None
         if source and target.exists() and source.exists() and target.samefile(source):
             raise UnseenError("cannot-write", f"{out} is the input. Choose another --out.")
         if isinstance(self._store, FolderStore) and self._store.owns(target):

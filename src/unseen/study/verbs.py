@@ -73,7 +73,7 @@ def selected(
 ) -> Study:
     """All of `run` up to the look at the test set. `search` holds the keywords of `select`."""
     from unseen.selecting.request import Request
-    from unseen.study.select_stage import check_request
+    from unseen.study.select.contest import check_request
 
     study = make_study(data, given, out, partial(check_request, Request.checked(**search)))
     return study.select(**search)

@@ -22,7 +22,7 @@ from unseen.scoring.metrics import Metric
 from unseen.store.base import ESTIMATOR, MODEL, Store
 from unseen.store.models import load_model
 from unseen.study.parts import FOR_FITTING, Loaded, load_parts
-from unseen.study.refit import remember_refit
+from unseen.study.predict.refit import remember_refit
 from unseen.tables.images.embedding import is_on_disk
 from unseen.tables.target import class_values
 

@@ -10,7 +10,6 @@ from unseen.core.errors import listed
 from unseen.core.estimate import figure
 from unseen.core.manifest import Manifest
 from unseen.core.roles import ROW_ORDER, Task
-from unseen.report import wording
 from unseen.report.evidence import Evidence
 from unseen.report.plots.plot import (
     Axis,
@@ -22,6 +21,7 @@ from unseen.report.plots.plot import (
     bars,
     without_freaks,
 )
+from unseen.report.wording import of_split
 
 _COLUMNS, _MOST_GROUPS, _MOST_CLASSES, _BINS = 300, 120, 12, 24
 _NOWHERE = -1
@@ -73,7 +73,7 @@ def _strips(manifest: Manifest, evidence: Evidence) -> Plot:
         reading
         if evidence.folds
         else "Models are fitted on the first part, and chosen on the next.",
-        f"{wording.parts(manifest)}; {wording.design(manifest)}",
+        f"{of_split.parts(manifest)}; {of_split.design(manifest)}",
         24 * len(states),
     )
 

@@ -8,8 +8,8 @@ from unseen.core.arrays import thinned
 from unseen.core.estimate import Estimate, figure
 from unseen.core.manifest import Manifest
 from unseen.core.results import Point, Selection
-from unseen.report import wording
 from unseen.report.plots.plot import Axis, Boxes, Dots, Line, Mark, Plot, bars
+from unseen.report.wording import of_selection, of_test, of_values
 
 _ROW, _MOST_CANDIDATES, _MOST_CURVES, _MOST_FEATURES, _MOST_TICKS = 28, 10, 5, 12, 6
 
@@ -68,7 +68,7 @@ def _intervals(
         marks.append(Dots([value], [at], paint, "validation" if training else "", 9))
     marks += [Dots(fitted, rows - 0.3, "train", "training", 6)] if training else []
     known = np.append(ends, fitted)
-    x = Axis.over(wording.metric_name(metric), known[np.isfinite(known)])
+    x = Axis.over(of_test.metric_name(metric), known[np.isfinite(known)])
     told = "; ".join(f"{who}: {score}" for who, score in scores.items())
     y = Axis.of_names("", [*scores], downward=True)
     yield name, Plot(title, x, y, marks, reading, told, _ROW * len(ends))
@@ -76,7 +76,7 @@ def _intervals(
 
 def _candidates(selection: Selection) -> Iterator[tuple[str, Plot]]:
     sound = [each for each in selection.ranked() if each.status == "ok"]
-    shown = wording.each_at_its_best(sound)[:_MOST_CANDIDATES]
+    shown = of_selection.each_at_its_best(sound)[:_MOST_CANDIDATES]
     scores = {each.id: each.validation for each in shown if each.validation}
     reading = "Best first, with 95% intervals. A training score far ahead of validation overfits."
     training = [each.train for each in shown if each.validation]
@@ -89,7 +89,7 @@ def _curve(
     title: str, along: str, points: Sequence[Point], selection: Selection, reading: str
 ) -> Plot:
     """The points are evenly spaced, since settings tend to grow by factors."""
-    at, names = np.arange(len(points)), [wording.setting(point.at) for point in points]
+    at, names = np.arange(len(points)), [of_values.setting(point.at) for point in points]
     scores = np.array([(point.train, point.validation) for point in points], float)
     marks: list[Mark] = []
     for line, colour, label in zip(
@@ -100,7 +100,7 @@ def _curve(
     told = ", ".join(
         f"{figure(p.validation)} at {n}" for p, n in zip(points[:12], names, strict=False)
     )
-    y = Axis.over(wording.metric_name(selection.metric), scores[np.isfinite(scores)])
+    y = Axis.over(of_test.metric_name(selection.metric), scores[np.isfinite(scores)])
     return Plot(title, x, y, marks, reading, f"Validation score: {told}", 130)
 
 
@@ -109,7 +109,7 @@ def _importance(selection: Selection) -> Plot:
     lengths = np.array([*shown.values()])
     return Plot(
         "The features that matter",
-        Axis.over(f"{wording.metric_name(selection.metric)} lost", np.append(lengths, 0)),
+        Axis.over(f"{of_test.metric_name(selection.metric)} lost", np.append(lengths, 0)),
         Axis.of_names("", [*shown], downward=True),
         [Boxes(bars(lengths, np.arange(len(shown))), "train")],
         "What the score on validation rows loses when one feature is shuffled. Features that can "

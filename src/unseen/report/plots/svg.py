@@ -19,7 +19,7 @@ from unseen.report.plots.plot import (
     shortened,
     width_of,
 )
-from unseen.report.wording import printable
+from unseen.report.wording.of_values import printable
 
 # The width of a small phone, so that the words need no scaling there.
 _WIDTH, _LETTER, _LINE, _LONGEST = 360, 7, 18, 18

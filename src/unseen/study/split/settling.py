@@ -12,7 +12,8 @@ from unseen.store.base import Store
 from unseen.study.split.identity import scan_for
 from unseen.study.split.images import find_images, with_pictures
 from unseen.study.split.inferring import Inference
-from unseen.study.split.options import Request, resolve_roles
+from unseen.study.split.options import Request
+from unseen.study.split.roles import resolve_roles
 from unseen.study.split.scanning import Scan
 from unseen.tables.columns import infer_columns
 from unseen.tables.table import Table

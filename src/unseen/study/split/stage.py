@@ -35,11 +35,12 @@ from unseen.store.base import (
 from unseen.study.role_values import weight_values
 from unseen.study.split.checking import check_split
 from unseen.study.split.copies import unsearched_notes
+from unseen.study.split.design import resolve_design
 from unseen.study.split.dividing import Division, Plan, divide
 from unseen.study.split.findings import REUSED_ROWS, growth_notes, reused_rows, split_findings
 from unseen.study.split.history import read_history
 from unseen.study.split.identity import identify, scan_for
-from unseen.study.split.options import ReadingOptions, Request, resolve_design
+from unseen.study.split.options import ReadingOptions, Request
 from unseen.study.split.records import read_records
 from unseen.study.split.scanning import Scanned, gathered
 from unseen.study.split.settling import Settled

@@ -9,8 +9,8 @@ import numpy as np
 
 from unseen.splitting.folds import Fold
 from unseen.store.journal import Outcome
-from unseen.study.aligning import aligned, labelled_predictions, model_name
-from unseen.study.outside import read_predictions
+from unseen.study.outside.aligning import aligned, labelled_predictions, model_name
+from unseen.study.outside.reading import read_predictions
 from unseen.study.parts import Loaded
 
 

@@ -11,7 +11,7 @@ from unseen.core.predictions import Predictions
 from unseen.core.roles import Task
 from unseen.core.schema import Column
 from unseen.scoring.metrics import MetricFunction, named_metric
-from unseen.study.outside import (
+from unseen.study.outside.reading import (
     are_odds,
     numbers_in,
     probability_column,

@@ -1,4 +1,4 @@
-"""Write the report, from the stored study alone."""
+"""Write the report where it is wanted."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -9,7 +9,7 @@ from unseen.core.progress import waiting
 from unseen.report.page import markdown, page
 from unseen.report.view import View
 from unseen.store.base import REPORT, Store
-from unseen.study.evidence import evidence_of
+from unseen.study.report.evidence import evidence_of
 from unseen.tables.writing import write_whole
 
 _SUFFIXES = {"html": (".html", ".htm"), "markdown": (".md", ".markdown", ".txt", "")}

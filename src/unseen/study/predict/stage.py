@@ -1,7 +1,8 @@
-"""Predictions for new rows."""
+"""Read the rows, predict, and write them out again."""
 
 import contextlib
 import logging
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,15 +12,20 @@ import polars as pl
 from unseen.core.errors import UnseenError, listed
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
+from unseen.core.progress import waiting
 from unseen.core.roles import Task
 from unseen.core.schema import JSON_LINES, WORKBOOK, Reading, checked_date_order
 from unseen.fitting.dataset import Dataset
-from unseen.study.outside import PREDICTION, probability_column
-from unseen.study.winner import predictions_of
+from unseen.store.base import Store, part_file
+from unseen.study.outside.reading import PREDICTION, probability_column
+from unseen.study.parts import load_parts, stored_table
+from unseen.study.split.options import ReadingOptions, given_options
+from unseen.study.winner import predictions_of, refitted_on_all, selection_of
 from unseen.tables.columns import infer_columns, readable
 from unseen.tables.formats.frames import FrameTable
 from unseen.tables.formats.json_lines import LinesTable
-from unseen.tables.reading import read_table
+from unseen.tables.reading import is_path, read_table
+from unseen.tables.streaming import in_memory
 from unseen.tables.table import Table
 from unseen.tables.target import class_values
 from unseen.tables.writing import write_table, write_whole
@@ -27,7 +33,32 @@ from unseen.tables.writing import write_table, write_whole
 log = logging.getLogger("unseen")
 
 
-def predict_table(
+def predict(
+    store: Store,
+    manifest: Manifest,
+    winner: Callable[[], Any],
+    data: Any,
+    refit: bool,
+    out: Path | None,
+    reading: Mapping[str, Any],
+) -> Any:
+    selection_of(manifest)
+    given, known = given_options(None, reading, ReadingOptions), None
+    if out:
+        _check_replaceable(out)
+    inputs = store.path and store.path / part_file("test_inputs", manifest)
+    if inputs and is_path(data) and Path(data).expanduser().resolve() == inputs.resolve():
+        # Here a row of gaps is a test row, and no empty line.
+        table = replace(in_memory(stored_table(store, manifest, "test_inputs")), path=inputs)
+        known = load_parts(store, manifest, ["test"]).dataset if manifest.data.image else None
+    else:
+        table = read_table(data, manifest.roles.features, Reading.of(given))
+    with waiting("Fitting on every row, and predicting" if refit else "Predicting"):
+        model = refitted_on_all(winner(), store, manifest) if refit else winner()
+        return _with_predictions(_settled(table, given), model, manifest, out, known)
+
+
+def _with_predictions(
     table: Table, model: Any, manifest: Manifest, out: Path | None, known: Dataset | None
 ) -> Any:
     """The rows with their predictions, as the caller's kind of table; of an array, those alone.
@@ -69,7 +100,7 @@ def predict_table(
     return readable(cells, columns).hstack(added)
 
 
-def settled(table: Table, given: dict[str, Any]) -> Table:
+def _settled(table: Table, given: dict[str, Any]) -> Table:
     """With the decimal mark and the order of dates that the user gave, where they gave any."""
     decimal, order = Reading.of(given).decimal, checked_date_order(given.get("date_order"))
     if not (decimal or order):
@@ -79,7 +110,7 @@ def settled(table: Table, given: dict[str, Any]) -> Table:
     return replace(table, typed=(*table.typed, *told))
 
 
-def check_replaceable(out: Path) -> None:
+def _check_replaceable(out: Path) -> None:
     """Predictions may replace earlier predictions, and nothing else."""
     if not out.is_file() or not out.stat().st_size:
         return

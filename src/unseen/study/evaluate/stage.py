@@ -1,4 +1,4 @@
-"""The last stage: one look at the test set."""
+"""Get the predictions, record the look, and only then score them."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,12 +18,12 @@ from unseen.scoring.thresholds import at_given_threshold
 from unseen.store import ledger
 from unseen.store.base import Store
 from unseen.store.rows import as_parquet, keys_in, predictions_frame
-from unseen.study.advice import against_baseline, reused_since, unreliable
-from unseen.study.aligning import aligned, labelled_predictions, model_name
 from unseen.study.digest import digest_of_look
-from unseen.study.outside import read_predictions
+from unseen.study.evaluate.advice import against_baseline, reused_since, unreliable
+from unseen.study.outside.aligning import aligned, labelled_predictions, model_name
+from unseen.study.outside.reading import read_predictions
 from unseen.study.parts import FOR_FITTING, Loaded, features_of_test, load_parts
-from unseen.study.refit import check_is_not_the_refit
+from unseen.study.predict.refit import check_is_not_the_refit
 
 
 def evaluate(

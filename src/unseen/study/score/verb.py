@@ -1,4 +1,4 @@
-"""Metrics with intervals for any predictions, outside a study."""
+"""`unseen.score` and the `score` command."""
 
 import logging
 from collections.abc import Sequence
@@ -23,13 +23,13 @@ from unseen.splitting.units import join
 from unseen.study import role_values
 from unseen.study.array_roles import check_length, times_of, units_of
 from unseen.study.engines.local import engine_for
-from unseen.study.outside import (
+from unseen.study.outside.reading import (
     PREDICTION,
     prediction_table,
     probability_column,
     with_decimal_points,
 )
-from unseen.study.score_inputs import needs_of, scored_predictions, scored_task
+from unseen.study.score.inputs import needs_of, scored_predictions, scored_task
 from unseen.study.split.options import as_list
 from unseen.tables.columns import infer_columns
 from unseen.tables.formats.frames import as_series

@@ -1,4 +1,4 @@
-"""Predictions that were made elsewhere: read and checked."""
+"""Read and check predictions, whatever their form."""
 
 import re
 from collections.abc import Sequence

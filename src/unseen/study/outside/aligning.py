@@ -10,7 +10,7 @@ import polars as pl
 
 from unseen.core.arrays import Ints
 from unseen.core.errors import UnseenError, counted, listed
-from unseen.study.outside import prediction_table
+from unseen.study.outside.reading import prediction_table
 from unseen.tables.cells import as_labels, as_numbers
 from unseen.tables.formats.frames import PANDAS_INDEX, as_series
 from unseen.tables.reading import is_path

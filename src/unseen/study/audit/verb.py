@@ -1,4 +1,4 @@
-"""The checks alone: on a table, or on a split that was made elsewhere. Nothing is written."""
+"""`unseen.audit`."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -11,7 +11,7 @@ from unseen.report.audit import Audit
 from unseen.report.view import View
 from unseen.store.base import MANIFEST
 from unseen.store.memory import MemoryStore
-from unseen.study.audit_parts import checked_parts, settled_parts
+from unseen.study.audit.given_parts import checked_parts, settled_parts
 from unseen.study.engines.local import engine_for
 from unseen.study.split.options import SplitOptions, given_options
 from unseen.study.split.scanning import Scanned

@@ -1,0 +1,85 @@
+"""Words for the candidates and the winner."""
+
+from collections.abc import Sequence
+
+from unseen.core.errors import counted, listed
+from unseen.core.estimate import figure
+from unseen.core.manifest import Manifest
+from unseen.core.results import BASELINE, CandidateResult, Selection
+from unseen.report.wording.of_split import new_means
+from unseen.report.wording.of_values import setting
+
+VERDICTS = {
+    "underfits": "It scores poorly even on its training rows: try a richer model or more features.",
+    "overfits": "It scores much better on its training rows than on others: believe the others.",
+    "fits": "It scores about as well on other rows as on its training rows.",
+}
+MORE_DATA = {
+    "would help": "More rows would help: it scores clearly worse when fitted on half of them.",
+    "might help": "More rows might help: the scores are too noisy to tell.",
+    "would hardly help": "More rows would hardly help: half of them already score as well.",
+}
+
+
+def each_at_its_best(ranked: Sequence[CandidateResult]) -> list[CandidateResult]:
+    """Each model once; but of just one model, all of its settings."""
+    if len({each.name for each in ranked} - {BASELINE}) < 2:
+        return list(ranked)
+    best = {(each.name, each.status): each.id for each in reversed(ranked)}
+    return [each for each in ranked if each.id in best.values()]
+
+
+def price(manifest: Manifest) -> str:
+    """Empty unless the design differs from a random split."""
+    selection = manifest.selection
+    if not (selection and selection.random_split and selection.corrected):
+        return ""
+    rows = new_means(manifest).removesuffix(" from the same source")
+    claimed, honest = figure(selection.random_split.value), figure(selection.corrected.value)
+    claim = f"A random split would have claimed {selection.metric} {claimed}"
+    return f"{claim}; on {rows}, expect {honest}."
+
+
+def chosen_on(manifest: Manifest) -> str:
+    assert manifest.selection is not None
+    if folds := len(manifest.selection.best.folds):
+        return f"{folds} {'walk-forward ' if manifest.roles.time else ''}folds of the training rows"
+    return f"the {counted(manifest.parts['validation'], 'validation row')}"
+
+
+def settings(candidate: CandidateResult, among: Sequence[CandidateResult] = ()) -> str:
+    """Without the settings that its model has in every one of several candidates `among`."""
+    kin = [each.params for each in among if each.name == candidate.name]
+    return ", ".join(
+        f"{name}={setting(value)}"
+        for name, value in candidate.params.items()
+        if len(kin) < 2 or any(name not in each or each[name] != value for each in kin)
+    )
+
+
+def against_best(candidate: CandidateResult, selection: Selection) -> str:
+    if candidate.id == selection.winner or candidate.close_to_best is None:
+        return ""
+    return "can't tell" if candidate.close_to_best else "worse"
+
+
+def expected(selection: Selection) -> str:
+    """The corrected score; empty for a study that was stored without one."""
+    score = selection.corrected
+    if score is None:
+        return ""
+    how = "by nested folds" if score.method.startswith("nested") else "corrected for being chosen"
+    return f"{score}, {how}"
+
+
+def threshold(manifest: Manifest) -> str:
+    assert manifest.selection is not None and manifest.task is not None
+    cut = manifest.selection.best.threshold
+    return (
+        "" if cut is None else f"{listed([manifest.task.positive])} from a score of {setting(cut)}"
+    )
+
+
+def fold_scores(scores: Sequence[float | None], most: int = 10) -> str:
+    shown = ", ".join(figure(score) for score in scores[:most])
+    return shown + (", ..." if len(scores) > most else "")

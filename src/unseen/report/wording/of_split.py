@@ -1,0 +1,142 @@
+"""Words for the data, its split and its checks."""
+
+from collections import Counter
+
+from unseen.core.errors import counted, listed
+from unseen.core.finding import Finding
+from unseen.core.manifest import Manifest
+from unseen.core.roles import ROW_ORDER, Roles, Task
+
+
+def title(manifest: Manifest) -> str:
+    if manifest.task and manifest.data.format.folders:
+        return f"Classifying {manifest.data.name}"
+    targets = manifest.roles.target
+    what = counted(len(targets), "label") if targets[2:] else " and ".join(targets)
+    return f"Predicting {what}" if targets else f"The split of {manifest.data.name}"
+
+
+def has_open_error(manifest: Manifest) -> bool:
+    return any(each.fails_at("error") for each in manifest.all_findings)
+
+
+def tally(manifest: Manifest) -> str:
+    labels = Counter(map(label, manifest.all_findings))
+    faults = [counted(labels[kind], kind.lower()) for kind in ("Error", "Warning") if labels[kind]]
+    faults += [f"{counted(labels['Crashed'], 'check')} that crashed"] * bool(labels["Crashed"])
+    start = f"Still open: {' and '.join(faults)}." if faults else "No error or warning is open."
+    rest = [
+        f"{labels[kind]} {kind.lower()}"
+        for kind in ("Passed", "Handled", "Skipped")
+        if labels[kind]
+    ]
+    return start + (f" Of the checks, {', '.join(rest)}." if rest else "")
+
+
+def data(manifest: Manifest) -> str:
+    rows, columns = sum(manifest.parts.values()), len(manifest.data.columns)
+    columns += sum(each.wide - 1 for each in manifest.data.columns if each.wide)
+    if manifest.data.format.folders:
+        return f"{manifest.data.name}: {counted(rows, 'image')}"
+    return f"{manifest.data.name}: {counted(rows, 'row')}, {counted(columns, 'column')}"
+
+
+def task(task: Task) -> str:
+    if task.kind == "regression":
+        return "regression"
+    if task.kind == "multilabel":
+        return f"multi-label classification, {counted(len(task.classes), 'label')}"
+    if task.positive is not None:
+        return f"classification of {listed(task.classes)}; {listed([task.positive])} is positive"
+    return f"classification of {listed(task.classes, 4)}"
+
+
+def target(manifest: Manifest) -> str:
+    if manifest.task is None:
+        return "none"
+    return f"{', '.join(manifest.roles.target)}: {task(manifest.task)}"
+
+
+def features(manifest: Manifest) -> str:
+    roles = manifest.roles
+    used = set(roles.features)
+    kinds = Counter[str](column.kind for column in manifest.data.columns if column.name in used)
+    names = {
+        "number": "numeric",
+        "text": "category or text",
+        "date": "date",
+        "image": "image",
+        "sparse": "sparse",
+    }
+    described = ", ".join(f"{kinds[kind]:,} {name}" for kind, name in names.items() if kinds[kind])
+    if len(used) <= 3:
+        described = ", ".join(roles.features) or "none"
+    if image := manifest.data.image:
+        described += f"; pictures by {image.embedding or 'their edges, colours and layout'}"
+    return described + (f"; not {listed(roles.dropped, 3)}" if roles.dropped else "")
+
+
+def parts(manifest: Manifest) -> str:
+    return ", ".join(f"{part} {count:,}" for part, count in manifest.parts.items() if count)
+
+
+def design(manifest: Manifest) -> str:
+    roles, design = manifest.roles, manifest.design
+    if roles.part:
+        words = [f'as recorded in "{roles.part}"']
+    elif roles.time:
+        words = [
+            "in the file's order"
+            if roles.time == ROW_ORDER
+            else f"in order of {listed(roles.times)}"
+        ]
+    else:
+        words = ["shuffled"]
+    if design.gap:
+        words.append(f"with a gap of {design.gap}")
+    if roles.group and not roles.part:
+        words.append(f"keeping each {_group(roles)} together")
+    if roles.block:
+        words.append(f"in blocks of {roles.block:,} rows")
+    if roles.stratify:
+        words.append(f"stratified by {listed(roles.stratify, 2)}")
+    if design.balance == "train":
+        words.append("classes made equal for fitting")
+    if design.balance == "all":
+        words.append("classes made equal in every part")
+    if roles.weight:
+        words.append(f'weighted by "{roles.weight}"')
+    return ", ".join([*words, f"seed {design.seed}"])
+
+
+def label(finding: Finding) -> str:
+    by_status = {"fixed": "Handled", "failed": finding.severity.title()}
+    return by_status.get(finding.status, finding.status.title())
+
+
+def new_means(manifest: Manifest) -> str:
+    roles = manifest.roles
+    noun = "images" if manifest.data.format.folders else "rows"
+    rows = f"{noun} of a new {_group(roles)}" if roles.group else f"new {noun}"
+    if manifest.design.balance == "all":
+        rows += " with equal classes"
+    if roles.block:
+        return "new stretches of rows from the same source"
+    if roles.time:
+        return f"later {rows.removeprefix('new ')}"
+    return f"{rows} from the same source"
+
+
+def _group(roles: Roles) -> str:
+    if roles.pattern:
+        return f"match of {listed([roles.pattern])}"
+    return listed(roles.group) + (" prefix" if roles.by_prefix else "")
+
+
+def forecast(manifest: Manifest) -> str:
+    """Empty once the real interval is known."""
+    known = manifest.forecast
+    if known is None or manifest.evaluation:
+        return ""
+    wider = ", or more if neighbours in time are alike" if manifest.roles.time else ""
+    return f"a test {known.metric} of {known.at} would be known to about ±{known.reach:.2g}{wider}"

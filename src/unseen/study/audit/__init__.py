@@ -1,0 +1,1 @@
+"""The checks alone: on a table, or on a split that was made elsewhere. Nothing is written."""

@@ -1,0 +1,1 @@
+"""The last stage: one look at the test set."""

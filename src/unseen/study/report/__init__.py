@@ -1,0 +1,1 @@
+"""The report, from the stored study alone."""

@@ -1,0 +1,1 @@
+"""Metrics with intervals for any predictions, outside a study."""
