@@ -33,5 +33,6 @@ SHAPES = {
     "equal": lambda: plain(1)[[0] * 200_000].with_columns(y=np.arange(200_000) % 2),
     "text": lambda: plain(2000).with_columns(text=pl.Series(texts(2000, 2000))),
 }
-path, kind = sys.argv[1:]
-(SHAPES[kind]() if kind in SHAPES else plain(int(kind))).write_csv(path)
+if __name__ == "__main__":
+    path, kind = sys.argv[1:]
+    (SHAPES[kind]() if kind in SHAPES else plain(int(kind))).write_csv(path)

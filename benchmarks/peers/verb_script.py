@@ -8,8 +8,6 @@ import sys
 import numpy as np
 import polars as pl
 
-verb, table = sys.argv[1], pl.read_csv(sys.argv[2])
-
 
 def interval(metric, truth, said):
     from scipy.stats import bootstrap
@@ -17,11 +15,10 @@ def interval(metric, truth, said):
     found = bootstrap(
         (truth, said), metric, paired=True, vectorized=False, n_resamples=200, method="percentile"
     )
-    print(metric(truth, said), found.confidence_interval)
+    return metric(truth, said), found.confidence_interval
 
 
-def fit():
-    import joblib
+def fit(table, kind="linear"):
     from sklearn.compose import make_column_transformer
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.linear_model import LogisticRegression
@@ -39,62 +36,70 @@ def fit():
     ]
     prepare = make_column_transformer(*encoders, remainder=StandardScaler())
     model, grid = LogisticRegression(max_iter=300), {"logisticregression__C": [0.1, 1, 10]}
-    if "tree" in sys.argv[3:]:
+    if kind == "tree":
         model, grid = DecisionTreeClassifier(), {"decisiontreeclassifier__max_depth": [2, 4, 8, 16]}
-    search = GridSearchCV(
-        make_pipeline(prepare, model),
-        grid,
-        n_jobs=2,
-        return_train_score=True,
-    )
-    print(search.fit(train.drop("y"), train["y"]).score(test.drop("y"), test["y"]))
-    joblib.dump(search.best_estimator_, "model.joblib")
-    test.write_csv("test.csv")
+    search = GridSearchCV(make_pipeline(prepare, model), grid, n_jobs=2, return_train_score=True)
+    search.fit(train.drop("y"), train["y"]).score(test.drop("y"), test["y"])
+    return search.best_estimator_, test
 
 
-def audit():
+def audit(table):
     from scipy.stats import ks_2samp
 
     numbers = table.select(pl.selectors.numeric())
-    print(table.is_duplicated().sum(), [column.n_unique() for column in table])
-    print([np.corrcoef(column, table["y"])[0, 1] for column in numbers])
-    print([ks_2samp(column[::2], column[1::2]).pvalue for column in numbers])
+    return (
+        table.is_duplicated().sum(),
+        [column.n_unique() for column in table],
+        [np.corrcoef(column, table["y"])[0, 1] for column in numbers],
+        [ks_2samp(column[::2], column[1::2]).pvalue for column in numbers],
+    )
 
 
-def score():
+def score(table):
     from sklearn.metrics import r2_score
 
-    interval(r2_score, table["x0"].to_numpy(), table["x1"].to_numpy())
+    return interval(r2_score, table["x0"].to_numpy(), table["x1"].to_numpy())
 
 
-def predicted(rows):
-    import joblib
-
-    return joblib.load("model.joblib").predict_proba(rows.drop("y"))[:, 1]
+def predict(model, rows):
+    return rows.with_columns(probability=model.predict_proba(rows.drop("y"))[:, 1])
 
 
-def evaluate():
+def evaluate(model, test):
     from sklearn.metrics import roc_auc_score
 
-    test = pl.read_csv("test.csv")
-    interval(roc_auc_score, test["y"].to_numpy(), predicted(test))
+    return interval(roc_auc_score, *predict(model, test)["y", "probability"].to_numpy().T)
 
 
-def predict():
-    table.with_columns(probability=predicted(table)).write_csv("out.csv")
-
-
-def report():
+def report(model, test):
+    from matplotlib import pyplot
     from sklearn import calibration, metrics
 
-    test = pl.read_csv("test.csv")
-    odds = predicted(test)
+    odds = predict(model, test)["probability"]
     for kind in (
         metrics.RocCurveDisplay,
         metrics.PrecisionRecallDisplay,
         calibration.CalibrationDisplay,
     ):
         kind.from_predictions(test["y"], odds).figure_.savefig(f"{kind.__name__}.svg")
+    pyplot.close("all")
 
 
-globals()[verb]()
+def main(verb, path, *kind):
+    if verb in ("audit", "score"):
+        print(globals()[verb](pl.read_csv(path)))
+        return
+    import joblib
+
+    if verb == "fit":
+        model, test = fit(pl.read_csv(path), *kind)
+        joblib.dump(model, "model.joblib")
+        test.write_csv("test.csv")
+    elif verb == "predict":
+        predict(joblib.load("model.joblib"), pl.read_csv(path)).write_csv("out.csv")
+    else:
+        print(globals()[verb](joblib.load("model.joblib"), pl.read_csv("test.csv")))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
