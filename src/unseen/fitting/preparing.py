@@ -271,7 +271,10 @@ def _comparable_texts(table: pl.DataFrame, trimmed: str, padded: bool) -> Iterat
 
 def _comparable(text: pl.Series) -> pl.Series:
     """New rows may come with 1 for True, or with 42 for 00042."""
-    return folded(text).replace({"true": "1", "false": "0"}).str.replace(r"^0+(\d+)$", "${1}")
+    text = folded(text)
+    if not text.str.contains("^(true|false|0.)").any():
+        return text
+    return text.replace({"true": "1", "false": "0"}).str.replace(r"^0+(\d+)$", "${1}")
 
 
 def _has_many(text: pl.Series) -> bool:

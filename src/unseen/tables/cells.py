@@ -10,6 +10,7 @@ GAPS = (
     *("na", "n/a", "n.a.", "<na>", "nan", "nat", "none", "null", "(null)"),
     *("#n/a", "#na", "#div/0!", "#value!", "#num!", "#ref!", "#null!"),
 )
+_GAP_LIST = pl.Series([GAPS])
 # Scripts with no spaces between words: kana and Chinese characters, and Thai.
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"
 FREE_TEXT = rf"(\S+\s+){{4}}\S|([{UNSPACED}].?){{10}}"
@@ -40,7 +41,7 @@ def folded(text: pl.Series) -> pl.Series:
 
 
 def is_gap(text: pl.Series) -> pl.Series:
-    return text.str.to_lowercase().is_in(GAPS).fill_null(True)
+    return text.str.to_lowercase().is_in(_GAP_LIST).fill_null(True)
 
 
 def without(cells: pl.Series, unwanted: pl.Series) -> pl.Series:
