@@ -58,5 +58,7 @@ def write_whole(path: Path, write: Callable[[Path], object]) -> None:
         if not is_stream and draft.exists():
             draft.unlink()
         raise UnseenError(
-            "cannot-write", f"cannot write {path} ({first_line(error)}). Choose another --out."
+            "cannot-write",
+            f"cannot write {path} ({first_line(error)}). Check for free space, or choose "
+            "another --out.",
         ) from error

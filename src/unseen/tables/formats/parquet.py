@@ -128,8 +128,8 @@ def write_frames(frames: Iterable[pl.DataFrame], file: IO[bytes], **settings: An
     try:
         whole.sink_parquet(file, **settings)
     except pl.exceptions.ComputeError as error:
-        # This is how Polars reports a full disk.
-        raise OSError(None, first_line(error)) from error
+        # Polars may call a full disk a "File out of specification", and drop the system's words.
+        raise OSError(None, f"the disk may be full ({first_line(error)})") from error
 
 
 def _long(
