@@ -65,6 +65,7 @@ AWKWARD = {
     "unequal scales": X * [1e-3, 1, 1e2, 1e4, 1e6],
     "far from zero": X + 1e5,
     "varies in its last digits": X + np.array([1e12, 0, 0, 0, 0]),
+    "nanoseconds": X * [1e4, 1, 1, 1, 1] + [1.7e18, 0, 0, 0, 0],
     "a constant": np.column_stack([X, np.full(240, 0.1)]),
     "constant in one fold": np.column_stack([X, np.arange(240) < 3]),
     "twin columns": np.column_stack([X, X[:, 0]]),
@@ -88,6 +89,7 @@ def test_ridge_on_awkward_columns(same_search, case, scaler):
     [
         (Ridge(), X, Y, 0),
         (Ridge(), AWKWARD["unequal scales"], Y, 0),
+        (Ridge(), AWKWARD["a constant"], Y, 0),
         (Ridge(solver="lsqr"), X, Y, 36),
         (Ridge(positive=True), X, Y, 36),
         (Ridge(fit_intercept=False), X, Y, 36),
@@ -227,3 +229,8 @@ def test_a_target_far_from_zero_is_left_to_ridge(same_search):
 def test_weights_may_write_to_the_distances(same_search):
     model = KNeighborsRegressor(weights=lambda far: np.exp(np.negative(far, out=far)))
     same_search(model, {"n_neighbors": [1, 2, 3, 5]}, X, Y)
+
+
+def test_large_weights_make_no_column_constant(same_search):
+    weights = {"sample_weight": np.linspace(1e11, 2e11, 240)}
+    same_search(Ridge(), {"alpha": [1e11, 1e14]}, X + 2000, Y, keywords=weights)

@@ -12,7 +12,8 @@ from unseen.core.arrays import Floats
 _WORST_CONDITION = 1e7
 # With fewer alphas, a Cholesky factor for each costs less than one eigendecomposition.
 _FEWEST_FOR_EIGENVALUES = 12
-_EPSILON = np.finfo(float).eps
+# A variance below this share of the squared mean has lost too many digits to rounding.
+_FAINTEST_VARIANCE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ class Moments:
             products = np.empty((len(means), len(means)))
             products[:-1, :-1] = centred.T @ centred
             products[-1] = products[:, -1] = np.append(targets @ centred, targets @ targets)
+            is_faint = products.diagonal() / total < _FAINTEST_VARIANCE * means**2
+        # What a constant column seems to hold is the rounding of its mean.
+        for at in np.flatnonzero(is_faint[:-1]):
+            if (X[:, at] == X[0, at]).all():
+                means[at], products[at], products[:, at] = X[0, at], 0, 0
         return Moments(total, means, products)
 
     @staticmethod
@@ -43,7 +49,8 @@ class Moments:
         weights = np.array([each.weight for each in blocks])
         means = np.array([each.means for each in blocks])
         with np.errstate(all="ignore"):
-            mean = weights @ means / weights.sum()
+            # From the first block's means, so that a constant column stays exactly constant.
+            mean = means[0] + weights @ (means - means[0]) / weights.sum()
             between = (means - mean).T * weights @ (means - mean)
             return Moments(weights.sum(), mean, sum(each.products for each in blocks) + between)
 
@@ -59,14 +66,12 @@ class Moments:
         if not np.isfinite(self.products).all():
             return None
         variances = self.products.diagonal() / self.weight
-        varies = variances > (self.weight * _EPSILON * self.means) ** 2
-        if (varies & (variances < 1e-12 * self.means**2)).any():
+        varies, is_faint = variances[:-1] > 0, variances < _FAINTEST_VARIANCE * self.means**2
+        if is_faint[-1] or (varies & is_faint[:-1]).any():
             return None
-        scales = np.where(varies & is_scaled, np.sqrt(variances), 1.0)[:-1]
-        # What a constant column seems to hold is the noise of rounding.
-        products = self.products * np.outer(varies, varies)
-        gram = products[:-1, :-1] / np.outer(scales, scales)
-        return scales, _solutions(gram, products[-1, :-1] / scales, penalties)
+        scales = np.where(varies & is_scaled, np.sqrt(variances[:-1]), 1.0)
+        gram = self.products[:-1, :-1] / np.outer(scales, scales)
+        return scales, _solutions(gram, self.products[-1, :-1] / scales, penalties)
 
 
 def _solutions(gram: Floats, target: Floats, penalties: Floats) -> Floats:
