@@ -90,6 +90,8 @@ def test_ridge_on_awkward_columns(same_search, case, scaler):
         (Ridge(), X, Y, 0),
         (Ridge(), AWKWARD["unequal scales"], Y, 0),
         (Ridge(), AWKWARD["a constant"], Y, 0),
+        (Ridge(solver="svd"), X, Y, 0),
+        (Ridge(solver="svd"), X * np.logspace(-12, 12, 5), Y, 36),
         (Ridge(solver="lsqr"), X, Y, 36),
         (Ridge(positive=True), X, Y, 36),
         (Ridge(fit_intercept=False), X, Y, 36),

@@ -58,7 +58,9 @@ class Moments:
     def variances(self) -> Floats:
         return self.products.diagonal()[:-1] / self.weight
 
-    def solved(self, penalties: Floats, is_scaled: bool) -> tuple[Floats, Floats] | None:
+    def solved(
+        self, penalties: Floats, is_scaled: bool, by_svd: bool
+    ) -> tuple[Floats, Floats] | None:
         """What StandardScaler divides by, and the slopes of the scaled columns for each penalty.
 
         None if a column or the target varies only in its last few digits.
@@ -71,19 +73,19 @@ class Moments:
             return None
         scales = np.where(varies & is_scaled, np.sqrt(variances[:-1]), 1.0)
         gram = self.products[:-1, :-1] / np.outer(scales, scales)
-        return scales, _solutions(gram, self.products[-1, :-1] / scales, penalties)
+        return scales, _solutions(gram, self.products[-1, :-1] / scales, penalties, by_svd)
 
 
-def _solutions(gram: Floats, target: Floats, penalties: Floats) -> Floats:
+def _solutions(gram: Floats, target: Floats, penalties: Floats, by_svd: bool) -> Floats:
     """The slopes for each penalty, or NaN where the equations are too ill-conditioned."""
     slopes = np.full((len(penalties), len(target)), np.nan)
     is_open = ~np.isnan(penalties)
-    if is_open.sum() >= _FEWEST_FOR_EIGENVALUES:
+    if by_svd or is_open.sum() >= _FEWEST_FOR_EIGENVALUES:
         values, vectors = np.linalg.eigh(gram)
         is_sound = values[-1] + penalties < _WORST_CONDITION * (values[0] + penalties)
         slopes[is_sound] = target @ vectors / (values + penalties[is_sound, None]) @ vectors.T
-        is_open &= ~is_sound
-    # Cholesky's error, unlike that of the eigenvalues, does not grow with unequal scales.
+        is_open &= ~is_sound & (not by_svd)
+    # Cholesky's error, unlike that of eigenvalues or an SVD, does not grow with unequal scales.
     for at in np.flatnonzero(is_open):
         sizes = np.sqrt(gram.diagonal() + penalties[at])
         if sizes.all():

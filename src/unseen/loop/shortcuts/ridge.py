@@ -77,7 +77,7 @@ def fitted_in_one_pass(pipeline: Any, X: Any, y: Any) -> bool:
         return False
     pieces = (slice(start, start + _ROWS_IN_A_BLOCK) for start in starts)
     moments = Moments.pooled([Moments.of(numbers[rows], targets[rows]) for rows in pieces])
-    solved = moments.solved(_penalties([model]), is_scaled=True)
+    solved = moments.solved(_penalties([model]), is_scaled=True, by_svd=model.solver == "svd")
     if solved is None or np.isnan(solved[1]).any():
         return False
     # A real fit on a few rows sets whatever else this version of scikit-learn keeps.
@@ -129,7 +129,7 @@ def _template(model: Any, side: Side) -> Any:
 def _stand_ins(
     template: Any, models: Sequence[Any], moments: Moments, is_scaled: bool
 ) -> list[Any]:
-    solved = moments.solved(_penalties(models), is_scaled)
+    solved = moments.solved(_penalties(models), is_scaled, by_svd=models[0].solver == "svd")
     if solved is None:
         return [None] * len(models)
     slopes = solved[1] / solved[0]
