@@ -236,3 +236,22 @@ def test_weights_may_write_to_the_distances(same_search):
 def test_large_weights_make_no_column_constant(same_search):
     weights = {"sample_weight": np.linspace(1e11, 2e11, 240)}
     same_search(Ridge(), {"alpha": [1e11, 1e14]}, X + 2000, Y, keywords=weights)
+
+
+@pytest.mark.filterwarnings("ignore:Parameter p is found")
+@pytest.mark.parametrize(
+    "model",
+    [
+        KNeighborsRegressor(metric="braycurtis", leaf_size=2),
+        KNeighborsRegressor(metric=lambda a, b: ((a - b) ** 2).sum(), leaf_size=5),
+        KNeighborsClassifier(p=1, metric_params={"p": 3}, algorithm="brute"),
+    ],
+)
+def test_neighbors_whose_order_depends_on_the_query(same_search, model):
+    inputs = np.random.default_rng(0).uniform(-0.3, 0.7, (240, 3))
+    same_search(model, {"n_neighbors": [1, 2, 9]}, inputs, CY, cv=2)
+
+
+def test_weights_may_go_by_rank(same_search):
+    model = KNeighborsRegressor(weights=lambda far: 1 / np.ones_like(far).cumsum(axis=1))
+    same_search(model, {"n_neighbors": [2, 4, 6, 8]}, X[:120].repeat(2, axis=0), Y, cv=2)

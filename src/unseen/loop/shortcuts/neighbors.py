@@ -22,7 +22,7 @@ def every_k(models: Sequence[Any], fitting: Side, arguments: dict[str, Any]) -> 
     if not any(counts) or models[0].metric == "precomputed":
         return [None] * len(models)
     model = clone(models[counts.index(max(counts))]).fit(fitting.X, fitting.y, **arguments)
-    if _is_full_of_ties(model, counts, fitting):
+    if not _has_one_order(model) or _is_full_of_ties(model, counts, fitting):
         return unless_zero(counts, [twin(model, n_neighbors=k) for k in counts])
     # One more than any candidate needs, to see a tie for the last place.
     nearest = remembering(partial(_query, model, max(counts) + 1))
@@ -48,6 +48,15 @@ def every_k(models: Sequence[Any], fitting: Side, arguments: dict[str, Any]) -> 
     return unless_zero(counts, [responding(model, partial(answers, k=k)) for k in counts])
 
 
+def _has_one_order(model: Any) -> bool:
+    """Whether `kneighbors`, for any k, ranks the rows as `predict` does."""
+    if model._fit_method == "brute":
+        # A vote goes by `p`, and `kneighbors` by the one in `metric_params`.
+        return "p" not in (model.metric_params or {})
+    # Without the triangle inequality a tree misses rows, and other ones for each k.
+    return isinstance(model.metric, str) and model.metric not in ("braycurtis", "dice", "pyfunc")
+
+
 def _is_full_of_ties(model: Any, counts: Sequence[int], fitting: Side) -> bool:
     """Whether so much would be asked again that one query for all would only add to the work."""
     probes = _safe_indexing(fitting.X, np.arange(min(_PROBES, len(fitting.rows))))
@@ -70,4 +79,7 @@ def _query(model: Any, most: int, X: Any) -> tuple[Floats, Ints, Array]:
             is_unsure[:, place] |= is_tied[:, place] & is_unsure[:, place - 1]
         for place in reversed(places):
             is_unsure[:, place - 1] |= is_tied[:, place - 1] & is_unsure[:, place]
+    if callable(model.weights):
+        # It may weigh by rank, and then the order within an earlier tie counts too.
+        is_unsure = np.logical_or.accumulate(is_unsure, axis=1)
     return distances, rows, is_unsure
