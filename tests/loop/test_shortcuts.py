@@ -255,3 +255,9 @@ def test_neighbors_whose_order_depends_on_the_query(same_search, model):
 def test_weights_may_go_by_rank(same_search):
     model = KNeighborsRegressor(weights=lambda far: 1 / np.ones_like(far).cumsum(axis=1))
     same_search(model, {"n_neighbors": [2, 4, 6, 8]}, X[:120].repeat(2, axis=0), Y, cv=2)
+
+
+def test_lightgbm_rounds_that_add_no_tree_still_count(same_search):
+    sampling = {"subsample": 0.55, "subsample_freq": 1, "min_child_samples": 45}
+    model = LGBMRegressor(verbose=-1, n_jobs=1, **sampling)
+    same_search(model, {"n_estimators": [2, 5, 14]}, X, Y, cv=3)

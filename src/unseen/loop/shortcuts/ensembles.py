@@ -50,7 +50,10 @@ def lightgbm(models: Sequence[Any], fitting: Side, arguments: dict[str, Any]) ->
     is_plain = settings.pop("boosting_type") in ("gbdt", "goss")
     if not is_plain or any(name.startswith(_LIGHTGBM_OVERRIDES) for name in settings):
         return [None] * len(models)
-    return _cut_short(models, fitting, arguments, lambda count: {"num_iteration": count})
+    # A round that finds no split adds no tree, and with sampling a later one may.
+    kept: list[int] = []
+    watching = arguments | {"callbacks": [lambda env: kept.append(env.model.current_iteration())]}
+    return _cut_short(models, fitting, watching, lambda count: {"num_iteration": kept[count - 1]})
 
 
 def xgboost(models: Sequence[Any], fitting: Side, arguments: dict[str, Any]) -> list[Any]:
