@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import make_regression
+from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import Lasso, Ridge
 from sklearn.metrics import make_scorer
@@ -64,3 +65,9 @@ def test_other_columns_than_at_fitting_are_an_error():
     kinds, cv = pd.DataFrame({"kind": [*"ab" * 50, *"az" * 10]}), [(range(100), range(100, 120))]
     with pytest.raises(ValueError, match="feature names"):
         SearchCV(model, {"ridge__alpha": [1, 2]}, cv=cv, error_score="raise").fit(kinds, Y)
+
+
+def test_a_scorer_may_write_to_the_predictions(same_search):
+    scoring = make_scorer(lambda truth, said: in_hundreds(said, truth))
+    model = GradientBoostingRegressor(n_iter_no_change=1, learning_rate=1, random_state=0)
+    same_search(model, {"n_estimators": [30, 40]}, X, Y, scoring=scoring)

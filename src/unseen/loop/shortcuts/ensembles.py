@@ -31,7 +31,7 @@ def staged(models: Sequence[Any], fitting: Side, arguments: dict[str, Any]) -> l
             if count in counts:
                 reached[count] = answer
         # A fit that stopped early would have stopped there for any larger number of rounds.
-        return [reached.get(count, answer) for count in counts]
+        return [reached.get(count, answer).copy() for count in counts]
 
     return unless_zero(counts, answering(largest, len(counts), answers))
 
