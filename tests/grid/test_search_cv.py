@@ -2,6 +2,7 @@
 
 import pickle
 import warnings
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import polars as pl
 import pytest
 import sklearn
 from scipy import sparse
-from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
 from sklearn.cluster import KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification, make_regression
@@ -70,6 +71,19 @@ class Scribbler(RegressorMixin, BaseEstimator):
         return X @ self.slopes_
 
 
+class ColumnScribbler(Scribbler):
+    def predict(self, X):
+        return super().predict(X)[:, None]
+
+
+@dataclass
+class Cost:
+    price: float
+
+    def __call__(self, truth, said):
+        return -self.price * abs(truth - said).mean()
+
+
 def by_steps(pipeline, X, y):
     return pipeline.score(X, y) - abs(pipeline["model"].coef_).sum() / 1000
 
@@ -99,6 +113,13 @@ CASES = {
         # GridSearchCV would score the training rows as the estimator left them.
         {"refit": False, "return_train_score": False},
     ),
+    "writes, and predicts a column": (
+        ColumnScribbler(),
+        {"factor": [2, 3]},
+        (X, Y),
+        {"refit": False, "return_train_score": False},
+    ),
+    "an unhashable metric": (Ridge(), ALPHAS, (X, Y), {"scoring": make_scorer(Cost(2))}),
     "several scorers": (
         KNeighborsClassifier(),
         {"n_neighbors": [1, 4, 9]},
@@ -239,3 +260,12 @@ def test_it_passes_each_estimator_check_that_grid_search_passes(estimator, grid)
     )
     assert len(theirs) > 30
     assert theirs - ours == set()
+
+
+def test_a_named_score_needs_a_classifiers_classes():
+    class Classless(ClassifierMixin, Counted):
+        def predict(self, X):
+            return np.zeros(len(X), int)
+
+    with pytest.raises(AttributeError, match="classes_"):
+        SearchCV(Classless(), {}, scoring="accuracy", error_score="raise").fit(CX, CY)

@@ -19,7 +19,8 @@ from unseen.loop.inputs import Side
 def quick_score(scorer: Any, model: Any, side: Side) -> float | None:
     """None wherever anything is unusual: then scikit-learn scores, warns or raises."""
     function, sign = _function(scorer, model)
-    if function not in _BARE or side.y is None:
+    # By identity, since a caller's function need not be hashable.
+    if not any(function is each for each in _BARE) or side.y is None:
         return None
     truth = np.asarray(side.y)
     is_label = function is metrics.accuracy_score
@@ -29,23 +30,23 @@ def quick_score(scorer: Any, model: Any, side: Side) -> float | None:
         or truth.dtype.char not in ("lq?UO" if is_label else "dlq")
     ):
         return None
+    if truth.dtype == object and not all(type(label) is str for label in truth):
+        return None
     try:
         said = model.predict(side.X)
     except Exception:
         return None
     if type(said) is not np.ndarray or said.shape != truth.shape:
-        return None
+        return _on_predictions(function, sign, side.y, said)
     if said.dtype.kind != truth.dtype.kind if is_label else said.dtype != np.float64:
         return _on_predictions(function, sign, side.y, said)
-    if truth.dtype == object and not all(type(label) is str for label in truth):
-        return None
     with np.errstate(all="ignore"):
         score = sign * float(_BARE[function](truth, said))
-    return score if np.isfinite(score) else None
+    return score if np.isfinite(score) else _on_predictions(function, sign, side.y, said)
 
 
 def _on_predictions(function: Any, sign: int, truth: Any, said: Array) -> float | None:
-    """Leave odd types to scikit-learn's function, without predicting a second time."""
+    """Leave odd cases to scikit-learn's function, without predicting a second time."""
     try:
         return sign * float(function(truth, said))
     except Exception:
@@ -55,6 +56,8 @@ def _on_predictions(function: Any, sign: int, truth: Any, said: Array) -> float 
 def _function(scorer: Any, model: Any) -> tuple[Any, int]:
     if type(scorer) is _PassthroughScorer:
         return _OWN_SCORES.get(getattr(type(model), "score", None)), 1
+    if isinstance(model, ClassifierMixin) and not hasattr(model, "classes_"):
+        return None, 1
     if type(scorer) is _Scorer and not scorer._kwargs and scorer._response_method == "predict":
         return scorer._score_func, scorer._sign
     return None, 1
