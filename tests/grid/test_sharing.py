@@ -71,3 +71,17 @@ def test_a_scorer_may_write_to_the_predictions(same_search):
     scoring = make_scorer(lambda truth, said: in_hundreds(said, truth))
     model = GradientBoostingRegressor(n_iter_no_change=1, learning_rate=1, random_state=0)
     same_search(model, {"n_estimators": [30, 40]}, X, Y, scoring=scoring)
+
+
+def test_a_function_that_is_defined_again_is_another_function(same_search, monkeypatch):
+    model, picks = make_pipeline(FunctionTransformer(), Lasso()), []
+    for column in (0, 1):
+
+        def pick(X, column=column):
+            return X[:, [column]]
+
+        # As if the loop stood at the top of a script.
+        pick.__module__, pick.__qualname__ = "numpy", "pick"
+        monkeypatch.setattr(np, "pick", pick, raising=False)
+        picks.append(pick)
+        same_search(model, {"functiontransformer__func": picks}, X, Y)

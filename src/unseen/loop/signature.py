@@ -11,6 +11,9 @@ from typing import Any
 
 import xxhash
 
+# A loop can define several functions of one name in one file. Only the first is known by it.
+_FIRST_OF_ITS_NAME: dict[str, Any] = {}
+
 
 def signature(*values: Any) -> str | None:
     """Equal for equal settings and equal code. None for what cannot be pickled."""
@@ -37,7 +40,9 @@ def _identity(code: Any) -> str:
     found = reduce(lambda at, part: getattr(at, part, None), code.__qualname__.split("."), module)
     file = Path(getattr(module, "__file__", None) or "")
     if found is code and file.is_file():
-        return f"{name} {xxhash.xxh3_64_hexdigest(file.read_bytes())}"
+        name += f" {xxhash.xxh3_64_hexdigest(file.read_bytes())}"
+        if _FIRST_OF_ITS_NAME.setdefault(name, code) is code:
+            return name
     if code.__module__ in sys.builtin_module_names:
         return name
     # A lambda, or a class of a notebook, is known only for as long as it lives.
