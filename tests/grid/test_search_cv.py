@@ -269,3 +269,8 @@ def test_a_named_score_needs_a_classifiers_classes():
 
     with pytest.raises(AttributeError, match="classes_"):
         SearchCV(Classless(), {}, scoring="accuracy", error_score="raise").fit(CX, CY)
+
+
+def test_a_kernel_must_be_square_for_any_candidate_that_takes_one():
+    with pytest.raises(ValueError, match="should be a square kernel"):
+        SearchCV(SVC(), {"kernel": ["linear", "precomputed"]}).fit(CX, CY)

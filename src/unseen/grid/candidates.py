@@ -8,9 +8,8 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 
-def configured(estimator: Any, settings: Sequence[dict[str, Any]]) -> list[Any]:
+def configured(base: Any, settings: Sequence[dict[str, Any]]) -> list[Any]:
     """The loop clones whatever it fits, so these may have steps in common."""
-    base = clone(estimator)
     return [_with(base, clone(each, safe=False)) for each in settings]
 
 

@@ -4,6 +4,7 @@ import time
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn import get_config
 from sklearn.base import _fit_context, clone, is_classifier
 from sklearn.metrics._scorer import _MultimetricScorer
@@ -34,37 +35,28 @@ class SearchCV(GridSearchCV):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Score every combination of settings on every fold, and refit the best on all rows."""
-        if self._needs_the_plain_search(X):
+        if self._needs_the_plain_search() or not self._searched(X, y, params):
             super().fit(X, y, **params)
-        else:
-            self._search(X, y, params)
         return self
 
-    def _needs_the_plain_search(self, X: Any) -> bool:
+    def _needs_the_plain_search(self) -> bool:
         """For what only scikit-learn can do: callbacks, other arrays, a subclass's search."""
         is_changed = type(self)._run_search is not GridSearchCV._run_search
-        shape: Any = getattr(X, "shape", ())
-        is_odd_kernel = self._is_pairwise() and not (len(shape) == 2 and shape[0] == shape[1])
-        return (
-            is_changed
-            or hasattr(self, "_skl_callbacks")
-            or get_config()["array_api_dispatch"]
-            or is_odd_kernel
-        )
-
-    def _is_pairwise(self, estimator: Any = None) -> bool:
-        estimator = self.estimator if estimator is None else estimator
-        return hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise
+        return is_changed or hasattr(self, "_skl_callbacks") or get_config()["array_api_dispatch"]
 
     @_fit_context(prefer_skip_nested_validation=False)  # type: ignore[untyped-decorator]
-    def _search(self, X: Any, y: Any, params: dict[str, Any]) -> None:
+    def _searched(self, X: Any, y: Any, params: dict[str, Any]) -> bool:
+        """False, before anything is fitted, for candidates that the loop would treat otherwise."""
         scorer, chosen_by = self._get_scorers()
         X, y = indexable(X, y)
+        base, settings = clone(self.estimator), list(ParameterGrid(self.param_grid))
+        estimators = configured(base, settings)
+        if not _is_square(X) and any(map(_is_pairwise, estimators)):
+            return False
         routed = self._get_routed_params_for_fit(_check_method_params(X, params=params))
         folds = self._folds(X, y, routed.splitter.split)
-        settings = list(ParameterGrid(self.param_grid))
         judge = GridJudge.of(X, scorer, routed.estimator.fit, routed.scorer.score, self.error_score)
-        fits = self._fits(settings, X, y, folds, judge)
+        fits = self._fits(settings, estimators, X, y, folds, judge)
 
         _warn_or_raise_about_fit_failures(fits, self.error_score)
         if callable(self.scoring):
@@ -83,6 +75,7 @@ class SearchCV(GridSearchCV):  # type: ignore[misc]
             self._refit(X, y, routed.estimator.fit)
         self.scorer_ = scorer._scorers if isinstance(scorer, _MultimetricScorer) else scorer
         self.cv_results_ = results
+        return True
 
     def _folds(self, X: Any, y: Any, arguments: dict[str, Any]) -> list[tuple[Ints, Ints]]:
         splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
@@ -98,6 +91,7 @@ class SearchCV(GridSearchCV):  # type: ignore[misc]
     def _fits(
         self,
         settings: list[dict[str, Any]],
+        estimators: list[Any],
         X: Any,
         y: Any,
         folds: list[tuple[Ints, Ints]],
@@ -109,8 +103,7 @@ class SearchCV(GridSearchCV):  # type: ignore[misc]
         if self.verbose:
             total = len(folds) * len(settings)
             print(f"Scoring {len(settings)} candidates on {len(folds)} folds: {total} scores")
-        estimators = configured(self.estimator, settings)
-        is_pairwise = [self._is_pairwise(each) for each in estimators]
+        is_pairwise = [_is_pairwise(each) for each in estimators]
         workers, fits = Workers(self.n_jobs, self.pre_dispatch), {}
         share = judge.can_share(estimators)
         with Progress("SearchCV", say=print) as progress:
@@ -137,6 +130,14 @@ class SearchCV(GridSearchCV):  # type: ignore[misc]
         self.best_estimator_, self.refit_time_ = best, time.perf_counter() - start
         if hasattr(best, "feature_names_in_"):
             self.feature_names_in_ = best.feature_names_in_
+
+
+def _is_pairwise(estimator: Any) -> bool:
+    return hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise
+
+
+def _is_square(X: Any) -> bool:
+    return bool((isinstance(X, np.ndarray) or issparse(X)) and X.shape == X.shape[:1] * 2)
 
 
 def _positions(rows: Any, X: Any) -> Ints:
