@@ -28,6 +28,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.estimator_checks import check_estimator
+from xgboost import XGBRegressor
 
 from unseen import Folds, SearchCV
 
@@ -274,3 +275,11 @@ def test_a_named_score_needs_a_classifiers_classes():
 def test_a_kernel_must_be_square_for_any_candidate_that_takes_one():
     with pytest.raises(ValueError, match="should be a square kernel"):
         SearchCV(SVC(), {"kernel": ["linear", "precomputed"]}).fit(CX, CY)
+
+
+def test_the_refit_has_the_seed_that_was_searched_with():
+    seeds = set()
+    for kind in (SearchCV, GridSearchCV):
+        model = XGBRegressor(n_estimators=1, n_jobs=1, random_state=np.random.RandomState(0))
+        seeds.add(kind(model, {}, cv=2).fit(X, Y).best_estimator_.random_state)
+    assert len(seeds) == 1

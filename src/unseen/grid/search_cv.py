@@ -72,7 +72,7 @@ class SearchCV(GridSearchCV):  # type: ignore[misc]
             if not callable(self.refit):
                 self.best_score_ = results[f"mean_test_{chosen_by}"][self.best_index_]
         if self.refit:
-            self._refit(X, y, routed.estimator.fit)
+            self._refit(base, X, y, routed.estimator.fit)
         self.scorer_ = scorer._scorers if isinstance(scorer, _MultimetricScorer) else scorer
         self.cv_results_ = results
         return True
@@ -122,8 +122,8 @@ class SearchCV(GridSearchCV):  # type: ignore[misc]
         blank = {"train_scores": judge.error_scores()} if self.return_train_score else {}
         return [blank | fits[position] for position in sorted(fits)]
 
-    def _refit(self, X: Any, y: Any, arguments: dict[str, Any]) -> None:
-        best = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
+    def _refit(self, base: Any, X: Any, y: Any, arguments: dict[str, Any]) -> None:
+        best = clone(base).set_params(**clone(self.best_params_, safe=False))
         start = time.perf_counter()
         if arguments or not fitted_in_one_pass(best, X, y):
             best.fit(X, *(() if y is None else (y,)), **arguments)
