@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 import sklearn
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin, clone
 from sklearn.cluster import KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification, make_regression
@@ -283,3 +283,52 @@ def test_the_refit_has_the_seed_that_was_searched_with():
         model = XGBRegressor(n_estimators=1, n_jobs=1, random_state=np.random.RandomState(0))
         seeds.add(kind(model, {}, cv=2).fit(X, Y).best_estimator_.random_state)
     assert len(seeds) == 1
+
+
+class Converting(Counted):
+    def __init__(self, shift=0.0):
+        self.name, self.shift = "", float(shift)
+
+    def transform(self, X):
+        return abs(X + self.shift)
+
+
+class Deriving(Converting):
+    def __init__(self, shift=0):
+        self.name, self.shift, self.doubled = "", shift, 2 * shift
+
+    def transform(self, X):
+        return abs(X + self.doubled)
+
+
+class Uncopied(Converting):
+    def __sklearn_clone__(self):
+        return self
+
+
+@pytest.mark.parametrize("kind", [Converting, Deriving, Uncopied])
+def test_a_setting_is_set_on_a_clone_and_not_cloned_again(same_search, kind):
+    same_search(Pipeline([("step", kind()), ("model", Ridge())]), {"step__shift": [1, 3]}, X, Y)
+
+
+def test_the_callbacks_of_a_pipeline_see_every_fit():
+    class Watching:
+        def setup(self, estimator, context):
+            watched.append(type(estimator))
+
+        def teardown(self, estimator, context): ...
+
+        on_fit_task_begin = on_fit_task_end = teardown
+
+    watched = []
+    SearchCV(clone(SCALED).set_callbacks(Watching()), IN_PIPELINE).fit(X, Y)
+    assert watched == [Pipeline] * 16
+
+
+def test_a_subclass_is_given_all_that_grid_search_records():
+    class Sized(SearchCV):
+        def _format_results(self, settings, folds, out, more=None):
+            self.sizes_ = [each["n_test_samples"] for each in out]
+            return super()._format_results(settings, folds, out, more)
+
+    assert Sized(Ridge(), ALPHAS).fit(X, Y).sizes_ == [24] * 15

@@ -18,7 +18,7 @@ from sklearn.utils.validation import _check_method_params, _num_samples
 
 from unseen.core.arrays import Ints
 from unseen.core.progress import Progress
-from unseen.grid.candidates import configured
+from unseen.grid.candidates import configured, has_hooks, survive_cloning
 from unseen.grid.judge import GridJudge
 from unseen.loop.inputs import Data
 from unseen.loop.schedule import fit_all
@@ -41,7 +41,8 @@ class SearchCV(GridSearchCV):  # type: ignore[misc]
 
     def _needs_the_plain_search(self) -> bool:
         """For what only scikit-learn can do: callbacks, other arrays, a subclass's search."""
-        is_changed = type(self)._run_search is not GridSearchCV._run_search
+        hooks = ("_run_search", "_format_results", "_check_input_parameters")
+        is_changed = any(getattr(type(self), h) is not getattr(GridSearchCV, h) for h in hooks)
         return is_changed or hasattr(self, "_skl_callbacks") or get_config()["array_api_dispatch"]
 
     @_fit_context(prefer_skip_nested_validation=False)  # type: ignore[untyped-decorator]
@@ -50,8 +51,11 @@ class SearchCV(GridSearchCV):  # type: ignore[misc]
         scorer, chosen_by = self._get_scorers()
         X, y = indexable(X, y)
         base, settings = clone(self.estimator), list(ParameterGrid(self.param_grid))
+        if has_hooks(base, settings):
+            return False
         estimators = configured(base, settings)
-        if not _is_square(X) and any(map(_is_pairwise, estimators)):
+        is_odd_kernel = not _is_square(X) and any(map(_is_pairwise, estimators))
+        if is_odd_kernel or not survive_cloning(estimators):
             return False
         routed = self._get_routed_params_for_fit(_check_method_params(X, params=params))
         folds = self._folds(X, y, routed.splitter.split)
