@@ -332,3 +332,12 @@ def test_a_subclass_is_given_all_that_grid_search_records():
             return super()._format_results(settings, folds, out, more)
 
     assert Sized(Ridge(), ALPHAS).fit(X, Y).sizes_ == [24] * 15
+
+
+def test_a_last_step_is_given_a_missing_target(same_search):
+    class Clusters(KMeans):
+        def fit(self, X, y):
+            return super().fit(X)
+
+    model = make_pipeline(StandardScaler(), Clusters(n_init=1, random_state=0))
+    same_search(model, {"clusters__n_clusters": [2, 3]}, X)

@@ -23,6 +23,7 @@ from unseen.grid.judge import GridJudge
 from unseen.loop.inputs import Data
 from unseen.loop.schedule import fit_all
 from unseen.loop.shortcuts.ridge import fitted_in_one_pass
+from unseen.loop.steps import steps_of
 from unseen.loop.workers import Workers
 
 
@@ -109,7 +110,9 @@ class SearchCV(GridSearchCV):  # type: ignore[misc]
             print(f"Scoring {len(settings)} candidates on {len(folds)} folds: {total} scores")
         is_pairwise = [_is_pairwise(each) for each in estimators]
         workers, fits = Workers(self.n_jobs, self.pre_dispatch), {}
-        share = judge.can_share(estimators)
+        # A pipeline hands y=None to its last step, and a step of the caller's may require it.
+        is_y_safe = y is not None or all(steps_of(each)[-1].is_tame for each in estimators)
+        share = is_y_safe and judge.can_share(estimators)
         with Progress("SearchCV", say=print) as progress:
             progress.expect(len(folds) * len(settings))
             for kind in set(is_pairwise):
