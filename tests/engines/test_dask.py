@@ -5,8 +5,10 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pytest
-from dask.distributed import Client, LocalCluster
-from sklearn.linear_model import Ridge
+from dask.distributed import Client, LocalCluster, get_worker
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import Lasso, Ridge
+from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
@@ -19,7 +21,10 @@ pytestmark = pytest.mark.xdist_group("dask")
 @pytest.fixture(scope="module")
 def client():
     settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(n_workers=2, **settings) as cluster, Client(cluster) as connected:
+    with (
+        LocalCluster(n_workers=2, resources={"licence": 1}, **settings) as cluster,
+        Client(cluster) as connected,
+    ):
         yield connected
 
 
@@ -45,6 +50,27 @@ def test_the_data_is_sent_once(client):
     with joblib.parallel_config("dask"):
         found = search.fit(Counted(X.tolist()), X[:, 0]).cv_results_["mean_test_score"]
     assert (found.tolist(), sent) == (expected.tolist(), [300])
+
+
+@pytest.mark.filterwarnings("ignore:`apply_async` is deprecated")  # By joblib 1.5, of itself.
+def test_a_search_can_run_inside_a_task(client):
+    X = np.random.default_rng(0).normal(size=(60, 4))
+    search = unseen.SearchCV(SVR(), {"C": [1, 2]}, cv=2)
+    with joblib.parallel_config("dask"):
+        spread = cross_val_score(search, X, X[:, 0], n_jobs=-1)
+    assert spread.tolist() == cross_val_score(search, X, X[:, 0]).tolist()
+
+
+def test_the_back_ends_options_and_the_warning_filters_reach_the_fits(client):
+    def free_licences(model, X, y):
+        return get_worker().state.available_resources["licence"]
+
+    X = np.random.default_rng(0).normal(size=(60, 4))
+    search = unseen.SearchCV(Lasso(1e-3, tol=1e-9), {}, error_score="raise", refit=False)
+    with joblib.parallel_config("dask", resources={"licence": 1}):
+        assert search.set_params(scoring=free_licences).fit(X, X[:, 0]).best_score_ == 0
+        with pytest.raises(ConvergenceWarning):
+            search.set_params(estimator__max_iter=1).fit(X, X.sum(axis=1))
 
 
 def test_a_killed_worker_changes_nothing(client, houses):

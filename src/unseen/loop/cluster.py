@@ -1,5 +1,6 @@
 """Fits on a Dask cluster, with the data sent to each worker once."""
 
+import warnings
 import weakref
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
@@ -7,7 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import joblib
-from sklearn import config_context, get_config
+from sklearn import get_config
+from sklearn.utils.parallel import _FuncWrapper
 
 from unseen.core.arrays import Ints
 from unseen.loop.families import Family
@@ -45,14 +47,17 @@ def on_cluster(
     from distributed import KilledWorker, as_completed
 
     # joblib itself would run them here, whenever the cluster is down to one thread.
-    tasks = [
-        client.submit(_finish, sent[2], rest, *each, get_config(), pure=False) for each in work
-    ]
+    backend = joblib.parallel.get_active_backend()[0]
+    call = _FuncWrapper(_finish).with_config_and_warning_filters(get_config(), [*warnings.filters])
+    options = backend.submit_kwargs | {"pure": False}
+    tasks = [client.submit(call, sent[2], rest, *each, **options) for each in work]
     try:
-        for task in as_completed(tasks):
-            if task.status == "cancelled" or isinstance(task.exception(), KilledWorker):
-                raise BrokenExecutor("the cluster lost a fit, or the data, for good")
-            yield from task.result()
+        # A search that is itself a task gives up its thread, or its fits might never get one.
+        with backend.retrieval_context():
+            for task in as_completed(tasks, loop=client.loop):
+                if task.status == "cancelled" or isinstance(task.exception(), KilledWorker):
+                    raise BrokenExecutor("the cluster lost a fit, or the data, for good")
+                yield from task.result()
     finally:
         client.cancel(tasks)
 
@@ -70,8 +75,8 @@ def _everywhere(client: Any, value: Any) -> Any:
     return client.scatter([value], broadcast=True, hash=False)[0]
 
 
-def _finish(X: Any, rest: _Rest, fold: int, family: Family, config: Any) -> list[Done[Any]]:
+def _finish(X: Any, rest: _Rest, fold: int, family: Family) -> list[Done[Any]]:
     inputs = replace(rest.data, X=X).inputs(*rest.folds[fold])
     # What an estimator spreads by itself stays on this worker.
-    with thread_limit(rest.threads), config_context(**config), joblib.parallel_config("sequential"):
+    with thread_limit(rest.threads), joblib.parallel_config("sequential"):
         return finish(Branch(fold, inputs, (family,)), rest.judge)
