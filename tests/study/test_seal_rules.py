@@ -14,7 +14,7 @@ import pytest
 import unseen
 from unseen.cli import exit_status
 from unseen.store import folder
-from unseen.study import evaluate_stage
+from unseen.study.evaluate import stage as evaluate_stage
 
 STUDY = "houses.study"
 

@@ -146,3 +146,25 @@ def test_the_first_rows_are_told_apart(top, hint, rows):
 
 def test_a_row_called_sum_is_not_always_a_total():
     assert len(read("word,label\ncat,0\ndog,1\nrun,0\nsum,1\n")) == 4
+
+
+@pytest.mark.parametrize("units", [",cm,kg", ",cm,-", "-,,kg"])
+def test_a_row_of_units_is_no_record(units):
+    rows = "".join(f"box {n},{n},{n}.5\n" for n in range(9))
+    assert read(f"name,size,mass\n{units}\n{rows}").cells["size"].to_list() == [*"012345678"]
+
+
+def test_a_first_record_with_a_word_for_a_number_stays():
+    rows = "".join(f"box {n},{n},{n}.5\n" for n in range(9))
+    assert len(read(f"name,size,mass\ncrate,unknown,\n{rows}")) == 10
+
+
+@pytest.mark.parametrize(
+    ("wanted", "next_step"),
+    [("nope.csv", "Check the path"), ("sals.csv", '"sales.csv"'), ("sales", '"sales.csv"')],
+)
+def test_only_a_file_with_a_like_name_is_suggested(wanted, next_step):
+    Path("sales.csv").touch()
+    Path("sales.study").mkdir()
+    with pytest.raises(UnseenError, match=next_step):
+        read_table(wanted)

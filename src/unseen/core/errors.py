@@ -36,13 +36,16 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else plural}"
 
 
+def nearest(wanted: str, choices: Sequence[str]) -> str | None:
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(wanted.lower(), by_lower_case, n=1)
+    return by_lower_case[close[0]] if close else None
+
+
 def suggestion(wanted: str, choices: Sequence[str]) -> str:
     """The next step after an unknown name: the nearest choice, or else the choices."""
-    by_lower_case = {choice.lower(): choice for choice in choices}
-    nearest = difflib.get_close_matches(wanted.lower(), by_lower_case, n=1)
-    if nearest:
-        return f'Did you mean "{by_lower_case[nearest[0]]}"?'
-    return f"Choose from {listed(choices, most=14)}."
+    meant = nearest(wanted, choices)
+    return f'Did you mean "{meant}"?' if meant else f"Choose from {listed(choices, most=14)}."
 
 
 def one_of(option: str, value: object, choices: Sequence[str]) -> str:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from unseen.core.finding import Finding
+from unseen.core.errors import one_of
+from unseen.core.finding import SEVERITIES, Finding
 from unseen.report.view import View
 
 
@@ -20,6 +21,7 @@ class Audit:
 
     def fails_at(self, level: str = "error") -> bool:
         """Whether a check of this severity, or a graver one, failed or crashed."""
+        level = one_of("level", level, SEVERITIES)
         return any(each.fails_at(level) for each in self.findings)
 
     def status(self) -> dict[str, Any]:

@@ -75,9 +75,13 @@ def times_of(time: Any, rows: int, column: Column | None = None) -> Array | None
         return None
     cells, *others = _columns("time", time, rows)
     times, known = role_values.time_values(cells, column or _described(cells))
-    if others or not known.all():
+    if others:
+        raise UnseenError("missing-time", "time has several columns. Give one value for each row.")
+    if not known.all():
         raise UnseenError(
-            "missing-time", "time needs one value in every row. Fill in or drop the rest."
+            "missing-time",
+            f"time is missing in {counted(int((~known).sum()), 'row')}, first in row "
+            f"{known.argmin() + 1:,}. Fill in or drop those rows.",
         )
     return times
 

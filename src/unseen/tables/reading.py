@@ -9,7 +9,7 @@ from typing import Any, TypeGuard
 
 import polars as pl
 
-from unseen.core.errors import UnseenError, counted, first_line, listed, suggestion
+from unseen.core.errors import UnseenError, counted, first_line, listed, nearest
 from unseen.core.limits import MOST_CELL_BYTES, check_limit
 from unseen.core.progress import waiting
 from unseen.core.schema import JSON_LINES, WORKBOOK, Reading, TableFormat
@@ -59,8 +59,10 @@ def read_table(
             table = _read_file(_content(path), path.name, expected_names(hints), reading, streaming)
         return replace(_within_limits(table), path=path)
     except FileNotFoundError:
-        hint = suggestion(path.name, [each.name for each in path.parent.glob("*")])
-        next_step = hint if hint.startswith("Did") else "Check the path."
+        # By the stem, since a suffix in common makes any two short names alike.
+        beside = {each.stem: each.name for each in path.parent.glob("*") if each.suffix != ".study"}
+        meant = nearest(path.stem, [*beside])
+        next_step = f'Did you mean "{beside[meant]}"?' if meant else "Check the path."
         raise UnseenError("no-file", f"no file {path}. {next_step}") from None
     except UnicodeError as error:
         raise UnseenError(
