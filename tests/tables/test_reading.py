@@ -168,3 +168,19 @@ def test_only_a_file_with_a_like_name_is_suggested(wanted, next_step):
     Path("sales.study").mkdir()
     with pytest.raises(UnseenError, match=next_step):
         read_table(wanted)
+
+
+@pytest.mark.parametrize(
+    ("closing", "rows"),
+    [
+        ("Average,fair,14", 9),
+        ("Total,,126\nMean,,14", 9),
+        ("Summe,,99", 9),
+        (",Mean,14", 9),
+        (",Mean,17", 10),
+        ("10,Average,14", 10),
+    ],
+)
+def test_closing_totals_and_means_are_no_records(closing, rows):
+    body = "".join(f"{n + 1},{('Good', 'Average')[n % 2]},{10 + n}\n" for n in range(9))
+    assert len(read(f"nr,rating,mass\n{body}{closing}\n")) == rows

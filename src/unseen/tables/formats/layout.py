@@ -22,10 +22,11 @@ SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": 
 HEAD_ROWS = 200
 _EMPTY, _REPEAT = "{}", "{} of the header"
 _UNITS = "the row below the header, which has words above all the numbers"
-_LAST = "the last row, which is the total of the others"
-_MOST_TITLE_ROWS = 30
+_SUMMARY = "{} of totals or means"
+_MOST_TITLE_ROWS, _MOST_SUMMARY_ROWS = 30, 3
 _YEAR = re.compile(r"(19|20)[0-9]{2}")
-_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|合计|合計|итого):?", re.IGNORECASE)
+_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|合计|合計|итого):?")
+_MEAN = re.compile(r"(?i)(averages?|avg\.?|means?|mittelwert|durchschnitt|平均|среднее):?")
 
 
 @dataclass(frozen=True)
@@ -72,18 +73,18 @@ def only_records(table: Table) -> Table:
 
 
 def no_records(cells: pl.DataFrame, is_below_header: bool, is_last: bool) -> dict[str, Ints]:
-    """The positions of empty rows, repeats of the header, a row of units, and a closing total."""
+    """The positions of empty rows, repeats of the header, a row of units, and closing totals."""
     is_empty = _empty_rows(cells)
     found = {_EMPTY: is_empty.arg_true(), _REPEAT: _repeats_the_header(cells).arg_true()}
     if is_below_header and _starts_with_units(cells.head(HEAD_ROWS)):
         found[_UNITS] = pl.Series([0])
-    if is_last and _ends_in_total(cells.filter(~is_empty) if is_empty.any() else cells):
-        found[_LAST] = (~is_empty).arg_true().tail(1)
+    if is_last and (count := _summary_rows(cells.filter(~is_empty) if is_empty.any() else cells)):
+        found[_SUMMARY] = (~is_empty).arg_true().tail(count)
     return {kind: rows.to_numpy().astype(np.intp) for kind, rows in found.items() if len(rows)}
 
 
 def skipped_notes(counts: Mapping[str, int]) -> tuple[str, ...]:
-    spelled = {_EMPTY: "empty row", _REPEAT: "repeat"}
+    spelled = {_EMPTY: "empty row", _REPEAT: "repeat", _SUMMARY: "closing row"}
     return tuple(
         f"Skipped {kind.format(counted(n, spelled.get(kind, '')))}." for kind, n in counts.items()
     )
@@ -218,18 +219,38 @@ def _repeats_the_header(cells: pl.DataFrame) -> pl.Series:
     return repeats & any(not name.startswith("column_") for name in cells.columns)
 
 
-def _ends_in_total(cells: pl.DataFrame) -> bool:
-    """Whether the last row calls itself a total, and holds the sum of some column."""
-    words = (cell for cell in cells.row(-1) if isinstance(cell, str)) if cells.height > 2 else ()
-    if not any(_TOTAL.fullmatch(word.strip()) for word in words):
+def _summary_rows(cells: pl.DataFrame) -> int:
+    """How many rows at the end call themselves a total or a mean of those above, and show it."""
+    for count in range(min(_MOST_SUMMARY_ROWS, cells.height - 2), 0, -1):
+        above = cells.head(-count)
+        if all(_sums_up(above, cells.slice(at, 1)) for at in range(above.height, cells.height)):
+            return count
+    return 0
+
+
+def _sums_up(above: pl.DataFrame, row: pl.DataFrame) -> bool:
+    for at, cell in enumerate(row.row(0)):
+        word = cell.strip() if isinstance(cell, str) else ""
+        is_total = bool(_TOTAL.fullmatch(word))
+        # Among ratings, "Average" is one more rating.
+        if is_total or (_MEAN.fullmatch(word) and not (as_text(above[:, at]) == word).any()):
+            # Below the rows' numbers, such a word can be nothing else.
+            return as_numbers(above[:, at]).drop_nulls().n_unique() == above.height or any(
+                _is_summary(as_numbers(own, mark)[0], as_numbers(column, mark), is_total)
+                for column, own in zip(above, row, strict=True)
+                for mark in ".,"
+            )
+    return False
+
+
+def _is_summary(value: float | None, numbers: pl.Series, is_total: bool) -> bool:
+    if not value or (numbers != 0).sum() < 2:
         return False
-    columns = (as_numbers(column, mark) for column in cells for mark in ".,")
-    return any(map(_ends_in_sum, columns))
-
-
-def _ends_in_sum(numbers: pl.Series) -> bool:
-    last, others = numbers[-1], numbers.head(-1)
-    return bool(last and (others != 0).sum() > 1 and math.isclose(last, others.sum(), rel_tol=1e-3))
+    if is_total:
+        return math.isclose(value, numbers.sum(), rel_tol=1e-3)
+    return numbers.n_unique() > 2 and math.isclose(
+        value, numbers.sum() / numbers.count(), rel_tol=5e-3
+    )
 
 
 def _empty_rows(cells: pl.DataFrame) -> pl.Series:
