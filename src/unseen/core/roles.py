@@ -5,7 +5,7 @@ from typing import Literal
 
 ROW_ORDER = "@row"
 TASKS = ("regression", "classification", "multilabel")
-THE_GROUP, RESTATES = "the group", "restates the target"
+THE_GROUP, THE_INDEX, RESTATES = "the group", "the index", "restates the target"
 NOT_CHOSEN, DROPPED = "not among the chosen features", "dropped on request"
 ID_KINDS = A_ROW_NUMBER, AN_ID = "a row number", "an id"
 

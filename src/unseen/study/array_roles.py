@@ -13,7 +13,8 @@ from unseen.splitting.strata import Stratifier, holds_classes
 from unseen.splitting.units import UNLINKED, join
 from unseen.study import role_values
 from unseen.tables.columns import infer_columns
-from unseen.tables.formats.frames import as_series, from_frame
+from unseen.tables.formats.frames import from_frame
+from unseen.tables.formats.series import as_series
 
 
 def length_of(array: Any) -> int:
@@ -22,7 +23,8 @@ def length_of(array: Any) -> int:
     if isinstance(array, Sized) and not isinstance(array, str | Mapping | Set | np.ndarray):
         return len(array)
     raise UnseenError(
-        "bad-shape", f"this {type(array).__name__} has no rows. Give an array or a table."
+        "bad-shape",
+        f"cannot count the rows of this {type(array).__name__}. Give an array or a data frame.",
     )
 
 

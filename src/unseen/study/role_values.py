@@ -95,8 +95,8 @@ def times_in(
 def time_values(cells: pl.Series, column: Column) -> tuple[Array, Mask]:
     """Numbers or moments, and which rows have one."""
     if column.kind == "text":
-        fitting = as_numbers(cells)
-        example = listed(strays(cells, fitting).head(1))
+        text = cells.cast(pl.String)
+        example = listed(strays(text, as_numbers(text)).head(1))
         raise UnseenError(
             "bad-time",
             f'the time "{column.name}" holds neither dates nor numbers ({example}). Write its '

@@ -121,6 +121,8 @@ def table_with_roles(
     hints = [name for role in roles for name in as_list(role)[:50] if isinstance(name, str)]
     table = read_table(data, hints, Reading.of(given), streaming)
     given = with_roles_of_folders(table, given)
+    if isinstance(table, FrameTable):
+        given = {option: table.named(value) for option, value in given.items()}
     for role in ("group", "time", "id", "weight", "stratify", "target"):
         if isinstance(table, FrameTable) and table.are_values(given.get(role)):
             if role == "stratify" and given[role] is given.get("target"):

@@ -11,6 +11,7 @@ from unseen.core.errors import UnseenError, first_line, listed
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
 from unseen.core.results import Selection
+from unseen.core.roles import THE_INDEX
 from unseen.fitting.built_in import BUILT_IN
 from unseen.fitting.candidates import make_candidate
 from unseen.fitting.entrants import allow_local_imports
@@ -39,7 +40,8 @@ class Chosen:
 
 
 def fitted_on(steps: Pipeline, loaded: Loaded, threshold: float | None, jobs: int = 1) -> Pipeline:
-    roles, names = loaded.manifest.roles, [column.name for column in loaded.manifest.data.columns]
+    roles, columns = loaded.manifest.roles, loaded.manifest.data.columns
+    names = [each.name for each in columns if roles.dropped.get(each.name) != THE_INDEX]
     less = ([name for name in names if name not in gone] for gone in (roles.target, roles.withheld))
     layouts = [names, *less, list(roles.features)]
     reader = ReadColumns(loaded.manifest.data.named(roles.features), layouts)

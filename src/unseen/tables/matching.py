@@ -68,4 +68,12 @@ def _cells(table: Table, name: str, column: Column) -> pl.Series:
     if column.wide != next((each.wide for each in table.typed if each.name == name), None):
         wanted = f"a sparse matrix of {column.wide:,} columns" if column.wide else "no such matrix"
         raise UnseenError("no-column", f"the study's data was {wanted}. Give the same columns.")
-    return table.cells[name]
+    cells = table.cells[name]
+    is_other = {"number": cells.dtype.is_temporal(), "date": cells.dtype.is_numeric()}
+    if is_other.get(column.kind) and cells.count():
+        raise UnseenError(
+            "no-column",
+            f'"{name}" held {column.kind}s in the study\'s data, but is {cells.dtype} here. '
+            "Convert it.",
+        )
+    return cells

@@ -16,7 +16,7 @@ from unseen.core.schema import JSON_LINES, WORKBOOK, Reading, TableFormat
 from unseen.tables.formats import parquet
 from unseen.tables.formats.archives import gunzipped
 from unseen.tables.formats.delimited import read_delimited, read_known
-from unseen.tables.formats.frames import from_frame
+from unseen.tables.formats.frames import from_frame, with_index
 from unseen.tables.formats.json_lines import read_lines
 from unseen.tables.formats.layout import expected_names, only_records
 from unseen.tables.formats.text import WINDOW, Text, as_utf8, encoding_of
@@ -48,7 +48,7 @@ def read_table(
     if isinstance(data, parquet.Unordered):
         return parquet.read_unordered(data, "the DataFrame", streaming or WHEN_LARGE)
     if not is_path(data):
-        return _within_limits(from_frame(data))
+        return _within_limits(with_index(from_frame(data)))
     path, reading = Path(data).expanduser(), reading or Reading()
     try:
         with waiting(f"Reading {path.name}"):

@@ -26,7 +26,8 @@ class Table:
     """`cells` has one row a record. `notes` say what the reader assumed.
 
     `typed` are the columns whose kind is known, and need not be inferred from their cells. The rows
-    of a Spark DataFrame have no order; its `cells` are a sample that their content chose.
+    of a Spark DataFrame have no order; its `cells` are a sample that their content chose. The first
+    columns, `index_names`, may stand for a pandas index.
     """
 
     name: str
@@ -37,6 +38,7 @@ class Table:
     typed: tuple[Column, ...] = ()
     pictures: "Pictures | None" = None
     is_ordered: bool = True
+    index_names: tuple[str, ...] = ()
 
     @property
     def hashed(self) -> pl.DataFrame:

@@ -9,7 +9,7 @@ import polars as pl
 
 from unseen.core.errors import UnseenError, first_line
 from unseen.core.schema import JSON_LINES, WORKBOOK, TableFormat
-from unseen.tables.formats.frames import supported
+from unseen.tables.formats.series import supported
 from unseen.tables.formats.workbooks import workbook_of
 
 _SUFFIXES = ("", ".csv", ".tsv", ".txt", ".parquet", WORKBOOK, *JSON_LINES)
@@ -33,7 +33,7 @@ def write_table(frame: pl.DataFrame, path: Path, like: TableFormat, decimal_comm
         write_whole(path, spelled.write_ndjson)
     else:
         mark = "\t" if suffix == ".tsv" else ";" if like.separator == ";" else ","
-        flat = frame.with_columns(supported(each) for each in frame if not each.dtype.is_temporal())
+        flat = frame.with_columns(supported(each) for each in frame if each.dtype != pl.Time)
         text = flat.write_csv(separator=mark, decimal_comma=decimal_comma and mark != ",")
         # In the input's encoding its cells keep their bytes, even if that was misjudged.
         try:

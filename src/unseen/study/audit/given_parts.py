@@ -75,7 +75,7 @@ def settled_parts(sources: dict[str, Any], given: dict[str, Any], streaming: Str
         for name, source in sources.items()
     }
     tables |= {n: replace(t, name=f"the {n} part") for n, t in tables.items() if t.path is None}
-    first, checklist = tables["train"], Checklist()
+    first, checklist = _with_shared_index(tables["train"], [*tables.values()]), Checklist()
     given = with_roles_of_folders(first, given)
     targets = [first.find(name) for name in as_list(given.get("target"))]
     parts = [_part(name, table, first, targets) for name, table in tables.items()]
@@ -86,7 +86,10 @@ def settled_parts(sources: dict[str, Any], given: dict[str, Any], streaming: Str
         " and ".join(t.name for t in tables.values()),
     )
     table = Table(
-        name, stacked([each.aligned(each.table.cells, column) for each in parts]), first.format
+        name,
+        stacked([each.aligned(each.table.cells, column) for each in parts]),
+        first.format,
+        index_names=first.index_names,
     )
     if any(isinstance(each, Streamed) for each in tables.values()):
         origins = [(part, at) for part in parts for at in range(len(part.table.sizes))]
@@ -116,6 +119,13 @@ def checked_parts(settled: Settled, scans: Iterable[Scanned] | None) -> Manifest
         roles=replace(manifest.roles, dropped=dropped),
         findings=(*shared, *findings),
     )
+
+
+def _with_shared_index(first: Table, tables: list[Table]) -> Table:
+    """Without the levels of its index that another part lacks."""
+    shared = tuple(n for n in first.index_names if all(n in each.cells for each in tables))
+    others = pl.selectors.by_name({*first.index_names} - {*shared})
+    return replace(first, cells=first.cells.drop(others), index_names=shared)
 
 
 def _with_whole_paths(table: Table) -> Table:

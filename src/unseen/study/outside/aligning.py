@@ -12,7 +12,8 @@ from unseen.core.arrays import Ints
 from unseen.core.errors import UnseenError, counted, listed
 from unseen.study.outside.reading import prediction_table
 from unseen.tables.cells import as_labels, as_numbers
-from unseen.tables.formats.frames import PANDAS_INDEX, as_series
+from unseen.tables.formats.frames import PANDAS_INDEX
+from unseen.tables.formats.series import as_series
 from unseen.tables.reading import is_path
 from unseen.tables.table import Table, match_name
 

@@ -14,7 +14,8 @@ from unseen.core.predictions import Predictions
 from unseen.core.roles import Task
 from unseen.tables.cells import as_numbers
 from unseen.tables.columns import evident_decimal, infer_columns, values_of
-from unseen.tables.formats.frames import as_series
+from unseen.tables.formats.frames import from_frame
+from unseen.tables.formats.series import as_series
 from unseen.tables.reading import is_path, read_table
 from unseen.tables.table import Table, match_name
 from unseen.tables.target import class_codes, yes_or_no
@@ -30,7 +31,8 @@ def probability_column(label: str) -> str:
 def prediction_table(given: Any, hints: Sequence[str] = ()) -> Table:
     """A file, a table, a matrix or one value a row."""
     if is_path(given) or hasattr(given, "columns") or isinstance(given, dict):
-        return with_decimal_points(read_table(given, [PREDICTION, *hints]))
+        table = read_table(given, [PREDICTION, *hints]) if is_path(given) else from_frame(given)
+        return with_decimal_points(table)
     array = (
         given if hasattr(given, "ndim") or isinstance(given, pl.Series) else np.array(given, object)
     )

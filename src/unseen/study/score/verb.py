@@ -32,7 +32,8 @@ from unseen.study.outside.reading import (
 from unseen.study.score.inputs import needs_of, scored_predictions, scored_task
 from unseen.study.split.options import as_list
 from unseen.tables.columns import infer_columns
-from unseen.tables.formats.frames import as_series
+from unseen.tables.formats.frames import check_same_order, only_counts
+from unseen.tables.formats.series import as_series
 from unseen.tables.reading import read_table
 from unseen.tables.streaming import Streaming, in_memory
 from unseen.tables.table import Table
@@ -104,6 +105,12 @@ def score(  # type: ignore[misc]
     models = [(prediction_table(each).cells, None) for each in given.values()]
     for name, (said, _) in zip(given, models, strict=True):
         check_length(name, said.height, truth.height)
+        if (
+            hasattr(y, "iloc")
+            and hasattr(own := given[name], "iloc")
+            and not only_counts(own.index)
+        ):
+            check_same_order(name, own, "y", y)
     weights = None
     if weight is not None:
         weights = role_values.weight_values(as_series(weight), Column("weight", "number"))

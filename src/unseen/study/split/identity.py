@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from unseen.core.arrays import Array, Hashes, draws_by_position, redraw, repeated
 from unseen.core.errors import UnseenError, listed
 from unseen.core.manifest import Data
-from unseen.core.roles import DROPPED, ID_KINDS, Roles, Task
+from unseen.core.roles import DROPPED, ID_KINDS, THE_INDEX, Roles, Task
 from unseen.core.schema import Column
 from unseen.study.role_values import id_hashes
 from unseen.study.split.scanning import Columns, Scan
@@ -45,7 +45,7 @@ def scan_for(
 ) -> Scan:
     """Unless the split `is_kept`, the rows of a large table with no equal ones go by position."""
     aside = {*roles.target, roles.id, roles.weight, roles.part, *roles.by_prefix}
-    aside |= {name for name, why in roles.dropped.items() if why in (DROPPED, *ID_KINDS)}
+    aside |= {name for name, why in roles.dropped.items() if why in (DROPPED, THE_INDEX, *ID_KINDS)}
     compared = tuple(column for name, column in columns.items() if name not in aside)
     is_passing = not (is_kept or roles.key or isinstance(table, Streamed))
     hashes = not (is_passing and len(table) > _ALWAYS_HASHED and all_differ(table.hashed, compared))

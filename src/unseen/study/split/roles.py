@@ -12,6 +12,7 @@ from unseen.core.roles import (
     RESTATES,
     ROW_ORDER,
     THE_GROUP,
+    THE_INDEX,
     Roles,
 )
 from unseen.study.split.options import Request, as_list
@@ -114,7 +115,8 @@ def _carried_over(table: Table, role: str, names: list[str], resplit: bool) -> t
 
 
 def _with_features(roles: Roles, stored: Roles, given: dict[str, Any], table: Table) -> Roles:
-    by_role = dict.fromkeys(() if roles.pattern else roles.group, THE_GROUP)
+    by_role = dict.fromkeys({*table.index_names} - {*roles.target}, THE_INDEX)
+    by_role |= dict.fromkeys(() if roles.pattern else roles.group, THE_GROUP)
     by_role |= {
         name: f"the {role}" for role in ("id", "weight", "part") if (name := getattr(roles, role))
     }
@@ -131,6 +133,7 @@ def _with_features(roles: Roles, stored: Roles, given: dict[str, Any], table: Ta
         drop = tuple(name for name, why in stored.dropped.items() if why == DROPPED)
         had_role = {
             *(() if stored.pattern else stored.group),
+            *table.index_names,
             stored.id,
             stored.weight,
             stored.part,

@@ -1,5 +1,6 @@
 """pandas, Polars, Arrow, NumPy and SciPy data in, and the same kinds back out."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,13 +11,16 @@ import polars as pl
 from narwhals import dependencies
 
 from unseen.core.arrays import Ints
-from unseen.core.errors import UnseenError, first_line
+from unseen.core.errors import UnseenError
 from unseen.core.schema import Column, TableFormat
+from unseen.tables.formats.series import as_series, converted, supported
 from unseen.tables.formats.sparse import WIDEST_DENSE, as_cells, is_sparse
-from unseen.tables.table import Table, check_columns, column_names
+from unseen.tables.table import Table, check_columns, column_names, match_name
 
 # How Parquet and Arrow carry pandas' unnamed index. It labels the rows, and is not their data.
-PANDAS_INDEX = pl.selectors.matches(r"^__index_level_\d+__$")
+_INDEX_LEVEL = r"^__index_level_\d+__$"
+PANDAS_INDEX = pl.selectors.matches(_INDEX_LEVEL)
+_DATES = ("datetime64", "datetime", "date", "period")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +35,12 @@ class FrameTable(Table):
 
     def native_rows(self, rows: Ints, without: tuple[str, ...] = ()) -> Any:
         """Rows as the caller's kind of table, with its index."""
-        dropped = {self.cells.columns.index(name) for name in without}
+        own = [name for name in self.cells.columns if name not in self.index_names]
+        # Arrow's form of a pandas index is among the caller's columns, but not among the cells.
+        is_arrow = not (self.is_array or dependencies.is_pandas_dataframe(self.native))
+        names = nw.from_native(self.native).columns if is_arrow else own
+        places = [at for at, n in enumerate(names) if not (is_arrow and re.match(_INDEX_LEVEL, n))]
+        dropped = {at for at, name in zip(places, own, strict=True) if name in without}
         kept = [at for at in range(self.native.shape[1]) if at not in dropped]
         if is_sparse(self.native) and self.typed:
             # One column of the cells stands for most of the matrix.
@@ -39,9 +48,11 @@ class FrameTable(Table):
             kept = [at for at in range(self.native.shape[1]) if at - wide + 1 not in dropped]
         if self.is_array:
             return self.native[rows][:, kept]
-        if dependencies.is_pandas_dataframe(self.native):
-            return self.native.iloc[rows, kept]
-        return nw.from_native(self.native, eager_only=True)[rows, kept].to_native()
+        if is_arrow:
+            return nw.from_native(self.native, eager_only=True)[rows, kept].to_native()
+        hidden = [at for at, name in _index_levels(self.native).items() if name in without]
+        part = self.native.iloc[rows, kept]
+        return part.reset_index(hidden, drop=True) if hidden else part
 
     def find(self, wanted: object) -> str:
         if self.typed and str(wanted) not in self.cells.columns[1:]:
@@ -49,14 +60,25 @@ class FrameTable(Table):
                 "no-column",
                 "a wide sparse matrix has no columns to name. Give the values, as in target=y.",
             )
+        # Positions count the columns, and not the index.
+        if self.index_names and not match_name(str(wanted), self.index_names):
+            return Table(self.name, self.cells[:, len(self.index_names) :], self.format).find(
+                wanted
+            )
         return super().find(wanted)
+
+    def named(self, given: Any) -> Any:
+        """A role, with the name of our column for a tuple that names one of pandas'."""
+        if isinstance(given, tuple) and given[1:] and str(given[:9]) in self.cells.columns:
+            return str(given)
+        has_tuples = isinstance(given, list) and given and isinstance(given[0], tuple)
+        return [*map(self.named, given)] if has_tuples else given
 
     def are_values(self, given: Any) -> bool:
         """Whether a role is given as one value a row, like y, and not by name."""
-        if isinstance(given, list | tuple):
+        if isinstance(given, list | tuple) or dependencies.is_pandas_index(given):
             return len(given) == len(self) and not set(map(str, given)) <= {*self.cells.columns}
-        is_names = dependencies.is_pandas_index(given) or getattr(given, "ndim", 1) == 0
-        return hasattr(given, "shape") and not is_names
+        return hasattr(given, "shape") and getattr(given, "ndim", 1) > 0
 
     def in_order_of(self, given: Any, parts: Callable[[], Iterable[Any]]) -> Any:
         """Put predictions in a part's order, if their pandas index has that part's labels."""
@@ -64,8 +86,7 @@ class FrameTable(Table):
             return {name: self.in_order_of(each, parts) for name, each in given.items()}
         if not (hasattr(given, "iloc") and dependencies.is_pandas_dataframe(self.native)):
             return given
-        # An index that just counts says nothing about the rows.
-        if list(given.index) != list(range(len(given))):
+        if not only_counts(given.index):
             for part in parts():
                 if part is None or len(part) != len(given) or given.index.equals(part.index):
                     continue
@@ -92,9 +113,9 @@ def from_frame(data: Any, name: str = "the table") -> FrameTable:
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
     if isinstance(data, dict):
-        data = _checked(lambda: pl.DataFrame(data, strict=False), name)
+        data = converted(lambda: pl.DataFrame(data, strict=False), name)
     elif isinstance(data, list) and data and isinstance(data[0], dict):
-        data = _checked(lambda: pl.DataFrame(data, infer_schema_length=None, strict=False), name)
+        data = converted(lambda: pl.DataFrame(data, infer_schema_length=None, strict=False), name)
     elif isinstance(data, list | tuple) and data and np.ndim(data[0]):
         data = np.array(data, dtype=object)
     if is_sparse(data) and data.ndim == 2:
@@ -121,6 +142,30 @@ def from_frame(data: Any, name: str = "the table") -> FrameTable:
     return FrameTable(name, cells, TableFormat(header=header), native=data)
 
 
+def with_index(table: FrameTable) -> FrameTable:
+    """With a column for each level of a pandas index that may be a group, a time or an id."""
+    is_pandas = dependencies.is_pandas_dataframe(table.native)
+    if not (is_pandas and (levels := _index_levels(table.native))):
+        return table
+    index = table.native.index
+    added = pl.DataFrame({n: as_series(index.get_level_values(at)) for at, n in levels.items()})
+    cells = added.hstack(table.cells)
+    return replace(table, cells=cells, index_names=tuple(added.columns))
+
+
+def _index_levels(frame: Any) -> dict[int, str]:
+    """By position, the names of those that have one or hold dates, and are no column as well."""
+    taken = column_names(map(str, frame.columns))
+    found: dict[int, str] = {}
+    for at, name in enumerate(frame.index.names):
+        holds_dates = frame.index.get_level_values(at).inferred_type in _DATES
+        if name is not None or holds_dates:
+            (plain,) = column_names(["date" if name is None else str(name)])
+            if not match_name(plain, [*taken, *found.values()]):
+                found[at] = plain
+    return found
+
+
 def _from_sparse(matrix: Any, name: str) -> FrameTable:
     if matrix.shape[1] <= WIDEST_DENSE:
         return replace(from_frame(matrix.toarray(), name), native=matrix)
@@ -133,6 +178,22 @@ def _same_labels(index: Any, other: Any) -> bool:
     return bool(index.is_unique and len(index) == len(other) and set(index) == set(other))
 
 
+def check_same_order(name: str, given: Any, other_name: str, other: Any) -> None:
+    """Of two pandas objects, which would otherwise be matched by position."""
+    if not given.index.equals(other.index) and _same_labels(given.index, other.index):
+        raise UnseenError(
+            "bad-option",
+            f"{name} has the index of {other_name} in another order. Give "
+            f"{name}.loc[{other_name}.index] to match by label, or {name}.to_numpy() to match by "
+            "position.",
+        )
+
+
+def only_counts(index: Any) -> bool:
+    """Such an index says nothing about the rows."""
+    return bool(np.array_equal(index, np.arange(len(index))))
+
+
 def with_values(table: FrameTable, role: str, given: Any) -> tuple[FrameTable, list[str]]:
     """The table with a role's values as its last columns, and their names."""
     if len(getattr(given, "shape", ())) == 2:
@@ -143,6 +204,8 @@ def with_values(table: FrameTable, role: str, given: Any) -> tuple[FrameTable, l
         added = as_series(given).to_frame(
             column_names([str(getattr(given, "name", None) or role)])[0]
         )
+    if added.columns[0] in table.index_names and added.equals(table.frame(added.columns[:1])):
+        return table, added.columns
     if added.height != len(table) or set(added.columns) & set(table.cells.columns):
         raise UnseenError(
             "bad-option",
@@ -150,13 +213,7 @@ def with_values(table: FrameTable, role: str, given: Any) -> tuple[FrameTable, l
             f"does not have. If the table holds the {role}, give that column's name.",
         )
     if hasattr(given, "iloc") and hasattr(table.native, "iloc"):
-        index = table.native.index
-        if _same_labels(given.index, index) and not given.index.equals(index):
-            raise UnseenError(
-                "bad-option",
-                f"the {role} has the table's index in another order. Give {role}.loc[table.index] "
-                f"to match by label, or {role}.to_numpy() to match by position.",
-            )
+        check_same_order(role, given, "table", table.native)
     if isinstance(table.native, np.ndarray):
         values = added.to_numpy()
         kind = None if values.dtype.kind in "biuf" else object
@@ -170,57 +227,3 @@ def with_values(table: FrameTable, role: str, given: Any) -> tuple[FrameTable, l
     else:
         native = table.native_with(added)
     return replace(table, cells=table.cells.hstack(added), native=native), added.columns
-
-
-def as_series(values: Any) -> pl.Series:
-    """One column, from any kind of sequence. pandas needs no PyArrow for it."""
-    if isinstance(values, pl.Series):
-        return supported(values)
-    if dependencies.is_pandas_series(values) or dependencies.is_pandas_index(values):
-        plain = isinstance(values.dtype, np.dtype) and values.dtype.kind != "O"
-        values = values.to_numpy() if plain else values.to_numpy(dtype=object, na_value=None)
-    array = values if isinstance(values, np.ndarray) else np.asarray(values, dtype=object)
-    if array.ndim == 2 and array.shape[1] == 1:
-        array = array[:, 0]
-    if array.ndim != 1:
-        raise UnseenError("bad-shape", f"expected one value a row, not the shape {array.shape}.")
-    if array.dtype.kind in "Mm" and np.datetime_data(array.dtype)[0] not in ("ms", "us", "ns"):
-        array = array.astype(f"{array.dtype.kind}8[us]")
-    if array.dtype.kind != "O":
-        return supported(_checked(lambda: pl.Series(array), "the column"))
-    items = [
-        None if isinstance(item, float) and item != item else _plain(item)
-        for item in array.tolist()
-    ]
-    kinds = {type(item) for item in items} - {type(None)}
-    if len(kinds) > 1 and not kinds <= {int, float}:
-        items = [item if item is None else str(item) for item in items]
-    return supported(_checked(lambda: pl.Series(items, strict=False), "the column"))
-
-
-def _plain(item: object) -> object:
-    return item.item() if isinstance(item, np.number | np.bool_ | np.str_) else item
-
-
-def supported(cells: pl.Series) -> pl.Series:
-    """The column in a type that the other modules know: a number, a moment, a flag or text."""
-    dtype = cells.dtype
-    if isinstance(dtype, pl.BaseExtension):
-        return supported(cells.ext.storage())
-    if dtype.is_numeric() or dtype in (pl.String, pl.Boolean, pl.Date, pl.Datetime):
-        return cells
-    if dtype == pl.Duration:
-        return cells.dt.total_microseconds() / 1e6
-    if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
-        text = [item if item is None else str(item) for item in cells.to_list()]
-        return pl.Series(cells.name, text, dtype=pl.String)
-    return cells.cast(pl.String)
-
-
-def _checked(build: Any, name: str) -> Any:
-    try:
-        return build()
-    except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError) as error:
-        raise UnseenError(
-            "unknown-format", f"cannot read {name} ({first_line(error)}). Give numbers or text."
-        ) from error

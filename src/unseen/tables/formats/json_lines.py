@@ -13,7 +13,7 @@ from unseen.core.arrays import Ints, Mask
 from unseen.core.errors import UnseenError
 from unseen.core.limits import MOST_CELLS, check_limit
 from unseen.core.schema import JSON_LINES, TableFormat
-from unseen.tables.formats.frames import as_series
+from unseen.tables.formats.series import as_series
 from unseen.tables.formats.text import Text, lines_of
 from unseen.tables.table import Table, column_names
 

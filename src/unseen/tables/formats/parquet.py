@@ -16,7 +16,8 @@ from polars.io.plugins import register_io_source
 
 from unseen.core.arrays import Ints
 from unseen.core.errors import UnseenError, first_line
-from unseen.tables.formats.frames import PANDAS_INDEX, supported
+from unseen.tables.formats.frames import PANDAS_INDEX
+from unseen.tables.formats.series import supported
 from unseen.tables.streaming import Streamed, Streaming
 from unseen.tables.table import Encoded, Table, column_names, stacked
 

@@ -17,8 +17,8 @@ from unseen.core.arrays import Ints, Mask
 from unseen.core.errors import UnseenError, counted, first_line, listed, suggestion
 from unseen.core.schema import WORKBOOK, Reading, TableFormat
 from unseen.tables.formats.archives import check_archive
-from unseen.tables.formats.frames import as_series
 from unseen.tables.formats.layout import HEAD_ROWS, find_top, named_row, only_records
+from unseen.tables.formats.series import as_series
 from unseen.tables.table import Table, column_names, match_name
 
 Row = Sequence[Any]
