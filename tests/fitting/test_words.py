@@ -40,3 +40,7 @@ def test_a_stored_model_with_scikit_learns_vectorizer_predicts_as_before():
     matrix = encode.fit_transform(table)
     encode.words_ = [TfidfVectorizer(min_df=2, sublinear_tf=True).fit(table["text"].to_list())]
     assert encode.transform(table) == pytest.approx(matrix)
+
+
+def test_an_endless_word_is_left_out():
+    assert Words.fitted(pl.Series([f"gene {'acgt' * 9999}"] * 2))[0].vocabulary.tolist() == ["gene"]

@@ -148,15 +148,10 @@ def test_a_row_called_sum_is_not_always_a_total():
     assert len(read("word,label\ncat,0\ndog,1\nrun,0\nsum,1\n")) == 4
 
 
-@pytest.mark.parametrize("units", [",cm,kg", ",cm,-", "-,,kg"])
-def test_a_row_of_units_is_no_record(units):
+@pytest.mark.parametrize(("first", "count"), [(",cm,kg", 9), ("crate,unknown,", 10), (",<1,", 10)])
+def test_a_row_of_units_takes_two_of_them(first, count):
     rows = "".join(f"box {n},{n},{n}.5\n" for n in range(9))
-    assert read(f"name,size,mass\n{units}\n{rows}").cells["size"].to_list() == [*"012345678"]
-
-
-def test_a_first_record_with_a_word_for_a_number_stays():
-    rows = "".join(f"box {n},{n},{n}.5\n" for n in range(9))
-    assert len(read(f"name,size,mass\ncrate,unknown,\n{rows}")) == 10
+    assert len(read(f"name,size,mass\n{first}\n{rows}")) == count
 
 
 @pytest.mark.parametrize(
@@ -164,8 +159,8 @@ def test_a_first_record_with_a_word_for_a_number_stays():
     [("nope.csv", "Check the path"), ("sals.csv", '"sales.csv"'), ("sales", '"sales.csv"')],
 )
 def test_only_a_file_with_a_like_name_is_suggested(wanted, next_step):
-    Path("sales.csv").touch()
-    Path("sales.study").mkdir()
+    for suffix in ("csv", "py", "study", "txt"):
+        Path(f"sales.{suffix}").touch()
     with pytest.raises(UnseenError, match=next_step):
         read_table(wanted)
 

@@ -12,6 +12,8 @@ from unseen.core.arrays import Array
 from unseen.tables.cells import UNSPACED
 
 _MOST_WORDS = 300
+# The vocabulary is an array, in which every word takes the room of the longest.
+_LONGEST_WORD = 1000
 _TOKEN = rf"[{UNSPACED}]|[\w&&[^{UNSPACED}]]{{2,}}"
 
 
@@ -27,7 +29,8 @@ class Words:
         """With what it makes of these texts; None if no two of them share a word."""
         tokens, row = _tokens(texts), pl.col("row")
         tally = tokens.group_by("word").agg(pl.len(), is_shared=row.min() < row.max())
-        commonest = tally.filter("is_shared").sort(["len", "word"], descending=[True, False])
+        usable = tally.filter("is_shared", pl.col("word").str.len_chars() <= _LONGEST_WORD)
+        commonest = usable.sort(["len", "word"], descending=[True, False])
         if commonest.is_empty():
             return None
         vocabulary = commonest["word"].head(_MOST_WORDS).sort().to_numpy().astype(str)

@@ -60,7 +60,8 @@ def read_table(
         return replace(_within_limits(table), path=path)
     except FileNotFoundError:
         # By the stem, since a suffix in common makes any two short names alike.
-        beside = {each.stem: each.name for each in path.parent.glob("*") if each.suffix != ".study"}
+        files = sorted(path.parent.glob("*"), key=lambda f: f.suffix == (path.suffix or ".csv"))
+        beside = {each.stem: each.name for each in files if each.suffix != ".study"}
         meant = nearest(path.stem, [*beside])
         next_step = f'Did you mean "{beside[meant]}"?' if meant else "Check the path."
         raise UnseenError("no-file", f"no file {path}. {next_step}") from None

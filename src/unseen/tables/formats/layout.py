@@ -193,10 +193,7 @@ def _numbers_name_columns(first: Sequence[str], body: Sequence[Sequence[str]]) -
 
 
 def _starts_with_units(head: pl.DataFrame) -> bool:
-    """Whether the first row has nothing that recurs, and words above columns of numbers.
-
-    One such word is enough if the row holds nothing else.
-    """
+    """Whether the first row has nothing that recurs, and words above two columns of numbers."""
     if head.height < 6:
         return False
     first = as_text(pl.Series([str(cell or "") for cell in head.row(0)]))
@@ -204,8 +201,7 @@ def _starts_with_units(head: pl.DataFrame) -> bool:
     if as_numbers(first).count() or any(cells.dtype != pl.String for cells in worded):
         return False
     above_numbers = sum(0 < as_numbers(cells[1:]).count() == cells[1:].count() for cells in worded)
-    is_enough = above_numbers > 1 or above_numbers == len(worded) == 1 < head.width
-    return is_enough and not any(cells[0] in cells[1:] for cells in worded)
+    return above_numbers > 1 and not any(cells[0] in cells[1:] for cells in worded)
 
 
 def _repeats_the_header(cells: pl.DataFrame) -> pl.Series:
