@@ -113,3 +113,8 @@ def test_a_duration_is_written_to_csv_as_seconds(frame):
 def test_dates_are_not_taken_for_a_features_numbers(frame):
     with pytest.raises(UnseenError, match='"x" held numbers'):
         unseen.run(frame, "y", model="linear").predict(frame.assign(x=pd.Timestamp("2020-01-01")))
+
+
+def test_a_study_that_was_made_without_the_index_keeps_its_model(frame, visits):
+    tested = unseen.run(frame, "y", model="linear", out="s").test
+    assert unseen.split(visits, out="s").test == tested

@@ -2,7 +2,7 @@
 
 import io
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
@@ -78,6 +78,13 @@ class Table:
 
     def only(self, kept: Mask) -> "Table":
         return replace(self, cells=self.cells.filter(kept))
+
+    def with_index_among(self, names: Container[str]) -> "Table":
+        """Without the other levels of its index."""
+        if not (others := [name for name in self.index_names if name not in names]):
+            return self
+        kept = tuple(name for name in self.index_names if name in names)
+        return replace(self, cells=self.cells.drop(pl.selectors.by_name(others)), index_names=kept)
 
     def verbatim(self, rows: Ints | None = None, names: Sequence[str] = ()) -> pl.DataFrame:
         """Rows with the values exactly as the input had them; by default, all of it."""

@@ -75,7 +75,8 @@ def settled_parts(sources: dict[str, Any], given: dict[str, Any], streaming: Str
         for name, source in sources.items()
     }
     tables |= {n: replace(t, name=f"the {n} part") for n, t in tables.items() if t.path is None}
-    first, checklist = _with_shared_index(tables["train"], [*tables.values()]), Checklist()
+    shared = set.intersection(*({*each.cells.columns} for each in tables.values()))
+    first, checklist = tables["train"].with_index_among(shared), Checklist()
     given = with_roles_of_folders(first, given)
     targets = [first.find(name) for name in as_list(given.get("target"))]
     parts = [_part(name, table, first, targets) for name, table in tables.items()]
@@ -119,13 +120,6 @@ def checked_parts(settled: Settled, scans: Iterable[Scanned] | None) -> Manifest
         roles=replace(manifest.roles, dropped=dropped),
         findings=(*shared, *findings),
     )
-
-
-def _with_shared_index(first: Table, tables: list[Table]) -> Table:
-    """Without the levels of its index that another part lacks."""
-    shared = tuple(n for n in first.index_names if all(n in each.cells for each in tables))
-    others = pl.selectors.by_name({*first.index_names} - {*shared})
-    return replace(first, cells=first.cells.drop(others), index_names=shared)
 
 
 def _with_whole_paths(table: Table) -> Table:

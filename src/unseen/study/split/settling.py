@@ -49,6 +49,9 @@ def settle(
             f"{table.name} has {counted(len(table), 'row')}, too few to split. Give more data.",
         )
     request, checklist = Request(given, store.manifest(), is_audit), Checklist()
+    if request.binding:
+        # An index that the study has done without makes no other data of the same rows.
+        table = table.with_index_among([each.name for each in request.binding.data.columns])
     image = find_images(table, request)
     roles = resolve_roles(request, table, image)
     if for_run:
