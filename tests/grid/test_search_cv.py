@@ -11,6 +11,7 @@ import pytest
 import sklearn
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin, clone
+from sklearn.callback import FitCallback
 from sklearn.cluster import KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification, make_regression
@@ -312,7 +313,7 @@ def test_a_setting_is_set_on_a_clone_and_not_cloned_again(same_search, kind):
 
 
 def test_the_callbacks_of_a_pipeline_see_every_fit():
-    class Watching:
+    class Watching(FitCallback):
         def setup(self, estimator, context):
             watched.append(type(estimator))
 
