@@ -49,9 +49,10 @@ class Fitter:
         self.data, self._journal = data, journal
         self._workers = ThriftyWorkers(jobs, math.prod(data.features.shape))
         self._inside = Inside.of(data)
-        classes = max(len(data.classes) * (data.task.kind == "classification"), _MANY_CLASSES)
-        self._with_scores = needs_scores or classes == _MANY_CLASSES
-        self._training_rows = _MOST_TRAINING_ROWS_SCORED * _MANY_CLASSES // classes
+        self._with_scores, self._training_rows = True, _MOST_TRAINING_ROWS_SCORED
+        if data.task.kind == "classification" and len(data.classes) > _MANY_CLASSES:
+            self._with_scores = needs_scores
+            self._training_rows = _MOST_TRAINING_ROWS_SCORED * _MANY_CLASSES // len(data.classes)
         self._context = signature(
             context, data.keys, data.draws, data.truth, data.task, self._with_scores
         )

@@ -99,14 +99,15 @@ def _descend(
 def _finished(
     branches: Sequence[Branch], judge: Judge[Result], workers: Workers
 ) -> Iterator[Done[Result]]:
-    forests = [each for each in branches if _can_spread(each)]
+    cores = workers.cores_for_a_lone_fit
+    forests = [at for at, branch in enumerate(branches) if cores > 1 and _can_spread(branch)]
     # Too few to fill the cores side by side, so each in turn gets them all.
-    in_turn = forests if len(forests) < workers.cores_for_a_lone_fit else []
-    others = [each for each in branches if not (in_turn and _can_spread(each))]
+    in_turn = forests if len(forests) < cores else []
+    others = (branch for at, branch in enumerate(branches) if at not in in_turn)
     for _, results in workers.run([partial(finish, branch, judge) for branch in others]):
         yield from results
-    for branch in in_turn:
-        yield from finish(replace(branch, threads=workers.cores_for_a_lone_fit), judge)
+    for at in in_turn:
+        yield from finish(replace(branches[at], threads=cores), judge)
 
 
 def _can_spread(branch: Branch) -> bool:

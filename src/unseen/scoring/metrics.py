@@ -32,11 +32,15 @@ class Metric:
     def perfect(self) -> float:
         return float(self.higher_is_better)
 
+    @property
+    def needs_scores(self) -> bool:
+        return self.needs in ("scores", "probabilities")
+
     def suits(self, task: Task) -> bool:
         return (self.needs == "numbers") == (task.kind == "regression")
 
     def can_score(self, predicted: Predictions) -> bool:
-        if self.needs in ("numbers", "labels"):
+        if not self.needs_scores:
             return True
         return predicted.scores is not None and (
             self.needs == "scores" or predicted.are_probabilities

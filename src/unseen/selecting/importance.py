@@ -37,7 +37,7 @@ def importance(
         with quietly(), thread_limit(1):
             for first in range(0, len(tables), step):
                 inputs = model[1:-1].transform(pl.concat(some := tables[first : first + step]))
-                said = predict(model[-1], inputs, data.task, data.classes, metric.needs != "labels")
+                said = predict(model[-1], inputs, data.task, data.classes, metric.needs_scores)
                 pieces = np.arange(len(some) * len(held_out)).reshape(len(some), -1)
                 scores += [value_of(metric, data.task, truth, said.take(rows)) for rows in pieces]
     except (UnseenError, ValueError):

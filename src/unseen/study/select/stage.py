@@ -54,7 +54,7 @@ def select(store: Store, manifest: Manifest, request: Request, predictions: Any)
     )
     context = manifest.data.fingerprint, manifest.data.columns, manifest.roles, _versions()
     named = request.metric is not None and named_metric(request.metric)
-    needs_scores = bool(named and named.needs in ("scores", "probabilities"))
+    needs_scores = bool(named and named.needs_scores)
     fitter = Fitter(loaded.dataset, Journal(store), request.jobs, context, needs_scores)
     try:
         contest = run_contest(loaded, request, predictions, fitter)

@@ -158,8 +158,7 @@ def _index_levels(frame: Any) -> dict[int, str]:
     taken = column_names(map(str, frame.columns))
     found: dict[int, str] = {}
     for at, name in enumerate(frame.index.names):
-        holds_dates = frame.index.get_level_values(at).inferred_type in _DATES
-        if name is not None or holds_dates:
+        if name is not None or frame.index.get_level_values(at).inferred_type in _DATES:
             (plain,) = column_names(["date" if name is None else str(name)])
             if not match_name(plain, [*taken, *found.values()]):
                 found[at] = plain
