@@ -84,9 +84,10 @@ def test_single_precision_gives_the_same_parts(frame, dtype):
 @pytest.mark.parametrize(
     "odd", [Decimal(1) / 3, Decimal(1) / Decimal(3 * 10**12), Decimal("Infinity"), 2**130]
 )
-def test_no_number_is_lost_beside_a_long_one(odd):
+@pytest.mark.parametrize("kind", [pd.DataFrame, dict, lambda t: pd.DataFrame(t).to_dict("records")])
+def test_no_number_is_lost_beside_a_long_one(odd, kind):
     amounts = [odd, *(type(odd)(10**10 + n) for n in range(5))]
-    cells = read_table(pd.DataFrame({"amount": amounts})).cells["amount"]
+    cells = read_table(kind({"amount": amounts})).cells["amount"]
     assert [Decimal(cell) for cell in cells] == amounts
 
 

@@ -13,7 +13,7 @@ from narwhals import dependencies
 from unseen.core.arrays import Ints
 from unseen.core.errors import UnseenError
 from unseen.core.schema import Column, TableFormat
-from unseen.tables.formats.series import as_series, converted, supported
+from unseen.tables.formats.series import as_series, converted, lossless, supported
 from unseen.tables.formats.sparse import WIDEST_DENSE, as_cells, is_sparse
 from unseen.tables.table import Table, check_columns, column_names, match_name
 
@@ -112,10 +112,12 @@ class FrameTable(Table):
 def from_frame(data: Any, name: str = "the table") -> FrameTable:
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
+    if isinstance(data, list) and data and all(isinstance(row, dict) for row in data):
+        keys = dict.fromkeys(key for row in data for key in row)
+        data = {key: [row.get(key) for row in data] for key in keys}
     if isinstance(data, dict):
-        data = converted(lambda: pl.DataFrame(data, strict=False), name)
-    elif isinstance(data, list) and data and isinstance(data[0], dict):
-        data = converted(lambda: pl.DataFrame(data, infer_schema_length=None, strict=False), name)
+        by_name = {key: lossless(items) for key, items in data.items()}
+        data = converted(lambda: pl.DataFrame(by_name, strict=False), name)
     elif isinstance(data, list | tuple) and data and np.ndim(data[0]):
         data = np.array(data, dtype=object)
     if is_sparse(data) and data.ndim == 2:

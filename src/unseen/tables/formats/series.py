@@ -1,5 +1,6 @@
 """One column from Python, in a type that the other modules know."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -31,22 +32,30 @@ def as_series(values: Any) -> pl.Series:
         array = array.astype(f"{array.dtype.kind}8[us]")
     if array.dtype.kind != "O":
         return supported(converted(lambda: pl.Series(array), "the column"))
-    items = [
+    items: list[Any] = [
         None if isinstance(item, float) and item != item else _plain(item)
         for item in array.tolist()
     ]
     kinds = {type(item) for item in items} - {type(None)}
-    if (len(kinds) > 1 and not kinds <= {int, float}) or not _fit_one_type(items, kinds):
-        items = [item if item is None else str(item) for item in items]
+    items = _spelled(items) if len(kinds) > 1 and not kinds <= {int, float} else lossless(items)
     return supported(converted(lambda: pl.Series(items, strict=False), "the column"))
 
 
-def _fit_one_type(items: list[Any], kinds: set[type]) -> bool:
-    """Polars would make gaps of the numbers that its widest type cannot hold, or panic."""
+def lossless(items: Any) -> Any:
+    """As text, if Polars would make gaps of numbers that its widest type cannot hold, or panic."""
+    return items if not isinstance(items, list | tuple) or _fit_one_type(items) else _spelled(items)
+
+
+def _spelled(items: Sequence[Any]) -> list[str | None]:
+    return [item if item is None else str(item) for item in items]
+
+
+def _fit_one_type(items: Sequence[Any]) -> bool:
+    kinds = set(map(type, items)) - {type(None)}
     if kinds == {int}:
         return all(abs(item or 0) < 2**127 for item in items)
     if kinds != {Decimal}:
-        return True
+        return Decimal not in kinds
     known = [item for item in items if item is not None]
     if not all(item.is_finite() for item in known):
         return False
@@ -72,8 +81,7 @@ def supported(cells: pl.Series) -> pl.Series:
     if dtype == pl.Duration:
         return cells.dt.total_microseconds() / 1e6
     if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
-        text = [item if item is None else str(item) for item in cells.to_list()]
-        return pl.Series(cells.name, text, dtype=pl.String)
+        return pl.Series(cells.name, _spelled(cells.to_list()), dtype=pl.String)
     return cells.cast(pl.String)
 
 
