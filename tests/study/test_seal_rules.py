@@ -235,7 +235,7 @@ def test_a_look_cut_short_at_any_point_leaves_a_sound_study(do, monkeypatch, own
                 patch.setattr(owner, step, failing)
                 do("evaluate", predictions=guesses("a.csv"))
             break
-        except (Refused, Killed):
+        except Refused, Killed:
             found = do("status")
             states.add((found["looks"], bool(found["test"])))
             assert do("evaluate", predictions="a.csv")["looks"] == 1

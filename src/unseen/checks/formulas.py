@@ -16,7 +16,7 @@ _MOST_COLUMNS, _MOST_MULTIPLIED, _PAIRS_EXTENDED = 300, 12, 30
 _LOOSEST, _LOOSEST_IF_ROUNDED = 0.005, 0.06
 
 # The positions of the columns that a term is made of, and its values.
-Term = tuple[frozenset[int], Floats]
+type Term = tuple[frozenset[int], Floats]
 
 
 def formula(variables: Sequence[Variable], y: Floats) -> list[str]:

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal, TypeVar
+from typing import Literal
 
 from unseen.core.errors import first_line
 from unseen.core.finding import Finding
 
-Value = TypeVar("Value")
-Severity = Literal["error", "warning", "note"]
+type Severity = Literal["error", "warning", "note"]
 
 # By code: how grave a failure is, and what the check looks for.
 CHECKS: dict[str, tuple[Severity, str]] = {
@@ -60,7 +59,7 @@ class Checklist:
     _quiet: dict[str, Finding] = field(default_factory=dict)
     _found: list[Finding] = field(default_factory=list)
 
-    def run(self, code: str, check: Callable[[], Value]) -> Value | None:
+    def run[Value](self, code: str, check: Callable[[], Value]) -> Value | None:
         severity, subject = CHECKS[code]
         try:
             value = check()

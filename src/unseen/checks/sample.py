@@ -28,7 +28,7 @@ class Variable:
     values: pl.Series
 
     @staticmethod
-    def of(cells: pl.Series, column: Column) -> "Variable":
+    def of(cells: pl.Series, column: Column) -> Variable:
         values = values_of(cells, column)
         if column.kind == "date":
             values = values.to_physical().cast(pl.Float64)
@@ -113,9 +113,9 @@ class Sample:
     total: int
 
     @staticmethod
-    def of(table: Table, columns: Sequence[Column], positions: Ints, total: int) -> "Sample":
+    def of(table: Table, columns: Sequence[Column], positions: Ints, total: int) -> Sample:
         cells = table.frame([column.name for column in columns], positions)
-        variables = map(Variable.of, cells, columns)
+        variables = map(Variable.of, cells, columns, strict=False)
         return Sample({each.name: each for each in variables}, positions, total)
 
     def __len__(self) -> int:

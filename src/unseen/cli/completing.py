@@ -9,7 +9,7 @@ from click.shell_completion import CompletionItem
 
 from unseen.core.errors import UnseenError
 
-Completer = Callable[[Context, Any, str], list[str]]
+type Completer = Callable[[Context, Any, str], list[str]]
 
 
 def paths(context: Context, option: Any, typed: str) -> list[CompletionItem]:
@@ -34,7 +34,7 @@ def columns(context: Context, option: Any, typed: str) -> list[str]:
     path = next((Path(each).expanduser() for each in given if isinstance(each, str)), None)
     try:
         names = names_in(path) if path and path.is_file() else []
-    except (UnseenError, OSError, UnicodeError):
+    except UnseenError, OSError, UnicodeError:
         return []
     names += ["@row"] * (option.name == "time")
     return [name for name in names if name.lower().startswith(typed.lower()) and name.isprintable()]

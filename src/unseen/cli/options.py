@@ -1,18 +1,18 @@
 """The options, each declared once. Their names are the Python keywords."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from click import Choice, argument, option
 
 from unseen.cli import completing
 from unseen.core.roles import TASKS
-from unseen.core.schema import DATE_ORDERS, ENGINES
-
-Command = TypeVar("Command", bound=Callable[..., Any])
+from unseen.core.schema import ENGINES, DateOrder
 
 
-def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def together[Command: Callable[..., Any]](
+    *options: Callable[[Any], Any],
+) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for each in reversed(options):
             command = each(command)
@@ -53,7 +53,7 @@ reading = together(
     option("--separator", metavar="MARK", help="What parts the cells, such as ; or tab."),
     option("--encoding", metavar="NAME", help="The text's encoding, such as cp1252."),
     option("--decimal", metavar=".|,", help="The decimal mark, which settles 1,234 and 1.234."),
-    option("--date-order", type=Choice(DATE_ORDERS), help="How to read 01/02/2020."),
+    option("--date-order", type=Choice([*map(str, DateOrder)]), help="How to read 01/02/2020."),
 )
 engine = together(
     option("--engine", type=Choice(ENGINES), help="Where the table is read.  [default: local]"),

@@ -17,7 +17,7 @@ def print_json(content: dict[str, Any]) -> None:
     print(json.dumps(content, indent=2))
 
 
-def print_screen(screen: "RenderableType") -> None:
+def print_screen(screen: RenderableType) -> None:
     from rich.console import Console
 
     # Into a pipe, a line is never wrapped, so that grep finds it whole.
@@ -44,7 +44,7 @@ def print_error(error: UnseenError, as_json: bool) -> None:
 
 
 def print_study(
-    study: "Study",
+    study: Study,
     as_json: bool,
     fail_on: str | None = None,
     refusal: UnseenError | None = None,

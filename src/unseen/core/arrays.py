@@ -6,23 +6,21 @@ random in one comes from `mix`.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[Any]
-Floats = NDArray[np.float64]
-Hashes = NDArray[np.uint64]
-Ints = NDArray[np.integer[Any]]
-Mask = NDArray[np.bool_]
+type Array = NDArray[Any]
+type Floats = NDArray[np.float64]
+type Hashes = NDArray[np.uint64]
+type Ints = NDArray[np.integer[Any]]
+type Mask = NDArray[np.bool_]
 
 GOLDEN = 0x9E3779B97F4A7C15
 _ALL_BITS = 2**64 - 1
 _ROUNDS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB))
 _BLOCK, _LONG_BLOCK = 1 << 16, 1 << 20
-
-_Items = TypeVar("_Items", bound=list[Any] | Array)
 
 
 def blocks(length: int, size: int = _BLOCK) -> Iterator[slice]:
@@ -115,7 +113,7 @@ class Coded:
     codes: Ints
 
     @staticmethod
-    def of(hashes: Hashes) -> "Coded":
+    def of(hashes: Hashes) -> Coded:
         names = np.sort(hashes)
         names = names[np.append(True, names[1:] != names[:-1])[: len(names)]]
         codes = np.empty(len(hashes), code_type(len(names)))
@@ -185,6 +183,6 @@ def components(one: Ints, other: Ints, count: int) -> Ints:
     return np.asarray(connected_components(edges, directed=False)[1], np.intp)
 
 
-def thinned(items: _Items, most: int) -> _Items:
+def thinned[Items: list[Any] | Array](items: Items, most: int) -> Items:
     """At most this many, evenly spaced from the first."""
-    return cast(_Items, items[:: -(-len(items) // most) or 1])
+    return cast(Items, items[:: -(-len(items) // most) or 1])

@@ -68,7 +68,7 @@ class Manifest:
     def all_findings(self) -> tuple[Finding, ...]:
         return self.findings + (self.evaluation.findings if self.evaluation else ())
 
-    def checked(self) -> "Manifest":
+    def checked(self) -> Manifest:
         """For one that was read from a file, whose fields may each be sound and yet not agree."""
         roles, selection, evaluation = self.roles, self.selection, self.evaluation
         named = {*roles.target, *roles.features, *roles.group, *roles.stratify, *roles.times}

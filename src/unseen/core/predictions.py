@@ -1,5 +1,6 @@
 """What a model said about some rows, and what was true of them."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -13,12 +14,8 @@ class Rowwise:
     """For a dataclass whose array fields all have one entry a row."""
 
     def take(self, rows: Array | slice) -> Self:
-        return type(self)(
-            **{
-                name: value[rows] if isinstance(value, np.ndarray) else value
-                for name, value in vars(self).items()
-            }
-        )
+        arrays = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return copy.replace(self, **arrays)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,7 @@ class Predictions(Rowwise):
     are_probabilities: bool = True
 
     @staticmethod
-    def joined(pieces: Sequence["Predictions"]) -> "Predictions":
+    def joined(pieces: Sequence[Predictions]) -> Predictions:
         scores = [piece.scores for piece in pieces if piece.scores is not None]
         return Predictions(
             np.concatenate([piece.values for piece in pieces]),

@@ -54,7 +54,7 @@ class Roles:
         """The columns that the test inputs lack."""
         return (*self.target, *(name for name, why in self.dropped.items() if why == RESTATES))
 
-    def without(self, reasons: dict[str, str]) -> "Roles":
+    def without(self, reasons: dict[str, str]) -> Roles:
         """With these features dropped, unless that would leave none."""
         gone = {name: why for name, why in reasons.items() if name in self.features}
         left = tuple(name for name in self.features if name not in gone)

@@ -2,19 +2,23 @@
 
 import codecs
 from dataclasses import dataclass, fields
-from typing import Any, Literal, cast, get_args
+from enum import StrEnum
+from typing import Any, Literal
 
 from unseen.core.errors import UnseenError, one_of
 
-DateOrder = Literal["dmy", "mdy"]
-DATE_ORDERS: tuple[str, ...] = get_args(DateOrder)
 ENGINES = ("local", "spark")
 WORKBOOK, JSON_LINES = ".xlsx", (".jsonl", ".ndjson", ".json")
 _SPELLED_MARKS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
+class DateOrder(StrEnum):
+    DAY_FIRST = "dmy"
+    MONTH_FIRST = "mdy"
+
+
 def checked_date_order(given: object) -> DateOrder | None:
-    return None if given is None else cast(DateOrder, one_of("date order", given, DATE_ORDERS))
+    return None if given is None else DateOrder(one_of("date order", given, [*DateOrder]))
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,7 @@ class Reading:
     decimal: str | None = None
 
     @staticmethod
-    def of(options: dict[str, Any]) -> "Reading":
+    def of(options: dict[str, Any]) -> Reading:
         """From those of the options that are about reading."""
         sheet, encoding, separator, header, decimal = (options.get(f.name) for f in fields(Reading))
         return Reading(
@@ -80,8 +84,9 @@ class Reading:
 
 def _checked_encoding(name: str) -> str:
     try:
-        b"a".decode(name, "ignore")
-    except (LookupError, TypeError, ValueError):
+        # Python deprecates looking up a name that is not ASCII.
+        b"a".decode(str.encode(name, "ascii").decode(), "ignore")
+    except LookupError, TypeError, ValueError:
         raise UnseenError(
             "bad-option", f'no encoding "{name}". Give one such as utf-8, cp1252 or gbk.'
         ) from None

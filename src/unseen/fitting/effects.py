@@ -20,7 +20,7 @@ class Targets:
     weight: Floats
 
     @staticmethod
-    def of(y: Any, kind: Literal["number", "class"], weight: Any) -> "Targets":
+    def of(y: Any, kind: Literal["number", "class"], weight: Any) -> Targets:
         values = np.asarray(y)
         if kind == "class" and values.ndim == 1:
             codes, counts = dense_codes(values.astype(str) if values.dtype == object else values)

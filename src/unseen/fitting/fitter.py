@@ -33,7 +33,7 @@ from unseen.store.journal import Journal, Outcome
 log = logging.getLogger("unseen")
 
 # A fit's outcome, or the reason that it failed.
-Fit = Outcome | str
+type Fit = Outcome | str
 
 _MOST_TRAINING_ROWS_SCORED = 20_000
 # Past this, a probability for each row, class and fit takes more time and room than the fits.
@@ -106,7 +106,7 @@ class Fitter:
 
     def _arriving(
         self, candidates: Sequence[Candidate], folds: Sequence[Fold], finished: set[tuple[str, int]]
-    ) -> Generator[tuple[Candidate, Done[Fit]], None, None]:
+    ) -> Generator[tuple[Candidate, Done[Fit]]]:
         data = self.data
         for some in grouped(candidates, lambda each: needs_codes(each.steps, data)):
             is_coded = needs_codes(some[0].steps, data)

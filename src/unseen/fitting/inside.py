@@ -34,7 +34,7 @@ class Inside:
     weight: Floats | None
 
     @staticmethod
-    def of(data: Dataset) -> "Inside":
+    def of(data: Dataset) -> Inside:
         truth, has_classes = data.truth, data.task.kind == "classification"
         strata = truth.values if has_classes else None
         rows = Rows(redraw(data.draws, 1), strata, has_classes, truth.unit, truth.time)

@@ -24,7 +24,7 @@ class WithLabels(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.estimator = estimator
 
     @staticmethod
-    def around(fitted: Any, classes: Array) -> "WithLabels":
+    def around(fitted: Any, classes: Array) -> WithLabels:
         labelled = WithLabels(fitted)
         labelled.estimator_, labelled.classes_ = fitted, classes
         return labelled

@@ -8,9 +8,9 @@ import numpy as np
 
 from unseen.core.errors import UnseenError
 
-Settings = dict[str, Any]
+type Settings = dict[str, Any]
 # One or more grids. In each, a setting has a list of values or a SciPy distribution.
-Space = Sequence[Mapping[str, Any]]
+type Space = Sequence[Mapping[str, Any]]
 
 
 def checked_space(name: str, given: Any) -> Space:

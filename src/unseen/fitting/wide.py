@@ -22,7 +22,7 @@ class Wide:
     chosen: Ints | None
 
     @staticmethod
-    def of(entries: pl.Series, scale: bool, targets: Targets | None) -> "Wide":
+    def of(entries: pl.Series, scale: bool, targets: Targets | None) -> Wide:
         """With `targets`, the columns that go most with them are chosen."""
         matrix = as_matrix(entries)
         largest = abs(matrix).max(axis=0).toarray().ravel()

@@ -25,7 +25,7 @@ class Words:
     weights: TfidfTransformer
 
     @staticmethod
-    def fitted(texts: pl.Series) -> tuple["Words", Any] | None:
+    def fitted(texts: pl.Series) -> tuple[Words, Any] | None:
         """With what it makes of these texts; None if no two of them share a word."""
         tokens, row = _tokens(texts), pl.col("row")
         tally = tokens.group_by("word").agg(pl.len(), is_shared=row.min() < row.max())

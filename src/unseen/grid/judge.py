@@ -30,7 +30,7 @@ class GridJudge:
     error_score: Any
 
     @staticmethod
-    def of(X: Any, scorer: Any, fitting: Any, scoring: Any, error_score: Any) -> "GridJudge":
+    def of(X: Any, scorer: Any, fitting: Any, scoring: Any, error_score: Any) -> GridJudge:
         return GridJudge(range(_num_samples(X)), scorer, dict(fitting), dict(scoring), error_score)
 
     def can_share(self, estimators: Sequence[Any]) -> bool:

@@ -14,11 +14,11 @@ from sklearn.utils.parallel import _FuncWrapper
 from unseen.core.arrays import Ints
 from unseen.loop.families import Family
 from unseen.loop.inputs import Data
-from unseen.loop.tasks import Branch, Done, Judge, Result, finish
+from unseen.loop.tasks import Branch, Done, Judge, finish
 from unseen.loop.workers import Workers, thread_limit
 
 # For each search: the client that has its features, the features, and its handle on them.
-_SENT: "weakref.WeakKeyDictionary[Workers, tuple[Any, Any, Any]]" = weakref.WeakKeyDictionary()
+_SENT: weakref.WeakKeyDictionary[Workers, tuple[Any, Any, Any]] = weakref.WeakKeyDictionary()
 
 
 def dask_client() -> Any:
@@ -27,7 +27,7 @@ def dask_client() -> Any:
     return backend.client if type(backend).__name__ == "DaskDistributedBackend" else None
 
 
-def on_cluster(
+def on_cluster[Result](
     client: Any,
     work: Sequence[tuple[int, Family]],
     data: Data,

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from unseen.loop.shortcuts import Shortcut, shortcut_for
 from unseen.loop.signature import signature
 from unseen.loop.steps import Step, steps_of
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -22,7 +20,7 @@ class Member:
     def model(self) -> Any:
         return self.steps[-1].estimator
 
-    def after(self, count: int) -> "Member":
+    def after(self, count: int) -> Member:
         return Member(self.position, self.steps[count:])
 
 
@@ -37,10 +35,10 @@ class Family:
     def steps(self) -> tuple[Step, ...]:
         return self.members[0].steps
 
-    def after(self, count: int) -> "Family":
+    def after(self, count: int) -> Family:
         return Family(tuple(each.after(count) for each in self.members), self.shortcut)
 
-    def only(self, wanted: Callable[[int], bool]) -> "Family":
+    def only(self, wanted: Callable[[int], bool]) -> Family:
         return Family(tuple(each for each in self.members if wanted(each.position)), self.shortcut)
 
 
@@ -62,7 +60,7 @@ def families_of(estimators: Sequence[Any], share: bool) -> list[Family]:
     ]
 
 
-def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+def grouped[Item](items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
     groups: dict[Hashable, list[Item]] = {}
     for item in items:
         groups.setdefault(key(item), []).append(item)

@@ -24,19 +24,19 @@ class Side:
             self._X = self._fresh()
         return self._X
 
-    def transformed(self, X: Any) -> "Side":
+    def transformed(self, X: Any) -> Side:
         # A generator would be used up by the first candidate.
         X = list(X) if isinstance(X, Iterator) else X
         return Side(self.rows, self.y, partial(deepcopy, X), X)
 
-    def through(self, transformer: Any) -> "Side":
+    def through(self, transformer: Any) -> Side:
         """As in a pipeline, rows that cannot be transformed fail the scoring, not the fit."""
         try:
             return self.transformed(transformer.transform(self.X))
         except Exception as error:
             return Side(self.rows, self.y, partial(_raise, error))
 
-    def private(self) -> "Side":
+    def private(self) -> Side:
         return Side(self.rows, copy(self.y), self._fresh)
 
 
@@ -48,7 +48,7 @@ class Inputs:
     held_out: Side
     training: Side | None
 
-    def private(self) -> "Inputs":
+    def private(self) -> Inputs:
         """For an estimator that may write to what it is given."""
         training = self.training and self.training.private()
         return Inputs(self.fitting.private(), self.held_out.private(), training)

@@ -14,7 +14,7 @@ from unseen.loop.cluster import dask_client, on_cluster
 from unseen.loop.families import Family, common_steps, families_of, grouped
 from unseen.loop.inputs import Data
 from unseen.loop.shortcuts.ridge import across_folds, is_scaled_ridge
-from unseen.loop.tasks import Branch, Done, Judge, Result, advance, finish, served
+from unseen.loop.tasks import Branch, Done, Judge, advance, finish, served
 from unseen.loop.workers import Workers
 
 # Workers wait for one another at the end of a wave, and a wave holds all its transformed rows.
@@ -22,7 +22,7 @@ _CELLS_FOR_A_WORKER = 25_000_000
 _MOST_FOLDS_IN_A_WAVE = 200
 
 
-def fit_all(
+def fit_all[Result](
     estimators: Sequence[Any],
     data: Data,
     folds: Sequence[tuple[Ints, Ints]],
@@ -30,7 +30,7 @@ def fit_all(
     workers: Workers,
     share: bool = True,
     finished: Container[tuple[int, int]] = (),
-) -> Generator[Done[Result], None, None]:
+) -> Generator[Done[Result]]:
     """The result of each estimator on each fold, as it arrives, except for those `finished`.
 
     Without `share`, this is the plain loop: each estimator is fitted whole, and judged whole.
@@ -67,7 +67,7 @@ def _wave(data: Data, workers: Workers) -> int:
     return workers.count * max(min(fitting, _MOST_FOLDS_IN_A_WAVE) // workers.count, 1)
 
 
-def _descend(
+def _descend[Result](
     branches: Sequence[Branch], judge: Judge[Result], workers: Workers, wave: int
 ) -> Iterator[Done[Result]]:
     """Finish the families that stand alone; fit the others' common steps, and go on from there."""
@@ -96,7 +96,7 @@ def _descend(
         yield from _descend(onward, judge, workers, wave)
 
 
-def _finished(
+def _finished[Result](
     branches: Sequence[Branch], judge: Judge[Result], workers: Workers
 ) -> Iterator[Done[Result]]:
     cores = workers.cores_for_a_lone_fit
@@ -115,7 +115,7 @@ def _can_spread(branch: Branch) -> bool:
     return not others and only.steps[-1].can_spread(len(branch.inputs.fitting.rows))
 
 
-def _all_folds_at_once(
+def _all_folds_at_once[Result](
     family: Family, data: Data, folds: Sequence[tuple[Ints, Ints]], judge: Judge[Result]
 ) -> Iterator[Done[Result]] | None:
     start = time.perf_counter()

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 from sklearn.base import clone
 
@@ -12,10 +12,8 @@ from unseen.loop.families import Family, Member
 from unseen.loop.inputs import Inputs
 from unseen.loop.steps import Step, fit_step, spread_over
 
-Result = TypeVar("Result", covariant=True)
 
-
-class Judge(Protocol[Result]):
+class Judge[Result](Protocol):
     """What the caller adds to the loop: how a step is fitted, and what is kept of a fit."""
 
     def arguments(self, step: Step, estimator: Any, rows: Ints) -> dict[str, Any]:
@@ -28,7 +26,7 @@ class Judge(Protocol[Result]):
 
 
 @dataclass(frozen=True)
-class Done(Generic[Result]):
+class Done[Result]:
     candidate: int
     fold: int
     result: Result
@@ -63,7 +61,7 @@ def advance(branch: Branch, count: int, judge: Judge[Any]) -> tuple[Inputs, floa
     return inputs, branch.seconds + (time.perf_counter() - start) / len(branch.members)
 
 
-def finish(branch: Branch, judge: Judge[Result]) -> list[Done[Result]]:
+def finish[Result](branch: Branch, judge: Judge[Result]) -> list[Done[Result]]:
     """Fit and judge a branch of one family: by its shortcut, and plainly where that gives way."""
     (family,) = branch.families
     if family.shortcut is None or len(family.members) < 2:
@@ -77,7 +75,7 @@ def finish(branch: Branch, judge: Judge[Result]) -> list[Done[Result]]:
     return served(branch, [None] * len(family.members), 0, judge)
 
 
-def served(
+def served[Result](
     branch: Branch, models: Sequence[Any], seconds: float, judge: Judge[Result]
 ) -> list[Done[Result]]:
     """Judge the stand-in of each member. Where there is none, fit the member itself."""
@@ -103,7 +101,7 @@ def _by_shortcut(family: Family, inputs: Inputs, judge: Judge[Any]) -> Sequence[
     return [None] * len(models)
 
 
-def _plainly(member: Member, branch: Branch, judge: Judge[Result]) -> Done[Result]:
+def _plainly[Result](member: Member, branch: Branch, judge: Judge[Result]) -> Done[Result]:
     start, inputs, last = time.perf_counter() - branch.seconds, branch.inputs, member.steps[-1]
     try:
         for step in member.steps[:-1]:

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 from sklearn import config_context, get_config
@@ -16,8 +16,7 @@ from threadpoolctl import ThreadpoolController
 
 from unseen.loop.families import Family
 
-Value = TypeVar("Value")
-Numbered = tuple[int, Callable[[], Value]]
+type Numbered[Value] = tuple[int, Callable[[], Value]]
 
 _SECONDS_TO_START_PROCESSES = 2.5
 _SECONDS_TO_JUDGE_BY = 1.0
@@ -51,13 +50,13 @@ class Workers:
         with thread_limit(self._inner_threads):
             yield
 
-    def run(self, tasks: Sequence[Callable[[], Value]]) -> Iterator[tuple[int, Value]]:
+    def run[Value](self, tasks: Sequence[Callable[[], Value]]) -> Iterator[tuple[int, Value]]:
         """Each task's position and value, as they finish."""
         if self.count == 1 or not tasks:
             return _in_turn(enumerate(tasks))
         return (self._threads if self._in_threads else self._processes)(enumerate(tasks))
 
-    def _threads(self, tasks: Iterator[Numbered[Value]]) -> Iterator[tuple[int, Value]]:
+    def _threads[Value](self, tasks: Iterator[Numbered[Value]]) -> Iterator[tuple[int, Value]]:
         config = get_config()
         yield from joblib.Parallel(
             self.count,
@@ -67,7 +66,7 @@ class Workers:
             pre_dispatch="n_jobs",
         )(joblib.delayed(_call)(*task, self._inner_threads, "openmp", config) for task in tasks)
 
-    def _processes(
+    def _processes[Value](
         self, tasks: Iterator[Numbered[Value]], **options: Any
     ) -> Iterator[tuple[int, Value]]:
         # joblib's older back ends can only hand back all results at once.
@@ -105,7 +104,7 @@ class ThriftyWorkers(Workers):
         with thread_limit(1):
             yield
 
-    def run(self, tasks: Sequence[Callable[[], Value]]) -> Iterator[tuple[int, Value]]:
+    def run[Value](self, tasks: Sequence[Callable[[], Value]]) -> Iterator[tuple[int, Value]]:
         waiting = enumerate(tasks)
         if self.count == 1 or len(tasks) < 2:
             yield from _in_turn(waiting)
@@ -121,7 +120,7 @@ class ThriftyWorkers(Workers):
             start = {"initializer": _start_worker, "initargs": (os.getpid(),)}
             yield from self._processes(iter(rest), batch_size=1, **start)
 
-    def _until_worth_moving(
+    def _until_worth_moving[Value](
         self, waiting: Iterator[Numbered[Value]], total: int
     ) -> Iterator[Numbered[Value]]:
         start, used = time.perf_counter(), time.process_time()
@@ -168,11 +167,11 @@ def _start_worker(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _in_turn(tasks: Iterator[Numbered[Value]]) -> Iterator[tuple[int, Value]]:
+def _in_turn[Value](tasks: Iterator[Numbered[Value]]) -> Iterator[tuple[int, Value]]:
     return ((position, task()) for position, task in tasks)
 
 
-def _call(
+def _call[Value](
     position: int, task: Callable[[], Value], threads: int | None, of: str | None, config: Any
 ) -> tuple[int, Value]:
     # OpenMP's limit and scikit-learn's configuration belong to the thread that sets them.

@@ -10,7 +10,7 @@ from unseen.scoring.measured import Measured
 from unseen.scoring.metrics import Metric
 from unseen.scoring.spread import Spread, t_quantile
 
-Arms = tuple[float, float]
+type Arms = tuple[float, float]
 
 
 def difference(metric: Metric, ours: Scores, theirs: Scores) -> Estimate:

@@ -46,7 +46,7 @@ class Scores:
     def measured(self, metric: Metric) -> Measured:
         return metric.measure(self._case)
 
-    def agreement(self, other: "Scores") -> float:
+    def agreement(self, other: Scores) -> float:
         """The share of the rows of which the two models say just the same."""
         ours, theirs = self.predicted, other.predicted
         has_scores = ours.scores is not None and theirs.scores is not None

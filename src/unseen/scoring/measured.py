@@ -4,15 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
 from unseen.core.arrays import Array, Floats
 from unseen.core.predictions import Predictions, Truth
 from unseen.core.roles import Task
-
-Value = TypeVar("Value")
 
 LEFT_OUT = "classes with no true row are left out"
 
@@ -32,7 +30,7 @@ class Case:
     _known: dict[Any, Any] = field(default_factory=dict)
 
     @staticmethod
-    def of(task: Task, truth: Truth, predicted: Predictions) -> "Case":
+    def of(task: Task, truth: Truth, predicted: Predictions) -> Case:
         weight = truth.weight
         if not (len(truth.values) if weight is None else weight.any()):
             raise Undefined("no row has any weight")
@@ -44,13 +42,13 @@ class Case:
     def weight(self) -> Floats:
         return np.ones(len(self.truth)) if self.given_weight is None else self.given_weight
 
-    def once(self, compute: Callable[["Case"], Value]) -> Value:
+    def once[Value](self, compute: Callable[[Case], Value]) -> Value:
         """What several metrics have in common."""
         if compute not in self._known:
             self._known[compute] = compute(self)
         return cast(Value, self._known[compute])
 
-    def mean_of(self, values: Array, miss: float = 0) -> "Measured":
+    def mean_of(self, values: Array, miss: float = 0) -> Measured:
         weight = self.given_weight
         total = len(values) if weight is None else weight.sum()
         mean = float((values.sum() if weight is None else weight @ values) / total)
@@ -69,7 +67,7 @@ class Case:
             raise Undefined("it needs probabilities, and the predictions have none")
         return self.predicted.scores
 
-    def labels(self) -> Iterator["Case"]:
+    def labels(self) -> Iterator[Case]:
         """Each label of a multi-label case, as a case with two classes."""
         task, scores = Task("classification", ("0", "1"), "1"), self.predicted.scores
         for at in range(self.truth.shape[1]):
@@ -104,12 +102,12 @@ class Measured:
     @staticmethod
     def of(
         value: float, influence: Floats, rows: float, bearing: Floats | None, **more: Any
-    ) -> "Measured":
+    ) -> Measured:
         more.setdefault("trials", rows)
         return Measured(value, influence, float(influence @ influence), rows, bearing, **more)
 
 
-Measure = Callable[[Case], Measured]
+type Measure = Callable[[Case], Measured]
 
 
 def effective_count(weight: Floats) -> float:

@@ -13,8 +13,8 @@ from unseen.core.roles import Task
 from unseen.scoring import labels, probabilities, regression
 from unseen.scoring.measured import Case, Measure, Measured, Undefined
 
-Scale = Literal["share", "f1", "loss", "root", "r2", "unknown"]
-MetricFunction = Callable[..., float]
+type Scale = Literal["share", "f1", "loss", "root", "r2", "unknown"]
+type MetricFunction = Callable[..., float]
 
 
 @dataclass(frozen=True)

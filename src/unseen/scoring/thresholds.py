@@ -13,7 +13,7 @@ from unseen.core.roles import Task
 from unseen.scoring.intervals import value_of
 from unseen.scoring.metrics import BY_NAME, Metric
 
-Threshold = float | Literal["tune"]
+type Threshold = float | Literal["tune"]
 
 _MOST_CUTS, _MOST_CUTS_FOR_A_FUNCTION = 200, 40
 

@@ -40,7 +40,7 @@ def importance(
                 said = predict(model[-1], inputs, data.task, data.classes, metric.needs_scores)
                 pieces = np.arange(len(some) * len(held_out)).reshape(len(some), -1)
                 scores += [value_of(metric, data.task, truth, said.take(rows)) for rows in pieces]
-    except (UnseenError, ValueError):
+    except UnseenError, ValueError:
         # A user's model may refuse rows that could not occur.
         return {}
     whole, *others = np.array(scores, float) * (1 if metric.higher_is_better else -1)

@@ -32,7 +32,7 @@ class Request:
         seconds: Any = None,
         nested: bool = False,
         threshold: Any = None,
-    ) -> "Request":
+    ) -> Request:
         cores = int(cpu_count())
         return Request(
             model,

@@ -14,7 +14,7 @@ from unseen.fitting.spaces import Settings, combinations, draws, is_endless
 from unseen.selecting.request import Request
 from unseen.splitting.folds import Fold
 
-Make = Callable[[Entrant, Settings], Candidate]
+type Make = Callable[[Entrant, Settings], Candidate]
 
 _DRAWS_WITHOUT_A_BUDGET = 20
 _MOST_TRIALS_IN_A_TIME = 1000

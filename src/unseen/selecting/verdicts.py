@@ -21,7 +21,7 @@ class Skill:
     reach: float
 
     @staticmethod
-    def of(metric: Metric, data: Dataset, baseline: CandidateResult) -> "Skill":
+    def of(metric: Metric, data: Dataset, baseline: CandidateResult) -> Skill:
         perfect = metric.perfect
         if metric.scale == "unknown":
             perfect = value_of(metric, data.task, data.truth, Predictions(data.truth.values)) or 0.0

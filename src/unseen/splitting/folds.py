@@ -13,7 +13,7 @@ from unseen.splitting.rows import Rows
 from unseen.splitting.strata import Stratifier, stratified
 from unseen.splitting.time import cut_times, keep_units_whole, periods
 
-Fold = tuple[Ints, Ints]
+type Fold = tuple[Ints, Ints]
 
 
 def make_folds(

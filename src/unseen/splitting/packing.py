@@ -53,7 +53,8 @@ def pack(rows: Rows, weights: Sequence[int], priority: Sequence[int], placed: In
         packings[-1].even_out()
         if packings[-1].is_even():
             break
-    return min(packings, key=Packing.fault).bins.astype(np.min_scalar_type(-len(weights)))[unit]
+    best: Ints = min(packings, key=Packing.fault).bins.astype(np.min_scalar_type(-len(weights)))
+    return best[unit]
 
 
 def _tally(rows: Rows, unit: Ints, sizes: Ints) -> Any:

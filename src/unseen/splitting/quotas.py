@@ -7,7 +7,7 @@ the whole number just above or below its exact value, and is exactly right on av
 
 from collections.abc import Iterator, Sequence
 
-Table = list[list[int]]
+type Table = list[list[int]]
 
 
 def quotas(

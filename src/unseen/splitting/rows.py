@@ -24,7 +24,7 @@ class Rows(Rowwise):
     def __len__(self) -> int:
         return len(self.draw)
 
-    def unstratified(self) -> "Rows":
+    def unstratified(self) -> Rows:
         return replace(self, strata=None, are_classes=False)
 
     def units(self) -> tuple[Ints, Ints, Hashes]:

@@ -8,8 +8,8 @@ from fractions import Fraction
 
 from unseen.core.errors import UnseenError, counted
 
-Weights = tuple[int, int, int]
-SizesLike = str | Iterable[float | str]
+type Weights = tuple[int, int, int]
+type SizesLike = str | Iterable[float | str]
 
 _NUMBER = re.compile(r"(\d{1,15}\.?\d{0,20}|\.\d{1,20})(e-\d\d?)?%?", re.ASCII)
 _EXAMPLES = "Write 80/10/10, 0.75/0.25, 8:1:1 or rest/500/500."

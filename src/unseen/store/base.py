@@ -48,9 +48,9 @@ class Moved:
 
 
 # A file's content in pieces, a function that writes it, or something on disk.
-Content = Iterable[bytes] | Callable[[IO[bytes]], None] | Folder | Moved
+type Content = Iterable[bytes] | Callable[[IO[bytes]], None] | Folder | Moved
 # None removes the file.
-Changes = Mapping[str, Content | None]
+type Changes = Mapping[str, Content | None]
 
 
 class Store(ABC):

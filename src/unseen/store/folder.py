@@ -140,6 +140,7 @@ class FolderStore(Store):
                     )
         guarded = {ROWS, *(part_file(part, manifest) for part in PART_STEMS)}
         try:
+            staging.mkdir()
             with ThreadPoolExecutor(2) as pool:
                 digests = pool.map(lambda name: write_file(staging / name, new[name]), new)
                 files = manifest.files | dict(zip(new, digests, strict=True))
@@ -232,7 +233,7 @@ class FolderStore(Store):
     def _bytes(self, name: str) -> bytes | None:
         try:
             return self._inside(name).read_bytes()
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
         except OSError as error:
             raise self._unreadable(name, error) from error

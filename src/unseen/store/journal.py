@@ -13,9 +13,9 @@ from unseen.store.base import JOURNAL, Store
 
 # Before each record: its length and its digest.
 _HEAD = struct.Struct("<QQ")
-_Packed = tuple[str, tuple[int, ...], memoryview] | None
-_Said = tuple[_Packed, _Packed, bool]
-_Record = tuple[str, _Said, _Packed, _Said | None]
+type _Packed = tuple[str, tuple[int, ...], memoryview] | None
+type _Said = tuple[_Packed, _Packed, bool]
+type _Record = tuple[str, _Said, _Packed, _Said | None]
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from unseen.study.winner import Chosen
     from unseen.tables.formats.frames import FrameTable
 
-PathLike = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 
 class Study:

@@ -24,7 +24,7 @@ from unseen.tables.dates import as_dates, evident_order, looks_like_dates
 from unseen.tables.formats.sparse import as_entries
 
 # By column, how many cells gave no value, and one of them.
-Strays = dict[Column, tuple[int, str]]
+type Strays = dict[Column, tuple[int, str]]
 
 # A measurement may hold a few words ("refused"). In a short scale, a word ("3+") is a level.
 _MOST_STRAY_SHARE = 0.05

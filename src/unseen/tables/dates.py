@@ -47,7 +47,7 @@ def _read_any(text: pl.Series, order: DateOrder | None) -> pl.Series:
         text = text.str.replace_many(_QUARTERS)
     moments = pl.Series(dtype=_MOMENT).extend_constant(None, len(text))
     left = (text != "").arg_true()
-    spellings = _spellings(order or "dmy")
+    spellings = _spellings(order or DateOrder.DAY_FIRST)
     # Each round takes the spelling of the first cell that is left, and reads all that share it.
     for _ in range(_MOST_SPELLINGS):
         some = text.gather(left)
@@ -77,15 +77,17 @@ def evident_order(cells: pl.Series) -> DateOrder | None:
         count(f"[0-9]{{1,2}}[-/.]{_NO_MONTH}"),
     )
     if day_first or month_first:
-        return "dmy" if day_first >= month_first else "mdy"
+        return DateOrder.DAY_FIRST if day_first >= month_first else DateOrder.MONTH_FIRST
     # No country writes the month first with dots.
-    return "dmy" if count(r"[0-9]{1,2}\.[0-9]{1,2}") else None
+    return DateOrder.DAY_FIRST if count(r"[0-9]{1,2}\.[0-9]{1,2}") else None
 
 
 def _ambiguous_date(cells: pl.Series) -> str | None:
     """A cell that is another date with the month first, if there is one."""
     cells = cells.filter(cells.str.contains(r"^\s*[0-9]{1,2}[-/][0-9]")).unique().sort()
-    differing = cells.filter(as_dates(cells, "dmy") != as_dates(cells, "mdy"))
+    differing = cells.filter(
+        as_dates(cells, DateOrder.DAY_FIRST) != as_dates(cells, DateOrder.MONTH_FIRST)
+    )
     return str(differing[0]) if len(differing) else None
 
 
@@ -119,7 +121,7 @@ def _as_count(cells: pl.Series) -> pl.Series:
 
 
 def _spellings(order: DateOrder) -> list[str]:
-    fields = ("%d", "%m") if order == "dmy" else ("%m", "%d")
+    fields = ("%d", "%m") if order == DateOrder.DAY_FIRST else ("%m", "%d")
     ordered = [mark.join((*fields, year)) for year in ("%Y", "%y") for mark in "/-."]
     days = (_UNAMBIGUOUS[0], *ordered, *_UNAMBIGUOUS[1:])
     with_clock = [f"{day} {clock}" for day in days if "%d" in day for clock in _CLOCKS]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from unseen.tables.images.pictures import Pictures
 
 # A file's content in pieces, or a function that writes it.
-Encoded = Iterable[bytes] | Callable[[IO[bytes]], None]
+type Encoded = Iterable[bytes] | Callable[[IO[bytes]], None]
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Table:
     notes: tuple[str, ...] = ()
     path: Path | None = None
     typed: tuple[Column, ...] = ()
-    pictures: "Pictures | None" = None
+    pictures: Pictures | None = None
     is_ordered: bool = True
     index_names: tuple[str, ...] = ()
 
@@ -58,11 +58,11 @@ class Table:
         """The rows in each batch. A table in memory is its own only batch."""
         return [self.cells.height]
 
-    def batch(self, at: int, names: Sequence[str] = ()) -> "Table":
+    def batch(self, at: int, names: Sequence[str] = ()) -> Table:
         """It has at least the columns `names`; by default, all."""
         return self
 
-    def batches(self, names: Sequence[str] = ()) -> Iterator["Table"]:
+    def batches(self, names: Sequence[str] = ()) -> Iterator[Table]:
         return (self.batch(at, names) for at in range(len(self.sizes)))
 
     def frame(self, names: Sequence[str], rows: Ints | None = None) -> pl.DataFrame:
@@ -76,10 +76,10 @@ class Table:
     def image_names(self) -> pl.Series | None:
         return self.cells[self.typed[0].name] if self.pictures else None
 
-    def only(self, kept: Mask) -> "Table":
+    def only(self, kept: Mask) -> Table:
         return replace(self, cells=self.cells.filter(kept))
 
-    def with_index_among(self, names: Container[str]) -> "Table":
+    def with_index_among(self, names: Container[str]) -> Table:
         """Without the other levels of its index."""
         if not (others := [name for name in self.index_names if name not in names]):
             return self

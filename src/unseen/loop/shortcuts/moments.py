@@ -25,7 +25,7 @@ class Moments:
     products: Floats
 
     @staticmethod
-    def of(X: Floats, y: Floats, weight: Floats | None = None) -> "Moments":
+    def of(X: Floats, y: Floats, weight: Floats | None = None) -> Moments:
         shares = np.ones(len(y)) if weight is None else weight
         total = float(shares.sum())
         with np.errstate(all="ignore"):
@@ -45,7 +45,7 @@ class Moments:
         return Moments(total, means, products)
 
     @staticmethod
-    def pooled(blocks: Sequence["Moments"]) -> "Moments":
+    def pooled(blocks: Sequence[Moments]) -> Moments:
         weights = np.array([each.weight for each in blocks])
         means = np.array([each.means for each in blocks])
         with np.errstate(all="ignore"):

@@ -51,7 +51,7 @@ def across_folds(
     try:
         template = _template(models[0], sides[0])
         is_scaled = any(clone(step.estimator).fit([[0.0]]).with_std for step in steps[:-1])
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None
 
     def fold(at: int) -> tuple[Inputs, list[Any]]:

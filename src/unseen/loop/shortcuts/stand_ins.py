@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-
-Value = TypeVar("Value")
 
 _RESPONSES = ("predict", "predict_proba", "decision_function")
 
@@ -42,7 +40,7 @@ def answering(model: Any, count: int, answers: Callable[[str, Any], Sequence[Any
     return [responding(model, partial(answer, at)) for at in range(count)]
 
 
-def remembering(compute: Callable[[Any], Value]) -> Callable[[Any], Value]:
+def remembering[Value](compute: Callable[[Any], Value]) -> Callable[[Any], Value]:
     """Compute once for each matrix. The matrix is kept, so that its id stays its own."""
     known: dict[int, tuple[Any, Value]] = {}
 

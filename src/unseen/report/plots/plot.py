@@ -12,7 +12,7 @@ import numpy as np
 from unseen.core.arrays import Array
 from unseen.core.errors import UnseenError, counted
 
-Numbers = Sequence[float] | Array
+type Numbers = Sequence[float] | Array
 
 # Okabe and Ito's colours, which stay apart in each kind of colour blindness. The page has others
 # for the dark under the same names.
@@ -43,7 +43,7 @@ class Axis:
     has_grid: bool = False
 
     @staticmethod
-    def over(label: str, values: Numbers, percent: bool = False) -> "Axis":
+    def over(label: str, values: Numbers, percent: bool = False) -> Axis:
         """With ticks at round numbers. It ends at one, unless that would waste much room."""
         low, high = float(np.min(values)), float(np.max(values))
         if high - low <= 1e-9 * max(abs(low), abs(high)):
@@ -56,7 +56,7 @@ class Axis:
         return Axis(label, low, high, [each for each in ticks if low <= each[0] <= high], True)
 
     @staticmethod
-    def of_names(label: str, names: Sequence[str], downward: bool = False) -> "Axis":
+    def of_names(label: str, names: Sequence[str], downward: bool = False) -> Axis:
         low, high = sorted((-0.5, len(names) - 0.5), reverse=downward)
         return Axis(label, low, high, list(enumerate(names)))
 
@@ -101,7 +101,7 @@ class Words:
     label: str = ""
 
 
-Mark = Line | Dots | Boxes | Words
+type Mark = Line | Dots | Boxes | Words
 
 
 @dataclass(frozen=True, repr=False)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from unseen.core.errors import UnseenError, one_of
 from unseen.core.schema import ENGINES
@@ -13,8 +13,7 @@ from unseen.study.split.scanning import Scanned
 from unseen.study.split.settling import Settled
 from unseen.tables.streaming import WHEN_LARGE
 
-Result = TypeVar("Result")
-Finish = Callable[[Settled, Iterable[Scanned] | None], Result]
+type Finish[Result] = Callable[[Settled, Iterable[Scanned] | None], Result]
 
 
 class Engine:
@@ -24,10 +23,10 @@ class Engine:
         """The data in a form that `read_table` takes, wherever the work is done."""
         return data
 
-    def call(self, work: Callable[[], Result]) -> Result:
+    def call[Result](self, work: Callable[[], Result]) -> Result:
         return work()
 
-    def decide(self, settle: Callable[[], Settled], finish: Finish[Result]) -> Result:
+    def decide[Result](self, settle: Callable[[], Settled], finish: Finish[Result]) -> Result:
         """`finish` is given the scans of the table's batches, or makes them itself."""
         return finish(settle(), None)
 

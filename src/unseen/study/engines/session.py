@@ -5,11 +5,9 @@ import shutil
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from unseen.core.errors import UnseenError, first_line, needs_extra
-
-Result = TypeVar("Result")
 
 # Unless it is told otherwise, local Spark gives a task only one try.
 _LOCAL = "local[*,4]"
@@ -69,7 +67,7 @@ def spark_path(path: Path) -> str:
     return f"file:///{whole.as_posix().lstrip('/')}"
 
 
-def on_executors(session: Any, tasks: Sequence[Callable[[], Result]]) -> list[Result]:
+def on_executors[Result](session: Any, tasks: Sequence[Callable[[], Result]]) -> list[Result]:
     """Each task may be run again, if its executor is lost. Only its result comes back."""
     context = session.sparkContext
     python = context.pythonExec
@@ -86,7 +84,7 @@ def on_executors(session: Any, tasks: Sequence[Callable[[], Result]]) -> list[Re
     return list(outcomes)
 
 
-def as_job(work: Callable[[], Result]) -> Result:
+def as_job[Result](work: Callable[[], Result]) -> Result:
     from py4j.protocol import Py4JError
     from pyspark.errors import PySparkException
 
@@ -104,7 +102,7 @@ def as_job(work: Callable[[], Result]) -> Result:
         ) from error
 
 
-def _tried(task: Callable[[], Result]) -> Result | UnseenError:
+def _tried[Result](task: Callable[[], Result]) -> Result | UnseenError:
     """A fault in the input would be the same on every try."""
     try:
         return task()

@@ -21,7 +21,7 @@ from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
 from unseen.store.base import SCRATCH, Content, Moved, Store
 from unseen.store.files import digest_of_shards, write_file
-from unseen.study.engines.local import Engine, Finish, Result, is_sparks
+from unseen.study.engines.local import Engine, Finish, is_sparks
 from unseen.study.engines.session import as_job, on_executors, spark_path, spark_session
 from unseen.study.split.files import part_files, planned_changes
 from unseen.study.split.scanning import Scanned
@@ -60,7 +60,7 @@ class SparkEngine(Engine):
     # Even a small table is worth batches, if there are cores to share them.
     streaming = Streaming(from_bytes=1 << 25, batch_bytes=1 << 25)
 
-    def __init__(self, session: Any, scratch: "_Scratch") -> None:
+    def __init__(self, session: Any, scratch: _Scratch) -> None:
         self._session, self._scratch = session, scratch
 
     def source(self, data: Any) -> Any:
@@ -76,10 +76,10 @@ class SparkEngine(Engine):
             settings.set(_TIMESTAMPS, before)
         return Unordered(folder)
 
-    def call(self, work: Callable[[], Result]) -> Result:
+    def call[Result](self, work: Callable[[], Result]) -> Result:
         return on_executors(self._session, [partial(self._scratch.call, work)])[0]
 
-    def decide(self, settle: Callable[[], Settled], finish: Finish[Result]) -> Result:
+    def decide[Result](self, settle: Callable[[], Settled], finish: Finish[Result]) -> Result:
         scratch = self._scratch
         self._batches = self.call(partial(scratch.settle, settle))
         on_executors(self._session, [partial(scratch.scan, some) for some in self._shares()])
@@ -120,7 +120,7 @@ class _Scratch:
 
     path: Path
 
-    def call(self, work: Callable[[], Result]) -> Result:
+    def call[Result](self, work: Callable[[], Result]) -> Result:
         if not self.path.is_dir():
             raise UnseenError(
                 "not-shared",
@@ -139,7 +139,7 @@ class _Scratch:
         for at in batches:
             self._save(f"scan-{at}", settled.scan(settled.table.batch(at)))
 
-    def finish(self, finish: Finish[Result]) -> Result:
+    def finish[Result](self, finish: Finish[Result]) -> Result:
         settled: Settled = self._load("settled")
         return finish(settled, (self._load(f"scan-{at}") for at in range(len(settled.table.sizes))))
 

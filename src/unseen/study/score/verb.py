@@ -47,7 +47,7 @@ from unseen.tables.target import (
 log = logging.getLogger("unseen")
 
 # A model's predictions, and the name of the one column to read, if there is one.
-Said = tuple[pl.DataFrame, str | None]
+type Said = tuple[pl.DataFrame, str | None]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from unseen.core.arrays import Array, Hashes, draws_by_position, redraw, repeate
 from unseen.core.errors import UnseenError, listed
 from unseen.core.manifest import Data
 from unseen.core.roles import DROPPED, ID_KINDS, THE_INDEX, Roles, Task
-from unseen.core.schema import Column
+from unseen.core.schema import Column, DateOrder
 from unseen.study.role_values import id_hashes
 from unseen.study.split.scanning import Columns, Scan
 from unseen.tables.keys import all_differ, make_distinct
@@ -86,7 +86,7 @@ def identify(
 
 def reading(column: Column) -> str:
     """A column's name, with all else that the hashes of its cells depend on."""
-    dates = column.kind == "date" and (column.date_order or "dmy")
+    dates = column.kind == "date" and (column.date_order or DateOrder.DAY_FIRST)
     return f"{plain_name(column.name)}|{dates or column.decimal}"
 
 

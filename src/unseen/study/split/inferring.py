@@ -48,7 +48,7 @@ class Inference:
     @staticmethod
     def of(
         table: Table, columns: dict[str, Column], request: Request, roles: Roles, checks: Checklist
-    ) -> "Inference":
+    ) -> Inference:
         aside = {*roles.target, roles.weight, roles.part, *roles.group, roles.key}
         looked_at = [
             column for name, column in columns.items() if name not in aside and column.is_plain

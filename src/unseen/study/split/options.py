@@ -8,8 +8,8 @@ from unseen.core.errors import UnseenError, suggestion
 from unseen.core.manifest import Manifest
 from unseen.splitting.sizes import SizesLike
 
-Name = str | int
-Names = Name | Iterable[Name]
+type Name = str | int
+type Names = Name | Iterable[Name]
 
 
 class ReadingOptions(TypedDict, total=False):

@@ -17,7 +17,7 @@ from unseen.tables.keys import sum_cells
 from unseen.tables.table import Table
 from unseen.tables.target import target_values
 
-Columns = tuple[Column, ...]
+type Columns = tuple[Column, ...]
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from unseen.tables.columns import infer_columns
 from unseen.tables.table import Table
 from unseen.tables.target import infer_task
 
-RunCheck = Callable[[Task], None]
+type RunCheck = Callable[[Task], None]
 
 
 @dataclass(frozen=True)

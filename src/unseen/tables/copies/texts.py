@@ -30,7 +30,7 @@ class Texts:
     lengths: Ints
 
     @staticmethod
-    def of(cells: pl.Series) -> "Texts":
+    def of(cells: pl.Series) -> Texts:
         sizes = cells.str.len_bytes().fill_null(0).to_numpy()
         with ThreadPoolExecutor(2) as pool:
             batches = (cells[some] for some in _batches(sizes, _BYTES_AT_ONCE))

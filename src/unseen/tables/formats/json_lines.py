@@ -27,7 +27,7 @@ class LinesTable(Table):
     keys: Sequence[str]
     lines: Sequence[str] = field(repr=False)
 
-    def only(self, kept: Mask) -> "LinesTable":
+    def only(self, kept: Mask) -> LinesTable:
         return replace(self, cells=self.cells.filter(kept), lines=[*compress(self.lines, kept)])
 
     def encoded(self, rows: Ints, without: Sequence[str] = ()) -> Iterator[bytes]:
@@ -86,7 +86,7 @@ def _object(line: str, number: int, name: str) -> dict[str, Any]:
     try:
         if isinstance(found := json.loads(line), dict):
             return found
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         pass
     raise UnseenError(
         "ragged-file",

@@ -116,7 +116,7 @@ def read_unordered(source: Unordered, name: str, streaming: Streaming) -> Table:
 def _least(cells: pl.DataFrame, count: int) -> pl.DataFrame:
     hashes = cells.hash_rows().to_numpy()
     some = np.argpartition(hashes, count)[:count] if len(hashes) > count else np.arange(len(hashes))
-    return cells[some[np.argsort(hashes[some])]]
+    return cells.gather(some[np.argsort(hashes[some])])
 
 
 def write_frames(frames: Iterable[pl.DataFrame], file: IO[bytes], **settings: Any) -> None:

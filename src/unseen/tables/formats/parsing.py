@@ -16,7 +16,7 @@ from unseen.tables.formats.records import Records, find_records, without_fields
 from unseen.tables.formats.text import Text
 from unseen.tables.table import Table
 
-Schema = Mapping[str, type[pl.DataType]]
+type Schema = Mapping[str, type[pl.DataType]]
 
 _HEAD_BYTES, _HEAD_BYTES_A_COLUMN = 1 << 16, 1 << 7
 # Below this, reading every column as text costs nothing worth saving.
@@ -32,7 +32,7 @@ class DelimitedTable(Table):
     records: Records = field(repr=False)
     header_line: bytes
 
-    def only(self, kept: Mask) -> "DelimitedTable":
+    def only(self, kept: Mask) -> DelimitedTable:
         records = self.records.take(np.flatnonzero(kept))
         return replace(self, cells=self.cells.filter(kept), records=records)
 

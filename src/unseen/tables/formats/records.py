@@ -25,7 +25,7 @@ class Records:
     starts: Ints
     ends: Ints
 
-    def take(self, rows: Ints) -> "Records":
+    def take(self, rows: Ints) -> Records:
         return Records(self.text, self.starts[rows], self.ends[rows])
 
     def pieces(self, rows: Ints) -> Iterator[bytes]:

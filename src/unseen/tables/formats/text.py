@@ -29,7 +29,7 @@ class Text:
         self._state = _state(source)
 
     @staticmethod
-    def of(pieces: Iterable[bytes]) -> "Text":
+    def of(pieces: Iterable[bytes]) -> Text:
         """In memory while that is small, and else in a temporary file."""
         pieces, held = iter(pieces), bytearray()
         for piece in pieces:
@@ -69,7 +69,7 @@ class Text:
     def pieces(self, start: int = 0) -> Iterator[bytes]:
         return (self.read(at, at + WINDOW) for at in range(start, len(self), WINDOW))
 
-    def ending_in_newline(self) -> "Text":
+    def ending_in_newline(self) -> Text:
         is_whole = self.read(max(len(self) - 1, 0), len(self)) == b"\n"
         return self if is_whole else Text.of(chain(self.pieces(), [b"\n"]))
 

@@ -21,7 +21,7 @@ from unseen.tables.formats.layout import HEAD_ROWS, find_top, named_row, only_re
 from unseen.tables.formats.series import as_series
 from unseen.tables.table import Table, column_names, match_name
 
-Row = Sequence[Any]
+type Row = Sequence[Any]
 
 _DATE_FORMATS = {
     dt.datetime: "yyyy-mm-dd hh:mm:ss",
@@ -44,7 +44,7 @@ class SheetTable(Table):
     top: Sequence[Row] = field(repr=False)
     rows: Sequence[Row] = field(repr=False)
 
-    def only(self, kept: Mask) -> "SheetTable":
+    def only(self, kept: Mask) -> SheetTable:
         rows = [*compress(self.rows, kept)]
         return replace(self, cells=_cells(rows, self.cells.columns), rows=rows)
 

@@ -37,7 +37,7 @@ def content_of(file: Path | None) -> bytes:
         raise Unreadable("cannot be opened") from error
 
 
-def decoded(content: bytes, side: int) -> tuple["Image", int]:
+def decoded(content: bytes, side: int) -> tuple[Image, int]:
     """The picture, perhaps shrunk to no less than `side`; and the shorter side that it had."""
     from PIL import Image, ImageOps
 
@@ -62,7 +62,7 @@ def decoded(content: bytes, side: int) -> tuple["Image", int]:
         raise Unreadable("damaged, or no image") from error
 
 
-def _in_colour(picture: "Image") -> "Image":
+def _in_colour(picture: Image) -> Image:
     from PIL import Image
 
     if picture.mode[0] in "IF":
@@ -75,11 +75,11 @@ def _in_colour(picture: "Image") -> "Image":
     return picture if picture.mode == "RGB" else picture.convert("RGB")
 
 
-def _in_eight_bits(picture: "Image") -> Array:
+def _in_eight_bits(picture: Image) -> Array:
     levels = np.nan_to_num(np.asarray(picture, np.float32), posinf=0, neginf=0)
     is_clear = levels == picture.info.get("transparency", np.nan)
     levels[is_clear] = 0
-    levels -= min(levels.min(), 0)
+    levels -= levels.min(initial=0)
     grey: Array = (levels * (255 / (levels.max() or 1))).round().astype(np.uint8)
     # Pillow inverts a TIFF in which 0 is white only up to 8 bits.
     if getattr(picture, "tag_v2", {}).get(_PHOTOMETRIC) == 0:
@@ -88,7 +88,7 @@ def _in_eight_bits(picture: "Image") -> Array:
     return grey
 
 
-def squared(picture: "Image", side: int) -> "Image":
+def squared(picture: Image, side: int) -> Image:
     from PIL.Image import Resampling
 
     return picture.resize((side, side), Resampling.BILINEAR, reducing_gap=3)
