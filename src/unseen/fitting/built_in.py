@@ -45,13 +45,6 @@ class BuiltIn:
         encode = Encode(self.features == "scaled", target=target if target_encoding else None)
         return [("prepare", encode), *([("clip", Clip(clip))] if clip else [])]
 
-    def configured(self, classify: bool, rows: int, params: dict[str, Any]) -> Any:
-        estimator = self.make(classify, rows).estimator
-        if "C" in params and "alpha" in estimator.get_params() and classify:
-            # From scikit-learn 1.10, logistic regression takes the inverse of C.
-            params = {"alpha": 1 / params.pop("C"), **params}
-        return estimator.set_params(**params)
-
     def finished(self, estimator: Any, classify: bool) -> Any:
         if self.scales_target and not classify:
             return TransformedTargetRegressor(estimator, transformer=StandardScaler())
@@ -66,7 +59,7 @@ def _linear(classify: bool, rows: int) -> Recipe:
     strengths = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000]
     if classify:
         model = linear_model.LogisticRegression(max_iter=300)
-        return Recipe(model, [{"C": [0.1, 1, 10]}], [{"C": strengths[:-2]}])
+        return Recipe(model, [{"alpha": [10, 1, 0.1]}], [{"alpha": strengths[:1:-1]}])
     # Clipping keeps one freak row from ruining the score; plain least squares is there for data
     # that is linear even in its tails.
     usual: Space = [{"alpha": [100, 10, 1], "clip": [4]}, {"alpha": [0.001]}]

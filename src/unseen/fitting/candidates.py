@@ -58,7 +58,7 @@ def make_candidate(
         settings = clone(dict(params), safe=False)
         if built_in:
             before = built_in.preparation(classify, target_encoding, settings.pop("clip", None))
-            estimator = built_in.configured(classify, rows, settings)
+            estimator = built_in.make(classify, rows).estimator.set_params(**settings)
         else:
             estimator = clone(model).set_params(**settings)
             before = [("prepare", _preparation(estimator))]

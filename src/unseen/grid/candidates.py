@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
+from unseen.core.sklearn_private import has_callbacks
 from unseen.loop.shortcuts import shortcut_for
 from unseen.loop.signature import signature
 from unseen.loop.steps import settings_of, steps_of
@@ -23,8 +24,7 @@ def configured(base: Any, settings: Sequence[dict[str, Any]]) -> list[Any]:
 def has_hooks(*values: Any) -> bool:
     """Whether an estimator in these has callbacks, or a clone of its own that may be no copy."""
     return any(
-        hasattr(each, "_skl_callbacks")
-        or getattr(type(each), "__sklearn_clone__", None) not in _USUAL_CLONES
+        has_callbacks(each) or getattr(type(each), "__sklearn_clone__", None) not in _USUAL_CLONES
         for _, each in settings_of(values)
     )
 

@@ -9,13 +9,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from sklearn import get_config
-from sklearn.metrics._scorer import _MultimetricScorer, _PassthroughScorer, _Scorer
-from sklearn.model_selection._validation import _score
-from sklearn.utils.validation import _check_method_params, _num_samples
 
 from unseen.core.arrays import Ints
+from unseen.core.sklearn_private import (
+    MultimetricScorer,
+    PassthroughScorer,
+    Scorer,
+    check_method_params,
+    score,
+    scorers_in,
+)
 from unseen.grid.quick_scores import quick_score
-from unseen.loop.inputs import Inputs, Side
+from unseen.loop.inputs import Inputs, Side, row_count
 from unseen.loop.steps import Step, steps_of
 
 
@@ -31,16 +36,17 @@ class GridJudge:
 
     @staticmethod
     def of(X: Any, scorer: Any, fitting: Any, scoring: Any, error_score: Any) -> GridJudge:
-        return GridJudge(range(_num_samples(X)), scorer, dict(fitting), dict(scoring), error_score)
+        return GridJudge(range(row_count(X)), scorer, dict(fitting), dict(scoring), error_score)
 
     def can_share(self, estimators: Sequence[Any]) -> bool:
         """Whether the scorers ask only for predictions, and each keyword is for one known step."""
-        scorers = getattr(self.scorer, "_scorers", {"score": self.scorer}).values()
-        if not all(type(each) in (_Scorer, _PassthroughScorer) for each in scorers):
+        is_multimetric = isinstance(self.scorer, MultimetricScorer)
+        scorers = scorers_in(self.scorer).values() if is_multimetric else [self.scorer]
+        if not all(type(each) in (Scorer, PassthroughScorer) for each in scorers):
             return False
         if not (self.fitting or self.scoring):
             return True
-        # From scikit-learn 1.10, a pipeline transforms X_val on its way to the last step.
+        # A pipeline transforms X_val on its way to the last step.
         is_routed = get_config()["enable_metadata_routing"]
         is_routed |= any(name.endswith("X_val") for name in self.fitting)
         for steps in map(steps_of, estimators):
@@ -76,13 +82,13 @@ class GridJudge:
         }
 
     def error_scores(self) -> Any:
-        if isinstance(self.scorer, _MultimetricScorer):
-            return dict.fromkeys(self.scorer._scorers, self.error_score)
+        if isinstance(self.scorer, MultimetricScorer):
+            return dict.fromkeys(scorers_in(self.scorer), self.error_score)
         return self.error_score
 
     def _scores(self, model: Any, side: Side) -> Any:
-        if not self.scoring and (score := quick_score(self.scorer, model, side)) is not None:
-            return score
+        if not self.scoring and (quick := quick_score(self.scorer, model, side)) is not None:
+            return quick
         try:
             X = side.X
         except Exception:
@@ -91,7 +97,7 @@ class GridJudge:
             warnings.warn(f"Scoring failed. Details:\n{traceback.format_exc()}", stacklevel=2)
             return self.error_scores()
         arguments = self._cut(self.scoring, side.rows)
-        return _score(model, X, copy(side.y), self.scorer, arguments, self.error_score)
+        return score(model, X, copy(side.y), self.scorer, arguments, self.error_score)
 
     def _cut(self, keywords: dict[str, Any], rows: Ints) -> dict[str, Any]:
-        return _check_method_params(self.rows, params=keywords, indices=rows) if keywords else {}
+        return check_method_params(self.rows, params=keywords, indices=rows) if keywords else {}

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from sklearn import metrics
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.metrics._scorer import _PassthroughScorer, _Scorer
 from sklearn.neighbors import KNeighborsClassifier
 
 from unseen.core.arrays import Array
+from unseen.core.sklearn_private import PassthroughScorer, Scorer, scorer_parts
 from unseen.loop.inputs import Side
 
 
@@ -54,12 +54,14 @@ def _on_predictions(function: Any, sign: int, truth: Any, said: Array) -> float 
 
 
 def _function(scorer: Any, model: Any) -> tuple[Any, int]:
-    if type(scorer) is _PassthroughScorer:
+    if type(scorer) is PassthroughScorer:
         return _OWN_SCORES.get(getattr(type(model), "score", None)), 1
     if isinstance(model, ClassifierMixin) and not hasattr(model, "classes_"):
         return None, 1
-    if type(scorer) is _Scorer and not scorer._kwargs and scorer._response_method == "predict":
-        return scorer._score_func, scorer._sign
+    if type(scorer) is Scorer:
+        function, sign, response_method, keywords = scorer_parts(scorer)
+        if response_method == "predict" and not keywords:
+            return function, sign
     return None, 1
 
 

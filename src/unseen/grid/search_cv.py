@@ -6,21 +6,30 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import issparse
 from sklearn import get_config
-from sklearn.base import _fit_context, clone, is_classifier
-from sklearn.metrics._scorer import _MultimetricScorer
+from sklearn.base import clone, is_classifier
 from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
-from sklearn.model_selection._validation import (
-    _insert_error_scores,
-    _warn_or_raise_about_fit_failures,
-)
 from sklearn.utils import get_tags, indexable
-from sklearn.utils.validation import _check_method_params, _num_samples
 
 from unseen.core.arrays import Ints
 from unseen.core.progress import Progress
+from unseen.core.sklearn_private import (
+    MultimetricScorer,
+    check_method_params,
+    check_refit_for_multimetric,
+    fit_context,
+    format_results,
+    get_routed_params,
+    get_scorers,
+    has_callbacks,
+    insert_error_scores,
+    overrides_search,
+    report_fit_failures,
+    scorers_in,
+    select_best_index,
+)
 from unseen.grid.candidates import configured, has_hooks, survive_cloning
 from unseen.grid.judge import GridJudge
-from unseen.loop.inputs import Data
+from unseen.loop.inputs import Data, row_count
 from unseen.loop.schedule import fit_all
 from unseen.loop.shortcuts.ridge import fitted_in_one_pass
 from unseen.loop.steps import steps_of
@@ -42,14 +51,13 @@ class SearchCV(GridSearchCV):  # type: ignore[misc]
 
     def _needs_the_plain_search(self) -> bool:
         """For what only scikit-learn can do: callbacks, other arrays, a subclass's search."""
-        hooks = ("_run_search", "_format_results", "_check_input_parameters")
-        is_changed = any(getattr(type(self), h) is not getattr(GridSearchCV, h) for h in hooks)
-        return is_changed or hasattr(self, "_skl_callbacks") or get_config()["array_api_dispatch"]
+        is_changed = overrides_search(type(self), GridSearchCV)
+        return is_changed or has_callbacks(self) or get_config()["array_api_dispatch"]
 
-    @_fit_context(prefer_skip_nested_validation=False)  # type: ignore[untyped-decorator]
+    @fit_context(prefer_skip_nested_validation=False)  # type: ignore[untyped-decorator]
     def _searched(self, X: Any, y: Any, params: dict[str, Any]) -> bool:
         """False, before anything is fitted, for candidates that the loop would treat otherwise."""
-        scorer, chosen_by = self._get_scorers()
+        scorer, chosen_by = get_scorers(self)
         X, y = indexable(X, y)
         base, settings = clone(self.estimator), list(ParameterGrid(self.param_grid))
         if has_hooks(base, settings):
@@ -58,27 +66,27 @@ class SearchCV(GridSearchCV):  # type: ignore[misc]
         is_odd_kernel = not _is_square(X) and any(map(_is_pairwise, estimators))
         if is_odd_kernel or not survive_cloning(estimators):
             return False
-        routed = self._get_routed_params_for_fit(_check_method_params(X, params=params))
+        routed = get_routed_params(self, check_method_params(X, params=params))
         folds = self._folds(X, y, routed.splitter.split)
         judge = GridJudge.of(X, scorer, routed.estimator.fit, routed.scorer.score, self.error_score)
         fits = self._fits(settings, estimators, X, y, folds, judge)
 
-        _warn_or_raise_about_fit_failures(fits, self.error_score)
+        report_fit_failures(fits, self.error_score)
         if callable(self.scoring):
-            _insert_error_scores(fits, self.error_score)
-        results = self._format_results(settings, len(folds), fits)
+            insert_error_scores(fits, self.error_score)
+        results = format_results(self, settings, len(folds), fits)
         self.multimetric_ = isinstance(fits[0]["test_scores"], dict)
         if callable(self.scoring) and self.multimetric_:
-            self._check_refit_for_multimetric(fits[0]["test_scores"])
+            check_refit_for_multimetric(self, fits[0]["test_scores"])
             chosen_by = self.refit
         if self.refit or not self.multimetric_:
-            self.best_index_ = self._select_best_index(self.refit, chosen_by, results)
+            self.best_index_ = select_best_index(self.refit, chosen_by, results)
             self.best_params_ = settings[self.best_index_]
             if not callable(self.refit):
                 self.best_score_ = results[f"mean_test_{chosen_by}"][self.best_index_]
         if self.refit:
             self._refit(base, X, y, routed.estimator.fit)
-        self.scorer_ = scorer._scorers if isinstance(scorer, _MultimetricScorer) else scorer
+        self.scorer_ = scorers_in(scorer) if isinstance(scorer, MultimetricScorer) else scorer
         self.cv_results_ = results
         return True
 
@@ -149,4 +157,4 @@ def _is_square(X: Any) -> bool:
 
 def _positions(rows: Any, X: Any) -> Ints:
     given: Ints = np.asarray(rows)
-    return np.arange(_num_samples(X))[given] if given.dtype == bool else given
+    return np.arange(row_count(X))[given] if given.dtype == bool else given

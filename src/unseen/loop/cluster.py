@@ -5,11 +5,10 @@ import weakref
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import joblib
-from sklearn import get_config
-from sklearn.utils.parallel import _FuncWrapper
+from sklearn import config_context, get_config
 
 from unseen.core.arrays import Ints
 from unseen.loop.families import Family
@@ -41,16 +40,14 @@ def on_cluster[Result](
     sent = _SENT.get(workers)
     if sent is None or sent[0] is not client or sent[1] is not data.X:
         sent = _SENT[workers] = client, data.X, _everywhere(client, data.X)
-    rest = _everywhere(
-        client, _Rest(replace(data, X=None), folds, judge, workers.threads_for_a_fit)
-    )
+    settings = workers.threads_for_a_fit, get_config(), [*warnings.filters]
+    rest = _everywhere(client, _Rest(replace(data, X=None), folds, judge, *settings))
     from distributed import KilledWorker, as_completed
 
     # joblib itself would run them here, whenever the cluster is down to one thread.
     backend = joblib.parallel.get_active_backend()[0]
-    call = _FuncWrapper(_finish).with_config_and_warning_filters(get_config(), [*warnings.filters])
     options = backend.submit_kwargs | {"pure": False}
-    tasks = [client.submit(call, sent[2], rest, *each, **options) for each in work]
+    tasks = [client.submit(_finish, sent[2], rest, *each, **options) for each in work]
     try:
         # A search that is itself a task gives up its thread, or its fits might never get one.
         with backend.retrieval_context():
@@ -68,6 +65,8 @@ class _Rest:
     folds: Sequence[tuple[Ints, Ints]]
     judge: Judge[Any]
     threads: int | None
+    sklearn_config: dict[str, Any]
+    warning_filters: Sequence[Any]
 
 
 def _everywhere(client: Any, value: Any) -> Any:
@@ -78,5 +77,12 @@ def _everywhere(client: Any, value: Any) -> Any:
 def _finish(X: Any, rest: _Rest, fold: int, family: Family) -> list[Done[Any]]:
     inputs = replace(rest.data, X=X).inputs(*rest.folds[fold])
     # What an estimator spreads by itself stays on this worker.
-    with thread_limit(rest.threads), joblib.parallel_config("sequential"):
+    with (
+        thread_limit(rest.threads),
+        joblib.parallel_config("sequential"),
+        config_context(**rest.sklearn_config),
+        warnings.catch_warnings(),
+    ):
+        warnings.resetwarnings()
+        cast(list[Any], warnings.filters).extend(rest.warning_filters)
         return finish(Branch(fold, inputs, (family,)), rest.judge)

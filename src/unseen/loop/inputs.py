@@ -7,9 +7,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.utils import _safe_indexing
 
 from unseen.core.arrays import Ints
+from unseen.core.sklearn_private import safe_indexing
 
 
 class Side:
@@ -80,6 +80,11 @@ class Data:
         return Inputs(fitting, side(held_out), training)
 
 
+def row_count(X: Any) -> int:
+    """A sparse matrix has a shape and no length; a list has it the other way round."""
+    return int(X.shape[0] if getattr(X, "shape", None) else len(X))
+
+
 def _raise(error: Exception) -> None:
     raise error
 
@@ -87,4 +92,4 @@ def _raise(error: Exception) -> None:
 def _cut(X: Any, rows: Ints, columns: Ints | None = None) -> Any:
     if columns is not None:
         return X[np.ix_(rows, columns)]
-    return X.take(rows, axis=0) if type(X) is np.ndarray else _safe_indexing(X, rows)
+    return X.take(rows, axis=0) if type(X) is np.ndarray else safe_indexing(X, rows)

@@ -13,6 +13,9 @@ from sklearn.pipeline import Pipeline
 from unseen.loop.signature import signature
 
 _KNOWN_PACKAGES = ("sklearn.", "unseen.", "numpy")
+FORESTS = tuple(
+    f"sklearn.ensemble.{name}" for name in ("RandomForest", "ExtraTrees", "RandomTrees")
+)
 # On fewer rows, a tree takes less time than handing it to a thread.
 _FEWEST_ROWS_FOR_THREADS = 5000
 
@@ -51,7 +54,7 @@ class Step:
 
     def can_spread(self, rows: int) -> bool:
         """Whether threads would share one fit, and give the same model: a forest's trees."""
-        is_forest = type(self.estimator).__module__ == "sklearn.ensemble._forest"
+        is_forest = public_name(self.estimator).startswith(FORESTS)
         return is_forest and self.estimator.n_jobs is None and rows >= _FEWEST_ROWS_FOR_THREADS
 
 
@@ -93,6 +96,12 @@ def settings_of(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
     elif isinstance(value, list | tuple):
         for inner in value:
             yield from settings_of(inner, name)
+
+
+def public_name(value: Any) -> str:
+    """The name of its class without private modules, such as sklearn.svm.LinearSVC."""
+    path = [*type(value).__module__.split("."), type(value).__name__]
+    return ".".join(name for name in path if not name.startswith("_"))
 
 
 def _is_known(value: Any) -> bool:

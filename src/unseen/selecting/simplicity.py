@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any
 
 from unseen.fitting.candidates import Candidate
-from unseen.loop.steps import settings_of
+from unseen.loop.steps import FORESTS, public_name, settings_of
 
 # By a part of the class's full name, simplest first. Any other kind comes after these.
 _KINDS = (
@@ -15,12 +15,12 @@ _KINDS = (
         "sklearn.linear_model",
         "sklearn.naive_bayes",
         "sklearn.discriminant",
-        "sklearn.svm._classes.Linear",
+        "sklearn.svm.Linear",
     ),
     ("sklearn.tree",),
     ("sklearn.neighbors",),
     ("sklearn.svm", "sklearn.kernel_ridge", "sklearn.gaussian_process"),
-    ("sklearn.ensemble._forest", "sklearn.ensemble._bagging"),
+    (*FORESTS, "sklearn.ensemble.Bagging"),
     ("sklearn.ensemble", "lightgbm", "xgboost", "catboost"),
     ("sklearn.neural_network",),
 )
@@ -44,7 +44,7 @@ def _complexity(candidate: Candidate) -> tuple[float, ...]:
     for name, value in settings_of(candidate.steps and candidate.steps[-1]):
         if name in capacity and not isinstance(value, list | tuple | dict):
             capacity[name] += _CAPACITY[name] * _size(value, is_limit=_CAPACITY[name] > 0)
-        full_name = f"{type(value).__module__}.{type(value).__name__}"
+        full_name = public_name(value)
         kinds += [at for at, starts in enumerate(_KINDS) if full_name.startswith(starts)][:1]
     return max(kinds, default=len(_KINDS)), *capacity.values()
 

@@ -6,9 +6,14 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils import _safe_indexing
 
 from unseen.core.arrays import Array, Floats, Ints
+from unseen.core.sklearn_private import (
+    as_tree_search,
+    fitted_targets,
+    is_brute_force,
+    safe_indexing,
+)
 from unseen.loop.inputs import Side
 from unseen.loop.shortcuts.stand_ins import counts_of, remembering, responding, twin, unless_zero
 
@@ -31,15 +36,14 @@ def every_k(models: Sequence[Any], fitting: Side, arguments: dict[str, Any]) -> 
         distances, rows, is_unsure = nearest(X)
         found = distances[:, :k].copy(), rows[:, :k].copy()
         if len(unsure := np.flatnonzero(is_unsure[:, k - 1])):
-            found[0][unsure], found[1][unsure] = model.kneighbors(_safe_indexing(X, unsure), k)
+            found[0][unsure], found[1][unsure] = model.kneighbors(safe_indexing(X, unsure), k)
         return found if return_distance else found[1]
 
     def answers(method: str, X: Any, k: int) -> Any:
-        if model._fit_method == "brute" and nearest(X)[2][:, k - 1].any():
+        if is_brute_force(model) and nearest(X)[2][:, k - 1].any():
             # Which of two equally near rows it keeps depends on all the rows being asked for.
             return getattr(twin(model, n_neighbors=k), method)(X)
-        # Only with a tree does scikit-learn always go through `kneighbors`.
-        quick = twin(model, n_neighbors=k, kneighbors=partial(kneighbors, k), _fit_method="kd_tree")
+        quick = as_tree_search(twin(model, n_neighbors=k, kneighbors=partial(kneighbors, k)))
         is_vote = model.weights == "uniform" and not getattr(model, "outputs_2d_", True)
         if method == "predict" and is_vote:
             return model.classes_[quick.predict_proba(X).argmax(axis=1)]
@@ -50,7 +54,7 @@ def every_k(models: Sequence[Any], fitting: Side, arguments: dict[str, Any]) -> 
 
 def _has_one_order(model: Any) -> bool:
     """Whether `kneighbors`, for any k, ranks the rows as `predict` does."""
-    if model._fit_method == "brute":
+    if is_brute_force(model):
         # A vote goes by `p`, and `kneighbors` by the one in `metric_params`.
         return "p" not in (model.metric_params or {})
     # Without the triangle inequality a tree misses rows, and other ones for each k.
@@ -59,9 +63,9 @@ def _has_one_order(model: Any) -> bool:
 
 def _is_full_of_ties(model: Any, counts: Sequence[int], fitting: Side) -> bool:
     """Whether so much would be asked again that one query for all would only add to the work."""
-    probes = _safe_indexing(fitting.X, np.arange(min(_PROBES, len(fitting.rows))))
+    probes = safe_indexing(fitting.X, np.arange(min(_PROBES, len(fitting.rows))))
     is_unsure = _query(model, max(counts) + 1, probes)[2][:, [k - 1 for k in counts if k]]
-    again = is_unsure.any(axis=0) if model._fit_method == "brute" else is_unsure.mean(axis=0)
+    again = is_unsure.any(axis=0) if is_brute_force(model) else is_unsure.mean(axis=0)
     return bool(np.sum(1 - again) < 1.5)
 
 
@@ -69,7 +73,7 @@ def _query(model: Any, most: int, X: Any) -> tuple[Floats, Ints, Array]:
     """The nearest rows, and for each k whether a tie for place k could change the prediction."""
     distances, rows = model.kneighbors(X, most)
     is_tied = ~(np.diff(distances) > _EQUAL_WITHIN * distances[:, 1:])
-    targets = model._y[rows].reshape(*rows.shape, -1)
+    targets = fitted_targets(model)[rows].reshape(*rows.shape, -1)
     # A run of tied rows is harmless if they share one target, and none lie beyond the query.
     is_unsure = is_tied & (targets[:, 1:] != targets[:, :-1]).any(axis=2)
     is_unsure[:, -1] = is_tied[:, -1]

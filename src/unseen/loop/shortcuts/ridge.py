@@ -9,10 +9,10 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import validate_data
 
 from unseen.core.arrays import Floats, Ints
+from unseen.core.sklearn_private import safe_indexing
 from unseen.loop.inputs import Data, Inputs, Side
 from unseen.loop.shortcuts.moments import Moments
 from unseen.loop.shortcuts.stand_ins import answering
@@ -83,7 +83,7 @@ def fitted_in_one_pass(pipeline: Any, X: Any, y: Any) -> bool:
     # A real fit on a few rows sets whatever else this version of scikit-learn keeps.
     few = np.arange(_ROWS_IN_A_BLOCK // 8)
     with warnings.catch_warnings(action="ignore"):
-        pipeline.fit(_safe_indexing(X, few), _safe_indexing(y, few))
+        pipeline.fit(safe_indexing(X, few), safe_indexing(y, few))
     scaler.mean_, scaler.var_, scaler.scale_ = moments.means[:-1], moments.variances, solved[0]
     scaler.n_samples_seen_ = type(scaler.n_samples_seen_)(len(numbers))
     model.coef_, model.intercept_ = solved[1][0], moments.means[-1]
@@ -123,7 +123,7 @@ def _template(model: Any, side: Side) -> Any:
     """A real fit on two rows, which also checks the other settings and the columns' names."""
     rows = np.arange(len(side.rows))[:2]
     fresh = clone(model).set_params(alpha=1.0, solver="svd")
-    return fresh.fit(_safe_indexing(side.X, rows), _safe_indexing(side.y, rows))
+    return fresh.fit(safe_indexing(side.X, rows), safe_indexing(side.y, rows))
 
 
 def _stand_ins(
