@@ -19,7 +19,7 @@ def pairs(table):
     X, y = table.drop("id", "city", "y").to_numpy(), table["y"].to_numpy()
     search = (
         make_pipeline(StandardScaler(), LogisticRegression()),
-        {"logisticregression__C": [0.1, 1, 10]},
+        {"logisticregression__alpha": [10, 1, 0.1]},
     )
     study, fitted = unseen.run(table, "y", model="linear", folds=5), verb_script.fit(table)
     return {

@@ -20,6 +20,23 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+ALL_SLOW = ("test_browser.py", "test_dask.py", "test_docs.py", "test_knocks.py")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the slow tests")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """These import libraries that only make test-all installs."""
+    return (collection_path.name in ALL_SLOW and not config.getoption("--slow")) or None
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--slow"):
+        slow = [each for each in items if each.get_closest_marker("slow")]
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [each for each in items if each not in slow]
 
 
 @pytest.fixture(autouse=True)

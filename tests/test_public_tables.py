@@ -22,6 +22,7 @@ def split(shared):
     return with_parts
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "target"),
     [("headbrain", "Brain Weight(grams)"), ("real_estate", "price"), ("telco", "Churn"),

@@ -32,7 +32,7 @@ grid = [
     {"model": [boosting], "model__max_leaf_nodes": [6], "model__max_iter": 2 * rounds},
     {"model": [boosting], "model__max_leaf_nodes": [31], "model__max_iter": rounds},
     {"model": [DecisionTreeClassifier(min_samples_leaf=5)], "model__max_depth": [2, 4, 8, 16]},
-    {"model": [LogisticRegression()], "model__C": [0.1, 1, 10]},
+    {"model": [LogisticRegression()], "model__alpha": [10, 1, 0.1]},
 ]
 folds = 5 if small else PredefinedSplit(np.where(np.arange(len(y)) % 9, -1, 0))
 pipeline = Pipeline([("prepare", prepare), ("model", "passthrough")])

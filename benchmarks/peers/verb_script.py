@@ -35,7 +35,7 @@ def fit(table, kind="linear"):
         for name in table.drop("y").select(pl.selectors.string()).columns
     ]
     prepare = make_column_transformer(*encoders, remainder=StandardScaler())
-    model, grid = LogisticRegression(max_iter=300), {"logisticregression__C": [0.1, 1, 10]}
+    model, grid = LogisticRegression(max_iter=300), {"logisticregression__alpha": [10, 1, 0.1]}
     if kind == "tree":
         model, grid = DecisionTreeClassifier(), {"decisiontreeclassifier__max_depth": [2, 4, 8, 16]}
     search = GridSearchCV(make_pipeline(prepare, model), grid, n_jobs=2, return_train_score=True)

@@ -41,6 +41,7 @@ NOTES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NOTES)
 def test_the_treatment(shared, name):
     target, design, dropped, findings = NOTES[name]

@@ -17,7 +17,7 @@ from unseen.study.engines import spark as on_spark
 from unseen.tables import reading
 from unseen.tables.streaming import Streaming
 
-pytestmark = pytest.mark.xdist_group("spark")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("spark")]
 
 IN_BATCHES = Streaming(from_bytes=0, batch_bytes=12_000)
 DESIGNS = {

@@ -240,6 +240,7 @@ def test_it_is_an_estimator_like_any_other(capsys):
     assert nested[0] == pytest.approx(nested[1], abs=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     ("estimator", "grid"),

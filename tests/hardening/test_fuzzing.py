@@ -104,6 +104,7 @@ def test_reading_options(options):
         assert Reading.of(options).header is None or Reading.of(options).header >= 0
 
 
+@pytest.mark.slow
 @settings(max_examples=150, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
 @given(tables(), OPTIONS)
 def test_any_table(rows, options):

@@ -42,6 +42,7 @@ PAST = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", PAST)
 def test_the_refusal_is_quick_and_small(fault):
     def cap():

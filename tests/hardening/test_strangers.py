@@ -49,6 +49,8 @@ def test_a_stored_module_is_not_imported(houses, cli):
 
     def rename(manifest):
         manifest["selection"]["versions"]["scikit-learn"] = "0"
+        del manifest["files"]["model.skops"]
+        Path("houses.study/model.skops").unlink()
         manifest["selection"]["asked"]["model"] = ["theirs:Model"]
         for candidate in manifest["selection"]["candidates"]:
             candidate["name"] = "theirs:Model"

@@ -62,6 +62,7 @@ def outcome(path):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends POSIX signals")
 @pytest.mark.parametrize(("signal", "status"), [("9", -9), ("2", 130)])
 def test_a_search_killed_halfway_resumes_to_the_same_result(houses, signal, status):

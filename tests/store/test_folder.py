@@ -12,6 +12,7 @@ import pytest
 
 import unseen
 from unseen.store import folder
+from unseen.store.models import dump_model
 
 FORMAT_1 = Path(__file__).with_name("format_1.study")
 
@@ -41,7 +42,8 @@ def test_a_winner_stored_without_target_encoding_is_refitted_without(houses):
     study = unseen.split("houses.csv", "price").select("tree")
     manifest = json.loads(Path("houses.study/manifest.json").read_text())
     del manifest["selection"]["target_encoding"]
-    edit_manifest("houses.study", selection=manifest["selection"] | {"versions": {}})
+    edit_manifest("houses.study", selection=manifest["selection"] | {"versions": {}}, files={})
+    Path("houses.study/model.skops").unlink()
     assert study.model["prepare"].target == "number"
     assert unseen.load("houses.study").model["prepare"].target is None
 
@@ -53,11 +55,15 @@ def test_a_newer_format_is_refused(houses):
         unseen.load("houses.study")
 
 
+def unreadable_once_fitted(model):
+    return b"unreadable" if "read" in model.named_steps else dump_model(model)
+
+
 @pytest.mark.parametrize("model", ["forest", "sklearn.linear_model:Lasso"])
 def test_another_scikit_learn_refits_the_winner(houses, monkeypatch, model):
+    monkeypatch.setattr("unseen.study.select.stage.dump_model", unreadable_once_fitted)
     expected = unseen.run("houses.csv", "price", model=model).model.predict(houses)
     monkeypatch.setattr("sklearn.__version__", "99")
-    Path("houses.study/model.skops").write_bytes(b"unreadable")
     assert np.array_equal(unseen.load("houses.study").model.predict(houses), expected)
 
 

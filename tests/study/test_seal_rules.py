@@ -202,6 +202,7 @@ def test_a_refit_on_all_rows_is_never_scored_on_them(do):
     assert refusal(do, "evaluate", predictions="p.csv", again="x") == ("refit-on-test", 2)
 
 
+@pytest.mark.slow
 def test_two_processes_cannot_both_take_the_first_look(do):
     do("split", "houses.csv", target="price", id="id")
     lines = [do.process(guesses(f"{shift}.csv", shift)) for shift in (0, 9)]
@@ -214,6 +215,7 @@ class Killed(BaseException):
     pass
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("owner", "step", "fault"),
     [(folder, "write_file", OSError(errno.ENOSPC, "No space left")), (Path, "replace", Killed())],

@@ -39,7 +39,7 @@ class Data:
 
 @dataclass(frozen=True)
 class Manifest:
-    """`notes` say what was assumed; `files` holds a digest of each part file.
+    """`notes` say what was assumed; `files` holds a digest of each part and model.
 
     `strongest` are the features that explain most of the target alone, with their shares.
     """
@@ -66,7 +66,18 @@ class Manifest:
 
     @property
     def all_findings(self) -> tuple[Finding, ...]:
-        return self.findings + (self.evaluation.findings if self.evaluation else ())
+        return self.findings + self.model_findings
+
+    @property
+    def model_findings(self) -> tuple[Finding, ...]:
+        evaluation, upgrade = self.evaluation, self.selection and self.selection.upgrade
+        refitted = (upgrade.finding(evaluation.look if evaluation else None),) if upgrade else ()
+        return refitted + (evaluation.findings if evaluation else ())
+
+    @property
+    def tested_an_earlier_model(self) -> bool:
+        evaluation, upgrade = self.evaluation, self.selection and self.selection.upgrade
+        return bool(evaluation and upgrade and upgrade.replaced_model_of(evaluation.look))
 
     def checked(self) -> Manifest:
         """For one that was read from a file, whose fields may each be sound and yet not agree."""

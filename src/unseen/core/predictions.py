@@ -9,6 +9,9 @@ import numpy as np
 
 from unseen.core.arrays import Array, Floats, Ints
 
+# Of the range of the predictions: about what single precision keeps.
+_ROUNDING = 1e-7
+
 
 class Rowwise:
     """For a dataclass whose array fields all have one entry a row."""
@@ -28,6 +31,19 @@ class Predictions(Rowwise):
     values: Array
     scores: Floats | None = None
     are_probabilities: bool = True
+
+    def change_from(self, earlier: Predictions) -> float:
+        """The largest difference in a score, or else in a value; 0 if it is only rounding."""
+        pairs = [(self.values, earlier.values)]
+        if self.scores is not None and earlier.scores is not None:
+            pairs.insert(0, (self.scores, earlier.scores))
+        for now, before in pairs:
+            if now.shape != before.shape:
+                return np.inf
+            change = float(np.abs(now.astype(float) - before).max())
+            if change > _ROUNDING * np.ptp(before) + 1e-12 * np.abs(before).max():
+                return change
+        return 0
 
     @staticmethod
     def joined(pieces: Sequence[Predictions]) -> Predictions:

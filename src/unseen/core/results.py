@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from unseen.core.estimate import Estimate
 from unseen.core.finding import Finding
+from unseen.core.upgrade import Upgrade
 
 BASELINE = "baseline"
 
@@ -72,6 +73,7 @@ class Selection:
     random_split: Estimate | None = None
     importance: dict[str, float] = field(default_factory=dict)
     asked: dict[str, Any] = field(default_factory=dict)
+    upgrade: Upgrade | None = None
 
     @property
     def best(self) -> CandidateResult:

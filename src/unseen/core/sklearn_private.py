@@ -91,3 +91,7 @@ def as_tree_search(neighbors: Any) -> Any:
 
 def fitted_targets(neighbors: Any) -> Any:
     return _attribute(neighbors, "_y")
+
+
+def boosted_trees(histogram_boosting: Any) -> list[Any]:
+    return [tree for stage in getattr(histogram_boosting, "_predictors", ()) for tree in stage]

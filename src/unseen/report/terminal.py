@@ -92,7 +92,8 @@ def _study(view: View, all_metrics: bool) -> Iterator[RenderableType]:
         yield _lines(list(_about_winner(manifest, selection)))
     if evaluation:
         rows = counted(manifest.parts["test"], "row")
-        heading = f"{evaluation.model} on {rows}: {of_test.look(view, evaluation)}"
+        tested = evaluation.model + of_test.as_fitted(manifest)
+        heading = f"{tested} on {rows}: {of_test.look(view, evaluation)}"
         shown = {
             name: score
             for position, (name, score) in enumerate(evaluation.test.items())
@@ -142,7 +143,7 @@ def _closing(view: View) -> Iterator[tuple[str, str]]:
     evaluation, selection = manifest.evaluation, manifest.selection
     if evaluation and (in_time := of_test.in_time(manifest)):
         yield "Time", in_time
-    for finding in evaluation.findings if evaluation else ():
+    for finding in manifest.model_findings:
         yield of_split.label(finding), finding.message
     if len(view.looks) > bool(evaluation):
         for position, look in enumerate(of_test.earlier_looks(view)):

@@ -16,12 +16,14 @@ MEMORY = "memory.parquet"
 PREDICTIONS = "predictions.parquet"
 MODEL = "model.skops"
 ESTIMATOR = "estimator.skops"
+REFITTED_MODEL = "model-refitted.skops"
 IMAGES = "images.parquet"
 REFIT = "sealed/refit.parquet"
 REPORT = "report.html"
 JOURNAL = "fits.journal"
 SCRATCH = ".scratch"
-SELECTION_FILES = (PREDICTIONS, MODEL, ESTIMATOR, JOURNAL)
+MODEL_FILES = (MODEL, ESTIMATOR, REFITTED_MODEL)
+SELECTION_FILES = (PREDICTIONS, *MODEL_FILES, JOURNAL)
 PART_STEMS = {
     "train": "train",
     "validation": "validation",

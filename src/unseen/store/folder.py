@@ -25,6 +25,7 @@ from unseen.store.base import (
     MANIFEST,
     MEMORY,
     MODEL,
+    MODEL_FILES,
     PART_STEMS,
     REPORT,
     ROWS,
@@ -37,6 +38,7 @@ from unseen.store.base import (
 from unseen.store.files import digest_now, remove, write_file
 
 _LOCK, _STAGING, _COMMITTED, _REMOVALS = ".lock", ".staging", ".committed", ".remove"
+_TO_RESTORE = {ROWS: "Restore it"} | dict.fromkeys(MODEL_FILES, "Restore it, or run select again")
 _OWN_NAME = re.compile(r"(sealed/)?\w[\w.-]*")
 
 
@@ -109,11 +111,7 @@ class FolderStore(Store):
         except OSError as error:
             raise self._unreadable(name, error) from error
         if found != digest:
-            next_step = (
-                "Restore it"
-                if name == ROWS
-                else "Split the data into this study again to restore it"
-            )
+            next_step = _TO_RESTORE.get(name, "Split the data into this study again to restore it")
             raise UnseenError(
                 "edited-study", f"{self.path / name} was edited or removed. {next_step}."
             )
@@ -138,7 +136,7 @@ class FolderStore(Store):
                     raise UnseenError(
                         "cannot-write", f"{self.path / name} is in the way. Move that folder."
                     )
-        guarded = {ROWS, *(part_file(part, manifest) for part in PART_STEMS)}
+        guarded = {ROWS, *MODEL_FILES, *(part_file(part, manifest) for part in PART_STEMS)}
         try:
             staging.mkdir()
             with ThreadPoolExecutor(2) as pool:

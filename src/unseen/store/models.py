@@ -1,17 +1,28 @@
 """Models as files, without pickle: loading one runs no code that the user has not trusted."""
 
-import io
+import gc
+import inspect
 import sys
+import warnings
 import zipfile
+from collections.abc import Iterator
+from types import FunctionType, ModuleType
 from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
 
 from unseen.core.errors import UnseenError, first_line, listed
 from unseen.tables.formats.archives import check_archive
 
 # What skops does not vouch for, but scikit-learn's own models are made of.
 _OWN_PACKAGES = ("sklearn.", "unseen.")
-_SCORE_FUNCTIONS = ("sklearn.feature_selection.", "sklearn.metrics.")
-_PLAIN_DATA = ("numpy.dtype",)
+_OWN_FUNCTIONS = ("sklearn.feature_selection.", "sklearn.metrics.", "sklearn.cluster.")
+_INGREDIENTS = (
+    *("builtins.object", "numpy.dtype", "pandas.CategoricalDtype"),
+    *("functools.partial", "numpy.mean", "sklearn.utils.validation.check_array"),
+    *("scipy.interpolate._bsplines.BSpline", "scipy.interpolate._bsplines._BSpline"),
+)
 
 
 def dump_model(model: Any) -> bytes:
@@ -29,35 +40,75 @@ def dump_model(model: Any) -> bytes:
 
 
 def load_model(content: bytes, trust: bool) -> Any:
-    from skops.io import get_untrusted_types, load
+    """A model of an older scikit-learn gets the defaults of the parameters that it lacks."""
+    from skops.io import get_untrusted_types, loads
+
+    from unseen.store.trees import has_sound_trees
 
     try:
         check_archive(content, "the stored model")
         types = get_untrusted_types(data=content)
         if local := [name for name in types if name.endswith("<lambda>")]:
             raise LookupError(f"{local[0]} has no name; give the model a function made by def")
-        strangers = [] if trust else [name for name in types if not _is_trusted(name)]
-        if not strangers:
-            return load(io.BytesIO(content), trusted=types)
+        if not (strangers := [] if trust else [name for name in types if not _is_trusted(name)]):
+            with warnings.catch_warnings(action="ignore"):
+                model = loads(content, trusted=types)
+            objects = [*_objects_within(model)]
+            is_sound = has_sound_trees(objects)
     except Exception as error:
         raise UnseenError(
             "cannot-load",
             f"the stored model cannot be loaded ({first_line(error)}). Run select again.",
         ) from error
-    raise UnseenError(
-        "untrusted-model",
-        f"loading the stored model would import {listed(strangers, 3)}. If you trust this study, "
-        "give --trust.",
-    )
+    if strangers:
+        raise UnseenError(
+            "untrusted-model",
+            f"loading the stored model would import {listed(strangers, 3)}. If you trust this "
+            "study, give --trust.",
+        )
+    if not is_sound:
+        raise UnseenError(
+            "damaged-study",
+            "a tree of the stored model points outside itself. Restore the study, or run select "
+            "again.",
+        )
+    estimators = [each for each in objects if isinstance(each, BaseEstimator)]
+    defaults = {kind: _defaults(kind) for kind in {*map(type, estimators)}}
+    for estimator in estimators:
+        vars(estimator).update(defaults[type(estimator)] | vars(estimator))
+    return model
+
+
+def _defaults(kind: type) -> dict[str, Any]:
+    if not kind.__module__.startswith("sklearn."):
+        return {}
+    parameters = inspect.signature(kind).parameters.values()
+    return {each.name: each.default for each in parameters if each.default is not each.empty}
+
+
+def _objects_within(model: Any) -> Iterator[Any]:
+    waiting, seen = [model], set()
+    while waiting:
+        value = waiting.pop()
+        if id(value) in seen or isinstance(value, type | ModuleType | FunctionType):
+            continue
+        seen.add(id(value))
+        yield value
+        # The collector is not told what an array of objects holds.
+        holds_objects = isinstance(value, np.ndarray) and value.dtype == object
+        waiting.extend(value.flat if holds_objects else gc.get_referents(value))
 
 
 def _is_trusted(name: str) -> bool:
     """Classes of scikit-learn and unseen, and estimators that the process has imported already."""
-    from sklearn.base import BaseEstimator
-
+    if name in _INGREDIENTS:
+        return True
     module, _, attribute = name.rpartition(".")
     found = getattr(sys.modules.get(module), attribute, None)
+    if found is None and name.startswith("sklearn."):
+        raise LookupError(f"this scikit-learn has no {name}")
     if not isinstance(found, type):
-        return str(getattr(found, "__module__", "")).startswith(_SCORE_FUNCTIONS)
-    is_own = name in _PLAIN_DATA or found.__module__.startswith(_OWN_PACKAGES)
-    return is_own or issubclass(found, BaseEstimator)
+        return str(getattr(found, "__module__", "")).startswith(_OWN_FUNCTIONS)
+    return found.__module__.startswith(_OWN_PACKAGES) or issubclass(
+        found, BaseEstimator | np.generic
+    )

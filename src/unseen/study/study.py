@@ -142,12 +142,15 @@ class Study:
     @property
     def model(self) -> Any:
         """The winner, fitted on training and validation rows: a pipeline that takes raw tables."""
-        from unseen.study.winner import Chosen, load_winner, selection_of
+        from unseen.study.serving import load_winner
+        from unseen.study.winner import Chosen, selection_of
 
         manifest = self._manifest
         digest = selection_of(manifest).digest
         if self._chosen is None or self._chosen.digest != digest:
             self._chosen = Chosen(digest, load_winner(self._store, manifest, self._trust), None)
+            if self._manifest.selection != manifest.selection:
+                self._refresh_report()
         return self._chosen.model
 
     def audit(self) -> Audit:
@@ -185,7 +188,7 @@ class Study:
             if self._frame is not None:
                 parts = ("validation", "train")
                 predictions = self._frame.in_order_of(predictions, lambda: map(self._part, parts))
-            self._chosen = select(self._store, self._manifest, request, predictions)
+            self._chosen = select(self._store, self._manifest, request, predictions, self._trust)
             self._refresh_report()
         return self
 

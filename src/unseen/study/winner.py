@@ -1,33 +1,24 @@
-"""The winning model: fitted, stored, loaded, and asked for predictions."""
+"""The winning model: fitted, and asked for predictions."""
 
-import logging
 from dataclasses import dataclass
 from typing import Any
 
-import sklearn
 from sklearn.pipeline import Pipeline
 
-from unseen.core.errors import UnseenError, first_line, listed
+from unseen.core.errors import UnseenError, first_line
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
 from unseen.core.results import Selection
 from unseen.core.roles import THE_INDEX
-from unseen.fitting.built_in import BUILT_IN
-from unseen.fitting.candidates import make_candidate
-from unseen.fitting.entrants import allow_local_imports
 from unseen.fitting.estimators import predict, quietly
 from unseen.fitting.final import fit_final
 from unseen.fitting.labels import WithLabels
 from unseen.fitting.preparing import ReadColumns
 from unseen.scoring.metrics import Metric
-from unseen.store.base import ESTIMATOR, MODEL, Store
-from unseen.store.models import load_model
+from unseen.store.base import Store
 from unseen.study.parts import FOR_FITTING, Loaded, load_parts
 from unseen.study.predict.refit import remember_refit
-from unseen.tables.images.embedding import is_on_disk
 from unseen.tables.target import class_values
-
-log = logging.getLogger("unseen")
 
 
 @dataclass(frozen=True)
@@ -58,37 +49,6 @@ def selection_of(manifest: Manifest) -> Selection:
             "evaluate --predictions FILE, and predict with it there.",
         )
     return manifest.selection
-
-
-def load_winner(store: Store, manifest: Manifest, trust: bool) -> Pipeline:
-    """The stored model; or, where this scikit-learn did not make it, the same fitted again."""
-    selection, content = selection_of(manifest), store.read(MODEL)
-    if trust:
-        allow_local_imports()
-    if content is not None and selection.versions.get("scikit-learn") == sklearn.__version__:
-        return _with_trusted_network(load_model(content, trust), trust)
-    log.info("Fitting the winner again from the stored parts.")
-    best, rows, seed = selection.best, manifest.fitted_rows, manifest.design.seed
-    assert manifest.task is not None
-    if best.source == "built-in" and best.name in BUILT_IN:
-        recipe = best.name, best.name, best.params, manifest.task, rows, seed
-        steps = make_candidate(*recipe, selection.target_encoding).steps
-    else:
-        with quietly():
-            steps = load_model(store.read(ESTIMATOR) or b"", trust)
-    refitted = fitted_on(steps, load_parts(store, manifest, FOR_FITTING), best.threshold)
-    return _with_trusted_network(refitted, trust)
-
-
-def _with_trusted_network(model: Pipeline, trust: bool) -> Pipeline:
-    names = (column.embedding for column in model["read"].columns if column.embedding)
-    for name in () if trust else filter(is_on_disk, names):
-        raise UnseenError(
-            "untrusted-model",
-            f"the stored model would load a network from {listed([name])}. If you trust this "
-            "study, give --trust.",
-        )
-    return model
 
 
 def refitted_on_all(model: Pipeline, store: Store, manifest: Manifest) -> Pipeline:

@@ -63,6 +63,13 @@ def outsider(manifest: Manifest) -> str | None:
     return evaluation.model if evaluation and not is_winner else None
 
 
+def as_fitted(manifest: Manifest) -> str:
+    """Empty unless an upgrade has put another model in the place of the tested one."""
+    upgrade = manifest.selection and manifest.selection.upgrade
+    is_replaced = manifest.tested_an_earlier_model
+    return f" as fitted under scikit-learn {upgrade.earlier}" if upgrade and is_replaced else ""
+
+
 def headline(manifest: Manifest) -> tuple[str, str, str]:
     """One sentence, in three pieces; the middle one is the score."""
     assert manifest.evaluation is not None
@@ -70,6 +77,7 @@ def headline(manifest: Manifest) -> tuple[str, str, str]:
     plain, name = figure(manifest.evaluation.baseline[metric].value), outsider(manifest)
     after = f", against {plain} for a baseline that always predicts {baseline(manifest, metric)}."
     who = "the model that was trained elsewhere" if name else "the model"
+    who += as_fitted(manifest)
     rows = new_means(manifest)
     if has_open_error(manifest):
         rows, after = "the test rows", f"{after} A check has failed, so new data may score lower."

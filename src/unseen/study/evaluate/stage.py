@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from unseen.core.arrays import Hashes
 from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
@@ -20,6 +21,7 @@ from unseen.store.base import Store
 from unseen.store.rows import as_parquet, keys_in, predictions_frame
 from unseen.study.digest import digest_of_look
 from unseen.study.evaluate.advice import against_baseline, reused_since, unreliable
+from unseen.study.looks import predictions_by_look
 from unseen.study.outside.aligning import aligned, labelled_predictions, model_name
 from unseen.study.outside.reading import read_predictions
 from unseen.study.parts import FOR_FITTING, Loaded, features_of_test, load_parts
@@ -43,6 +45,10 @@ def evaluate(
         )
     test = load_parts(store, manifest, ["test"], only_roles=True)
     name, said = _predictions(store, test, model, given, threshold)
+    if given is None:
+        # Loading the model may have recorded that it was refitted.
+        manifest = store.manifest() or manifest
+        said = _as_tested(store, manifest, name, test.keys, said, again)
     known = load_parts(store, manifest, FOR_FITTING, only_roles=True)
     baseline = baseline_predictions(
         task, known.truth.take(known.balanced(np.arange(len(known.keys)))), len(test.keys)
@@ -72,6 +78,17 @@ def evaluate(
     result = Evaluation(look.number, name, scores, plain.all(metric), findings, leads)
     store.commit(replace(manifest, evaluation=result), {})
     return result
+
+
+def _as_tested(
+    store: Store, manifest: Manifest, name: str, keys: Hashes, y_pred: Predictions, again: Any
+) -> Predictions:
+    """An upgrade costs no look: neither by its rounding nor, unasked, by a refitted model."""
+    by_look = predictions_by_look(store, name, keys)
+    upgrade = manifest.selection and manifest.selection.upgrade
+    same = next((each for each in by_look.values() if not y_pred.change_from(each)), None)
+    replaced = by_look.get(upgrade.look) if upgrade and upgrade.look and not again else None
+    return same or replaced or y_pred
 
 
 def _predictions(

@@ -35,6 +35,7 @@ class Contest:
     judged: list[Judged]
     best: Judged
     held: HeldOut
+    with_usual_settings: set[str]
 
 
 def check_request(request: Request, task: Task) -> None:
@@ -97,7 +98,8 @@ def run_contest(loaded: Loaded, request: Request, predictions: Any, fitter: Fitt
     best = winner(judged, held)
     if best is None:
         raise _all_failed([each.result for each in judged])
-    return Contest({each.id: each for each in tried}, fits, judged, best, held)
+    usual = {each.name for each in entrants if each.wider}
+    return Contest({each.id: each for each in tried}, fits, judged, best, held, usual)
 
 
 def _default_metric(fits: dict[str, list[Fit]], data: Dataset, folds: Sequence[Fold]) -> Metric:

@@ -26,7 +26,15 @@ from unseen.selecting.nested import nested_score
 from unseen.selecting.price import random_split_score
 from unseen.selecting.request import Request
 from unseen.selecting.verdicts import Skill, with_verdicts
-from unseen.store.base import ESTIMATOR, MODEL, PREDICTIONS, SELECTION_FILES, Content, Store
+from unseen.store.base import (
+    ESTIMATOR,
+    JOURNAL,
+    MODEL,
+    PREDICTIONS,
+    SELECTION_FILES,
+    Content,
+    Store,
+)
 from unseen.store.journal import Journal
 from unseen.store.models import dump_model
 from unseen.store.rows import as_parquet, predictions_frame
@@ -34,6 +42,8 @@ from unseen.study.digest import digest_of
 from unseen.study.parts import FOR_FITTING, Loaded, load_parts
 from unseen.study.select.contest import Contest, run_contest
 from unseen.study.select.entered import entered_by_name
+from unseen.study.select.rerun import is_rerun
+from unseen.study.serving import load_winner
 from unseen.study.split.settling import check_can_fit
 from unseen.study.winner import Chosen, fitted_on
 
@@ -45,7 +55,9 @@ _MOST_FOLDS_FOR_A_CURVE = 10
 _FEW_COPIES = 0.85
 
 
-def select(store: Store, manifest: Manifest, request: Request, predictions: Any) -> Chosen:
+def select(
+    store: Store, manifest: Manifest, request: Request, predictions: Any, trust: bool
+) -> Chosen:
     """Store the selection, and return what of it only this process can hold."""
     check_can_fit(manifest.roles)
     # Predictions that were made elsewhere are for every row of their part.
@@ -59,6 +71,8 @@ def select(store: Store, manifest: Manifest, request: Request, predictions: Any)
     try:
         contest = run_contest(loaded, request, predictions, fitter)
         selection, best = _selection(contest, loaded, request, fitter), contest.best.result
+        if kept := _kept_after_upgrade(store, manifest, selection, contest, trust):
+            return kept
         changes: dict[str, Content | None] = dict.fromkeys(SELECTION_FILES)
         changes[PREDICTIONS] = as_parquet(_long_table(contest))
         model = None
@@ -76,6 +90,27 @@ def select(store: Store, manifest: Manifest, request: Request, predictions: Any)
     evaluation = manifest.evaluation if unchanged else None
     store.commit(replace(manifest, selection=selection, evaluation=evaluation), changes)
     return Chosen(selection.digest, model, contest.held.metric)
+
+
+def _kept_after_upgrade(
+    store: Store, manifest: Manifest, later: Selection, contest: Contest, trust: bool
+) -> Chosen | None:
+    """The tested winner, if it can be served. Other versions would fit one that needs a look."""
+    earlier = manifest.selection
+    if not (earlier and manifest.evaluation):
+        return None
+    try:
+        if not is_rerun(store, earlier, later, contest, trust):
+            return None
+        model = load_winner(store, manifest, trust)
+    except UnseenError:
+        return None
+    changed = (f"{k} {v}" for k, v in earlier.versions.items() if later.versions.get(k) != v)
+    log.warning(
+        f"Kept the tested winner, which the same selection chose under {', '.join(changed)}."
+    )
+    store.commit(store.manifest() or manifest, {JOURNAL: None})
+    return Chosen(earlier.digest, model, contest.held.metric)
 
 
 def _selection(contest: Contest, loaded: Loaded, request: Request, fitter: Fitter) -> Selection:

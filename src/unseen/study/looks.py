@@ -1,0 +1,20 @@
+"""The predictions that earlier looks scored."""
+
+from unseen.core.arrays import Hashes, lookup
+from unseen.core.predictions import Predictions
+from unseen.store import ledger
+from unseen.store.base import Store
+from unseen.store.rows import predictions_in, read_frame
+
+
+def predictions_by_look(store: Store, model: str, keys: Hashes) -> dict[int, Predictions]:
+    """Of each look that scored this model on all these rows, the latest first."""
+    found = {}
+    for look in reversed(ledger.looks(store)):
+        file = ledger.files_of(look.number)[0]
+        frame = (
+            read_frame(store, file, lambda scan: scan.sort("key")) if look.model == model else None
+        )
+        if frame is not None and ((rows := lookup(frame["key"].to_numpy(), keys)) >= 0).all():
+            found[look.number] = predictions_in(frame).take(rows)
+    return found
