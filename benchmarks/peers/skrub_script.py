@@ -20,13 +20,13 @@ classify = y.nunique() == 2
 X, X_test, y, y_test = train_test_split(
     X, y, test_size=0.2, stratify=y if classify else None, random_state=0
 )
-linear, strength = (LogisticRegression(max_iter=300), "C") if classify else (Ridge(), "alpha")
+linear = LogisticRegression(max_iter=300) if classify else Ridge()
 boosting = HistGradientBoostingClassifier() if classify else HistGradientBoostingRegressor()
 grid = [
     {
         "fill": [make_pipeline(SimpleImputer(), StandardScaler())],
         "model": [linear],
-        f"model__{strength}": [0.001, 0.01, 0.1, 1, 10, 100],
+        "model__alpha": [0.001, 0.01, 0.1, 1, 10, 100],
     },
     {"model": [boosting], "model__learning_rate": [0.05, 0.1], "model__max_leaf_nodes": [15, 31]},
 ]
