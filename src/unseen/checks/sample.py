@@ -10,7 +10,7 @@ import polars as pl
 
 from unseen.core.arrays import GOLDEN, Floats, Ints, draws_by_position, mix, thinned
 from unseen.core.schema import Column
-from unseen.tables.cells import folded
+from unseen.tables.cells import except_for, folded
 from unseen.tables.columns import values_of
 from unseen.tables.dates import month_numbers
 from unseen.tables.table import Table
@@ -32,9 +32,9 @@ class Variable:
         values = values_of(cells, column)
         if column.kind == "date":
             values = values.to_physical().cast(pl.Float64)
-        return Variable(
-            column.name, column.kind, folded(values) if column.kind == "text" else values
-        )
+        if column.kind == "text":
+            values = except_for(column.words, values, folded(values))
+        return Variable(column.name, column.kind, values)
 
     @cached_property
     def codes(self) -> Ints:

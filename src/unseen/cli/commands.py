@@ -186,6 +186,7 @@ def score(file: str, as_json: bool, **roles: Any) -> None:
     scored = score_table(file, **roles)
     shown = {name: value for name, value in vars(scored).items() if name != "notes"}
     task = {"task": scored.task.kind, "positive": scored.task.positive}
+    task["probability_of"] = scored.task.scored_class
     if as_json:
         print_json(plain({"schema": SCHEMA} | vars(scored) | task))
     else:

@@ -90,7 +90,8 @@ class Manifest:
             and min(self.parts["train"], self.parts["test"]) > 0,
             "roles": named <= {ROW_ORDER, *(column.name for column in self.data.columns)},
             "task": bool(self.task) == bool(roles.target) >= bool(selection or evaluation),
-            "positive": not self.task or self.task.positive in (None, *self.task.classes),
+            "positive": not self.task
+            or {self.task.positive, self.task.scored} <= {None, *self.task.classes},
             "winner": not selection or selection.winner in (c.id for c in selection.candidates),
             "scores": not evaluation or (bool(tested) and tested == evaluation.baseline.keys()),
         }

@@ -63,13 +63,25 @@ class Roles:
 
 @dataclass(frozen=True)
 class Task:
-    """The kind of target. For multi-label data, `classes` are the target columns."""
+    """The kind of target. For multi-label data, `classes` are the target columns.
+
+    A lone probability and a threshold are those of the `scored` class, if that is not `positive`.
+    """
 
     kind: Literal["regression", "classification", "multilabel"]
     classes: tuple[str, ...] = ()
     positive: str | None = None
+    scored: str | None = None
 
     @property
     def positive_code(self) -> int | None:
         """The positive class's position, for a target with two classes."""
         return None if self.positive is None else self.classes.index(self.positive)
+
+    @property
+    def scored_class(self) -> str | None:
+        return self.positive if self.scored is None else self.scored
+
+    @property
+    def scored_code(self) -> int | None:
+        return None if self.scored_class is None else self.classes.index(self.scored_class)

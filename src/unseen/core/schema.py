@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 from unseen.core.errors import UnseenError, one_of
 
+# Of the rules by which a column is read. A study keeps those that it was split under.
+READING_VERSION = 2
 ENGINES = ("local", "spark")
 WORKBOOK, JSON_LINES = ".xlsx", (".jsonl", ".ndjson", ".json")
 _SPELLED_MARKS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -15,6 +17,7 @@ _SPELLED_MARKS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicol
 class DateOrder(StrEnum):
     DAY_FIRST = "dmy"
     MONTH_FIRST = "mdy"
+    YEAR_FIRST = "ymd"
 
 
 def checked_date_order(given: object) -> DateOrder | None:
@@ -23,20 +26,33 @@ def checked_date_order(given: object) -> DateOrder | None:
 
 @dataclass(frozen=True)
 class Column:
-    """`decimal` and `date_order` settle what one cell cannot: 1,234 and 01/02/2020.
-
-    An image column holds paths, and `embedding` names the network that describes its pictures.
-    A sparse column holds a whole row of a sparse matrix that is so `wide`. `words` are
-    categories, such as None, that would be gaps in another column.
-    """
+    """How a column is read. It settles what one cell cannot, also for every later file."""
 
     name: str
     kind: Literal["number", "date", "text", "image", "sparse"]
     decimal: str = "."
     date_order: DateOrder | None = None
+    # The network that describes an image column's pictures.
     embedding: str | None = None
+    # A sparse column holds whole rows of a matrix that is so wide.
     wide: int | None = None
+    # Categories that stay as written, and would be missing (None) or merged (Aa, 1.10) elsewhere.
     words: tuple[str, ...] = ()
+    # The thousands mark, if the cells had one.
+    thousands: str | None = None
+    # What follows the numbers, in lower case; "" where that is a multiplier, as in 12k.
+    unit: str | None = None
+    # The value of 1%: 0.01 in a column of fractions.
+    percent: float = 1
+    # Whether the numbers could be a spreadsheet's serial days.
+    may_count_days: bool = False
+    # Whether dates were read day first for want of a sign.
+    is_order_assumed: bool = False
+    # The start of the hundred years in which two-digit years lie, if that is not the usual one.
+    first_year: int | None = None
+    # The level of white in pictures of more than 8 bits; without it, each one's brightest.
+    white: float | None = None
+    reading_version: int = 1
 
     @property
     def is_plain(self) -> bool:

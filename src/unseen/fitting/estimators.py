@@ -55,6 +55,9 @@ def predict(
 
 def _codes(labels: Any, classes: Array) -> Array:
     position = {label: code for code, label in enumerate(classes.tolist())}
+    if classes.dtype.kind == "f":
+        # A model that 0.2.0 stored answers in text.
+        position |= {str(label).removesuffix(".0"): code for label, code in position.items()}
     return np.array([position[label] for label in np.ravel(labels).tolist()], np.intp)
 
 

@@ -1,5 +1,7 @@
 """The model that a study hands out: a plain pipeline from a raw table to predictions."""
 
+from typing import Any
+
 from sklearn.base import clone
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
@@ -49,9 +51,27 @@ def fit_final(
             f"the winner could not be fitted on all its rows ({first_line(error)}). "
             "Select again without it.",
         ) from error
-    model = WithLabels.around(fitted[-1], data.classes) if is_coded else fitted[-1]
-    if threshold is not None:
-        positive = data.classes.tolist()[data.task.positive_code or 0]
-        model = FixedThresholdClassifier(model, threshold=threshold, pos_label=positive)
-        model.estimator_ = model.estimator
+    model, positive = fitted[-1], data.task.scored_code or 0
+    if is_coded and data.classes.dtype.kind == "f":
+        # scikit-learn's threshold takes fractions for no classes either.
+        model = WithLabels.around(_with_threshold(model, threshold, positive), data.classes)
+    elif data.task.kind == "classification":
+        model = WithLabels.around(model, data.classes) if is_coded else model
+        model = _with_threshold(model, threshold, data.classes.tolist()[positive])
     return Pipeline([("read", reader), *fitted.steps[:-1], ("model", model)])
+
+
+def _with_threshold(fitted: Any, threshold: float | None, positive: Any) -> Any:
+    if threshold is None:
+        return fitted
+    model = FixedThresholdClassifier(fitted, threshold=threshold, pos_label=positive)
+    model.estimator_ = fitted
+    return model
+
+
+def bare_estimator(model: Any, has_threshold: bool) -> Any:
+    """The last step of a final model, without what `fit_final` put around it."""
+    while isinstance(model, WithLabels) or has_threshold:
+        has_threshold &= isinstance(model, WithLabels)
+        model = model.estimator
+    return model

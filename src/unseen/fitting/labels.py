@@ -1,9 +1,11 @@
-"""For XGBoost, whose classifiers take only the labels 0, 1, 2 and so on."""
+"""For classifiers that cannot take the labels: XGBoost wants 0, 1, 2, and none takes 0.5."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils.metaestimators import available_if
 
 from unseen.core.arrays import Array
 from unseen.fitting.dataset import Dataset
@@ -14,7 +16,13 @@ def needs_codes(steps: Any, data: Dataset) -> bool:
     """Whether these steps must be fitted on each class's position, in place of its label."""
     if data.task.kind != "classification" or data.classes.tolist() == [*range(len(data.classes))]:
         return False
-    return any(type(value).__module__.startswith("xgboost.") for _, value in settings_of(steps))
+    return data.classes.dtype.kind == "f" or any(
+        type(value).__module__.startswith("xgboost.") for _, value in settings_of(steps)
+    )
+
+
+def has_inner(method: str) -> Callable[[Any], bool]:
+    return lambda wrapper: hasattr(wrapper.estimator, method)
 
 
 class WithLabels(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -37,5 +45,10 @@ class WithLabels(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         return np.asarray(self.classes_[self.estimator_.predict(X)])
 
+    @available_if(has_inner("predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Any:
         return self.estimator_.predict_proba(X)
+
+    @available_if(has_inner("decision_function"))  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Any:
+        return self.estimator_.decision_function(X)

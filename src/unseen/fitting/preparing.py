@@ -16,15 +16,17 @@ from unseen.core.schema import Column
 from unseen.fitting.effects import Targets
 from unseen.fitting.wide import Wide
 from unseen.fitting.words import Words
-from unseen.tables.cells import UNSPACED, folded, per_distinct
+from unseen.tables.cells import UNSPACED, except_for, folded, per_distinct
 from unseen.tables.columns import pads_codes
 from unseen.tables.formats.sparse import as_matrix, is_sparse
 from unseen.tables.matching import matched_values
 from unseen.tables.reading import read_table
+from unseen.tables.spellings import distinct_spellings, variants_in
 from unseen.tables.table import Table
 
 _MOST_LEVELS = 64
 _RARE_LEVEL = 5
+_LONGEST_CODE = 40
 _TWO_WORDS = rf"\S\s+\S|[{UNSPACED}]{{6}}"
 
 
@@ -111,6 +113,7 @@ class Encode(Step):
     effects_: Mapping[int, tuple[list[str], Floats]] = MappingProxyType({})
     wide_: Wide | None = None
     trimmed_, padded_ = "", False
+    cased_: Mapping[str, tuple[str, ...]] = MappingProxyType({})
 
     def __init__(
         self,
@@ -135,6 +138,7 @@ class Encode(Step):
     ) -> Floats:
         """`folds` gives each row's fold, within which its category's effect is not learned."""
         self.trimmed_, self.padded_ = ".", any(map(pads_codes, X.select(pl.selectors.string())))
+        self.cased_ = _cased(X.select(pl.selectors.string()))
         numbers, texts = self._expanded(X)
         self._fit_numbers(numbers)
         self.levels_ = [_levels(text) for text in texts]
@@ -225,7 +229,7 @@ class Encode(Step):
         comparable = _comparable_texts(table, self.trimmed_, self.padded_)
         for column in table:
             if column.dtype == pl.String:
-                texts.append(next(comparable))
+                texts.append(except_for(self.cased_.get(column.name, ()), column, next(comparable)))
             elif column.dtype.is_temporal():
                 numbers.append(column.dt.epoch("s") / 86_400)
                 cycles = [column.dt.month(), column.dt.weekday(), column.dt.hour()]
@@ -267,6 +271,21 @@ def _comparable_texts(table: pl.DataFrame, trimmed: str, padded: bool) -> Iterat
     together = together.str.strip_suffix(trimmed)
     for at in range(len(columns)):
         yield together.slice(at * table.height, table.height)
+
+
+def _cased(texts: pl.DataFrame) -> dict[str, tuple[str, ...]]:
+    """By column, the categories that only their case tells apart, such as AA and Aa."""
+    if not texts.width:
+        return {}
+    together = pl.concat(texts.get_columns())
+    short = together.filter(together.str.len_bytes() <= _LONGEST_CODE).unique()
+    clashing = short.filter(short.str.to_lowercase().is_duplicated()).implode()
+    suspects = (
+        column for column in texts if clashing.list.len()[0] and column.is_in(clashing).any()
+    )
+    return {
+        each.name: found for each in suspects if (found := distinct_spellings(variants_in(each)))
+    }
 
 
 def _comparable(text: pl.Series) -> pl.Series:

@@ -65,7 +65,8 @@ def _options(manifest: Manifest) -> Iterator[tuple[str, Any]]:
     given = {
         "target": [*roles.target],
         "task": task and task.kind,
-        "positive": task and task.positive,
+        # Given, it would also be the class of the threshold.
+        "positive": task and task.scored is None and task.positive,
         "group": [roles.pattern] if roles.pattern else [*roles.group],
         "time": [*roles.times],
         "id": roles.id,

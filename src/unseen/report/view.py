@@ -33,6 +33,7 @@ class View:
                 "task": task and task.kind,
                 "classes": task.classes if task else (),
                 "positive": task and task.positive,
+                "probability_of": task and task.scored_class,
                 "roles": manifest.roles,
                 "design": manifest.design,
                 "parts": manifest.parts,

@@ -67,7 +67,7 @@ def tuning_metric(ranking: Metric) -> Metric:
 
 
 def cut(said: Predictions, task: Task, threshold: float | Floats) -> Predictions:
-    positive = task.positive_code
+    positive = task.scored_code
     assert said.scores is not None and positive is not None
     return replace(
         said, values=np.where(said.scores[:, positive] >= threshold, positive, 1 - positive)
@@ -76,7 +76,7 @@ def cut(said: Predictions, task: Task, threshold: float | Floats) -> Predictions
 
 def tuned(metric: Metric, task: Task, truth: Truth, said: Predictions) -> float:
     """The threshold that scores best on these rows; of equals, the nearest to the usual one."""
-    positive, usual = task.positive_code, 0.5 if said.are_probabilities else 0.0
+    positive, usual = task.scored_code, 0.5 if said.are_probabilities else 0.0
     assert said.scores is not None and positive is not None
     scores, is_positive = said.scores[:, positive], truth.values == positive
     is_function = metric.scale == "unknown"

@@ -14,10 +14,13 @@ from unseen.core.schema import Column
 from unseen.splitting.reasons import NO_PART
 from unseen.splitting.strata import Stratifier, holds_classes
 from unseen.splitting.units import UNLINKED
-from unseen.tables.cells import as_labels, as_numbers, folded, per_distinct, prefixes
+from unseen.tables.cells import as_labels, as_numbers, except_for, folded, per_distinct, prefixes
 from unseen.tables.columns import strays, values_of
-from unseen.tables.dates import from_calendar, is_ambiguous
+from unseen.tables.date_orders import doubtful_date, is_in_one_order
+from unseen.tables.dates import from_calendar
 from unseen.tables.keys import hash_cells, hash_labels
+from unseen.tables.numbers import numbers_of
+from unseen.tables.spellings import numbered_apart
 from unseen.tables.table import Table
 from unseen.tables.target import UNKNOWN_LABEL, class_codes, classes_of
 
@@ -28,9 +31,12 @@ def group_hashes(cells: pl.Series, column: Column) -> Hashes:
     """A hash of each row's group, and 0 for a row with none."""
     if column.kind == "date":
         return hash_cells(cells, column)
-    return per_distinct(
-        cells, lambda some: pl.Series(hash_labels(folded(as_labels(some))))
-    ).to_numpy()
+
+    def hashes(some: pl.Series) -> pl.Series:
+        labels = as_labels(some, column.words)
+        return pl.Series(hash_labels(except_for(column.words, labels, folded(labels))))
+
+    return per_distinct(cells, hashes).to_numpy()
 
 
 def groups_of(table: Table, columns: Mapping[str, Column], roles: Roles) -> list[Hashes]:
@@ -69,8 +75,12 @@ def link_of(hashes: Hashes) -> Ints:
     return np.where(hashes == 0, UNLINKED, dense_codes(hashes)[0])
 
 
+def as_ids(cells: pl.Series) -> pl.Series:
+    return as_labels(cells, numbered_apart(cells))
+
+
 def id_hashes(cells: pl.Series) -> Hashes:
-    labels = as_labels(cells)
+    labels = as_ids(cells)
     if labels.null_count():
         fault = f"is empty in {counted(labels.null_count(), 'row')}. Fill it in, or leave --id out"
     elif labels.n_unique() < len(labels):
@@ -87,13 +97,13 @@ def times_in(
     """Each row's time, from one column or from a year, a month and so on; and which have one."""
     first, *rest = roles.times
     if not rest:
-        return time_values(cells[first], columns[first])
+        return time_values(cells[first], columns[first], only_order="time" in roles.inferred)
     moments = from_calendar([cells[name] for name in roles.times])
     return moments.to_numpy(), moments.is_not_null().to_numpy()
 
 
-def time_values(cells: pl.Series, column: Column) -> tuple[Array, Mask]:
-    """Numbers or moments, and which rows have one."""
+def time_values(cells: pl.Series, column: Column, only_order: bool = False) -> tuple[Array, Mask]:
+    """Numbers or moments, and which rows have one. With `only_order`, distances may be off."""
     if column.kind == "text":
         text = cells.cast(pl.String)
         example = listed(strays(text, as_numbers(text)).head(1))
@@ -102,19 +112,18 @@ def time_values(cells: pl.Series, column: Column) -> tuple[Array, Mask]:
             f'the time "{column.name}" holds neither dates nor numbers ({example}). Write its '
             "dates as 2020-01-31, or give --time @row for the file's order.",
         )
-    if written := is_ambiguous(cells, column):
-        raise UnseenError(
-            "ambiguous-date",
-            f'the dates in "{column.name}", such as {written.strip()}, could have the day or the '
-            "month first. Give --date-order dmy or --date-order mdy.",
-        )
+    if (doubt := doubtful_date(cells, column)) and not (
+        only_order and is_in_one_order(cells, column)
+    ):
+        raise UnseenError("ambiguous-date", doubt)
     values = values_of(cells, column)
-    exact = cells if cells.dtype.is_integer() and not cells.null_count() else values
+    is_exact = column.kind == "number" and cells.dtype.is_integer() and not cells.null_count()
+    exact = cells if is_exact else values
     return exact.to_numpy(), values.is_not_null().to_numpy()
 
 
 def weight_values(cells: pl.Series, column: Column) -> Floats:
-    weights = as_numbers(cells, column.decimal).to_numpy()
+    weights = numbers_of(cells, column).to_numpy()
     if unfit := np.count_nonzero(~(weights >= 0)):
         raise UnseenError(
             "bad-weight",

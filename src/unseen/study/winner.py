@@ -11,8 +11,7 @@ from unseen.core.predictions import Predictions
 from unseen.core.results import Selection
 from unseen.core.roles import THE_INDEX
 from unseen.fitting.estimators import predict, quietly
-from unseen.fitting.final import fit_final
-from unseen.fitting.labels import WithLabels
+from unseen.fitting.final import bare_estimator, fit_final
 from unseen.fitting.preparing import ReadColumns
 from unseen.scoring.metrics import Metric
 from unseen.store.base import Store
@@ -54,8 +53,7 @@ def selection_of(manifest: Manifest) -> Selection:
 def refitted_on_all(model: Pipeline, store: Store, manifest: Manifest) -> Pipeline:
     """For deployment. It has seen the test rows, so it is neither stored nor scored."""
     threshold = selection_of(manifest).best.threshold
-    bare = model[-1] if threshold is None else model[-1].estimator
-    bare = bare.estimator if isinstance(bare, WithLabels) else bare
+    bare = bare_estimator(model[-1], threshold is not None)
     steps = Pipeline([*model.steps[1:-1], ("model", bare)])
     refitted = fitted_on(steps, load_parts(store, manifest, (*FOR_FITTING, "test")), threshold)
     test = load_parts(store, manifest, ["test"]).dataset

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import polars as pl
 
@@ -42,6 +43,12 @@ def folded(text: pl.Series) -> pl.Series:
 
 def is_gap(text: pl.Series) -> pl.Series:
     return text.str.to_lowercase().is_in(_GAP_LIST).fill_null(True)
+
+
+def present(cells: pl.Series) -> pl.Series:
+    """The trimmed text of the cells that are no gap."""
+    text = as_text(cells)
+    return text.filter(~is_gap(text))
 
 
 def without(cells: pl.Series, unwanted: pl.Series) -> pl.Series:
@@ -85,19 +92,27 @@ def _spelled_numbers(cells: pl.Series, decimal: str) -> pl.Series:
     return text.to_frame().select(pl.coalesce(read(decimal), read(other))).to_series()
 
 
-def as_labels(cells: pl.Series) -> pl.Series:
-    """Cells as names of things, null for a gap: 7.0 is 7, but 007 is not, and None is a name."""
+def as_labels(cells: pl.Series, words: Sequence[str] = ()) -> pl.Series:
+    """Cells as names of things, null for a gap: 7.0 is 7, but 007 is not, and None is a name.
+
+    `words` keep their closing zeros.
+    """
     if cells.dtype.is_integer():
         return cells.cast(pl.String)
     if cells.dtype.is_float():
         cells = without(cells, cells.is_nan())
-    return per_distinct(cells, _labels)
+    return per_distinct(cells, partial(_labels, words=words))
 
 
 def as_categories(cells: pl.Series, words: Sequence[str] = ()) -> pl.Series:
     """Like labels, but no cell depends on its company: of words for a gap, just `words` stay."""
-    text = _without_idle_zeros(cells)
+    text = without_idle_zeros(as_text(cells), words)
     return without(text, is_gap(text) & ~text.is_in(words).fill_null(False))
+
+
+def except_for(words: Sequence[str], text: pl.Series, changed: pl.Series) -> pl.Series:
+    """The `changed` text, in which the `words` are as they were."""
+    return text.zip_with(text.is_in(words).fill_null(False), changed) if len(words) else changed
 
 
 def named_gaps(cells: pl.Series) -> tuple[str, ...]:
@@ -110,15 +125,15 @@ def named_gaps(cells: pl.Series) -> tuple[str, ...]:
     return tuple(named.unique().sort()) if labels.has_nulls() else ()
 
 
-def _without_idle_zeros(cells: pl.Series) -> pl.Series:
-    text = as_text(cells)
+def without_idle_zeros(text: pl.Series, words: Sequence[str] = ()) -> pl.Series:
     if not text.str.contains(".", literal=True).any():
         return text
-    return text.str.replace(r"^(-?[0-9]+)\.0*$|^(-?[0-9]+\.[0-9]*[1-9])0+$", "${1}${2}")
+    short = text.str.replace(r"^(-?[0-9]+)\.0*$|^(-?[0-9]+\.[0-9]*[1-9])0+$", "${1}${2}")
+    return except_for(words, text, short)
 
 
-def _labels(cells: pl.Series) -> pl.Series:
-    text = _without_idle_zeros(cells)
+def _labels(cells: pl.Series, words: Sequence[str]) -> pl.Series:
+    text = without_idle_zeros(as_text(cells), words)
     gaps = is_gap(text)
     others = text.filter(~gaps)
     # Beside numbers, or yes and no, a word for a gap can mean nothing else.

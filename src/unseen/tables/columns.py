@@ -1,34 +1,55 @@
 """What a whole column holds, and its cells as values of that kind."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import polars as pl
 
-from unseen.core.errors import counted, listed
-from unseen.core.schema import Column, DateOrder
+from unseen.core.schema import READING_VERSION, Column, DateOrder
 from unseen.tables.cells import (
     as_categories,
     as_numbers,
     as_text,
-    is_gap,
+    folded,
     named_gaps,
-    notation,
     per_distinct,
+    present,
     spread_sample,
-    undecorated,
     without,
 )
-from unseen.tables.dates import as_dates, evident_order, looks_like_dates
+from unseen.tables.date_orders import (
+    coherent_century,
+    coherent_order,
+    other_readings,
+    possible_orders,
+)
+from unseen.tables.dates import as_dates, from_numbers, looks_like_dates
 from unseen.tables.formats.sparse import as_entries
+from unseen.tables.numbers import evident_decimal, likely_decimal, numbers_of, usual_unit
+from unseen.tables.spellings import distinct_spellings, variants_in
 
 # By column, how many cells gave no value, and one of them.
 type Strays = dict[Column, tuple[int, str]]
 
 # A measurement may hold a few words ("refused"). In a short scale, a word ("3+") is a level.
-_MOST_STRAY_SHARE = 0.05
-_FEWEST_MEASUREMENTS = 20
+_MOST_STRAY_SHARE, _MOST_STRAY_WORDS = 0.05, 3
+_FEWEST_MEASUREMENTS, _FEWEST_WITH_A_UNIT = 20, 8
+_SAYS_MISSING = (
+    r"^(unk(nown)?|missing|n\.?/?d\.?|n\.?/?k\.?|tbd|no (data|answer)|"
+    r"not (available|known|measured|recorded|reported|given|applicable)|unbekannt|inconnu)$"
+)
+# A spreadsheet's days from 1950 to 2050, and the names that tell them from other such numbers.
+_SERIAL_DAYS = 18_264, 54_789
+_NAMES_A_DATE = re.compile(
+    r"(?i)(\b|_|(?-i:(?=[A-Z])))(date|datum|fecha|day|dob|born|sold|joined|hired|created|updated|"
+    r"opened|closed|ordered|recorded)(_at|_on| at| on)?$|^date(\b|_)"
+)
+_ROWS_FOR_RANGES, _ROWS_FOR_SPELLINGS = 200, 100_000
+_EVIDENT_POINT = re.compile(r"\.([0-9]{0,2}|[0-9]{4,})$|^-?(0|[0-9]{4,})\.|[eE]")
 
 
 def infer_columns(
@@ -38,25 +59,22 @@ def infer_columns(
     decimal: str | None = None,
 ) -> tuple[Column, ...]:
     """`date_order` and `decimal` settle what the cells do not."""
-    written = cells.select(pl.selectors.string())
-    plain = {column.name for column in written if _is_plain(column)}
-    marks = {column.name: evident_decimal(column) for column in written if column.name not in plain}
-    commas = "," in marks.values() or (separator == ";" and "?" in marks.values())
-    if commas or decimal == ",":
-        marks |= {name: evident_decimal(cells[name]) for name in plain}
-    dots = "." in marks.values() or any(dtype.is_float() for dtype in cells.dtypes)
-    usual = decimal or ("," if commas and not dots else ".")
+    plain = {column.name for column in cells.select(pl.selectors.string()) if _is_plain(column)}
+    marks, usual = _decimal_marks(cells, plain, separator, decimal)
+    ranges = _ranges(cells)
 
     def infer(column: pl.Series) -> Column:
-        mark = marks.get(column.name)
-        mark = mark if mark in (".", ",") else usual
+        mark = marks.get(column.name, usual) if column.dtype == pl.String else "."
+        blank = Column(column.name, "text", mark, reading_version=READING_VERSION)
         if column.dtype == pl.String and pads_codes(column):
-            return Column(column.name, "text", mark)
-        if column.name in plain:
-            return Column(column.name, "number", mark)
-        return _infer(column, mark, date_order)
+            return blank
+        if column.name in plain or column.dtype.is_numeric():
+            return _of_plain_numbers(column, replace(blank, kind="number"), *ranges[column.name])
+        if column.dtype == pl.String:
+            return _of_text(column, blank, date_order)
+        return replace(blank, kind="date") if column.dtype in (pl.Date, pl.Datetime) else blank
 
-    return tuple(map(infer, cells))
+    return _with_one_date_order(cells, tuple(map(infer, cells)))
 
 
 def _is_plain(cells: pl.Series) -> bool:
@@ -68,39 +86,120 @@ def _is_plain(cells: pl.Series) -> bool:
     )
 
 
-def evident_decimal(cells: pl.Series) -> str | None:
-    """The decimal mark that a column of numbers shows: "?" for 1,234, and None for no sign."""
-    if not _mostly_numbers(_present(spread_sample(cells.drop_nulls()))):
-        return None
-    text = undecorated(as_text(cells.filter(cells.str.contains("[.,]"))))
-    dot, comma = text.str.contains(notation(".")), text.str.contains(notation(","))
-    if (comma & ~dot).sum() > (dot & ~comma).sum():
-        return ","
-    if (dot & ~comma).any():
-        return "."
-    return "?" if (dot & text.str.contains(",")).any() else None
+def _decimal_marks(
+    cells: pl.DataFrame, plain: set[str], separator: str | None, given: str | None
+) -> tuple[dict[str, str], str]:
+    """The mark of each column that shows one, and that of the others."""
+    written = cells.select(pl.selectors.string())
+    marks = {each.name: evident_decimal(each) for each in written if each.name not in plain}
+    dots = "." in marks.values() or any(dtype.is_float() for dtype in cells.dtypes)
+    # One cell is enough to show a point, and spares a wide table the search.
+    firsts = (each.drop_nulls().head(5) for each in written if each.name in plain)
+    dots = dots or any(_EVIDENT_POINT.search(cell) for some in firsts for cell in some)
+    if "," in marks.values() or "?" in marks.values() or given == "," or not dots:
+        dotted = (name for name in plain if cells[name].str.contains(".", literal=True).any())
+        marks |= {name: evident_decimal(cells[name]) or "?." for name in dotted}
+    shown = {name: mark for name, mark in marks.items() if mark in (".", ",")}
+    signs = {*shown.values(), *(["."] if dots else [])}
+    if not (given or signs):
+        doubtful = (cells[name] for name, mark in marks.items() if mark or name not in plain)
+        signs = {*filter(None, map(likely_decimal, doubtful))}
+    if not signs and separator == ";" and "?" in marks.values():
+        signs = {","}
+    return shown, given or ("," if signs == {","} else ".")
 
 
-def _infer(cells: pl.Series, decimal: str, date_order: DateOrder | None) -> Column:
-    name = cells.name
-    if cells.dtype.is_numeric():
-        return Column(name, "number")
-    if cells.dtype in (pl.Date, pl.Datetime):
-        return Column(name, "date")
-    if cells.dtype != pl.String:
-        return Column(name, "text")
-    sample = _present(spread_sample(cells.drop_nulls()))
-    if _mostly_numbers(sample):
-        numbers = as_numbers(cells, decimal)
-        stray = len(strays(cells, numbers))
-        few = stray <= _MOST_STRAY_SHARE * numbers.count()
-        if not stray or (few and numbers.n_unique() > _FEWEST_MEASUREMENTS):
-            return Column(name, "number", decimal)
-    elif looks_like_dates(sample, share=0.5) and looks_like_dates(_present(cells)):
-        order = evident_order(cells) or date_order
-        if as_dates(sample, order).count() > len(sample) // 2:
-            return Column(name, "date", date_order=order)
-    return Column(name, "text", decimal, words=named_gaps(cells))
+def _ranges(cells: pl.DataFrame) -> dict[str, tuple[float, float]]:
+    """The least and greatest plain number in some rows of each column, or NaN."""
+    some = cells.gather_every(len(cells) // _ROWS_FOR_RANGES + 1)
+    some = some.select(pl.selectors.string() | pl.selectors.numeric()).cast(
+        pl.Float64, strict=False
+    )
+    numbers = np.vstack(
+        [some.to_numpy().reshape(-1, some.width or 1), np.full(some.width or 1, np.nan)]
+    )
+    ends = zip(np.fmin.reduce(numbers).tolist(), np.fmax.reduce(numbers).tolist(), strict=True)
+    return dict(zip(some.columns, ends, strict=False))
+
+
+def _of_plain_numbers(cells: pl.Series, column: Column, least: float, most: float) -> Column:
+    if column.decimal == ",":
+        return _with_thousands(cells, column)
+    if least >= -1 and most <= 1:
+        return replace(column, percent=0.01)
+    is_serial = _SERIAL_DAYS[0] <= least and most <= _SERIAL_DAYS[1]
+    is_compact = least >= 19_000_101 and most <= 21_001_231
+    if is_compact or (is_serial and _NAMES_A_DATE.search(column.name)):
+        numbers = as_numbers(cells)
+        if from_numbers(numbers).count() == numbers.count():
+            return replace(column, kind="date")
+    return replace(column, may_count_days=True) if is_serial else column
+
+
+def _with_thousands(cells: pl.Series, column: Column) -> Column:
+    mark = "." if column.decimal == "," else ","
+    return (
+        replace(column, thousands=mark) if cells.str.contains(mark, literal=True).any() else column
+    )
+
+
+def _of_text(cells: pl.Series, column: Column, date_order: DateOrder | None) -> Column:
+    sample = present(spread_sample(cells.drop_nulls()))
+    are_numbers = 2 * as_numbers(sample).count() >= len(sample)
+    if not are_numbers and looks_like_dates(sample, 0.5) and looks_like_dates(present(cells)):
+        possible = possible_orders(cells)
+        is_told = date_order and (date_order in possible or not possible)
+        dates = replace(column, kind="date", decimal=".")
+        dates = replace(dates, date_order=date_order if is_told else coherent_order(cells))
+        if as_dates(sample, dates).count() > len(sample) // 2:
+            return replace(dates, first_year=coherent_century(cells, dates))
+    elif 5 * sample.str.contains("^[^a-zA-Z]{0,3}[0-9]").sum() >= len(sample) or are_numbers:
+        numbers = replace(column, kind="number", unit=usual_unit(sample))
+        if 5 * numbers_of(sample, numbers).count() >= len(sample) and _holds_numbers(
+            cells, numbers
+        ):
+            ends = _ranges(as_numbers(sample, column.decimal).to_frame())[column.name]
+            is_fraction = ends[0] >= -1 and ends[1] <= 1 and not cells.str.contains("%").any()
+            return _with_thousands(cells, replace(numbers, percent=0.01 if is_fraction else 1))
+    return replace(column, words=(*named_gaps(cells), *distinct_spellings(variants_of(cells))))
+
+
+def variants_of(cells: pl.Series) -> list[Counter[str]]:
+    return variants_in(cells.gather_every(len(cells) // _ROWS_FOR_SPELLINGS + 1))
+
+
+def _holds_numbers(cells: pl.Series, column: Column) -> bool:
+    numbers = numbers_of(cells, column)
+    words = folded(strays(cells, numbers))
+    are_bare = numbers.count() == as_numbers(cells, column.decimal).count()
+    if are_bare and words.is_empty():
+        return True
+    words, values = (
+        words.filter(~words.str.contains(_SAYS_MISSING)),
+        numbers.drop_nulls().n_unique(),
+    )
+    if are_bare and words.is_empty():
+        return values > 2
+    is_scale = column.unit is None and (numbers % 1 == 0).all()
+    are_few = len(words) <= _MOST_STRAY_SHARE * numbers.count()
+    recur = words.n_unique() <= _MOST_STRAY_WORDS and not words.str.contains("[0-9]").any()
+    return values >= (_FEWEST_MEASUREMENTS if is_scale else _FEWEST_WITH_A_UNIT) and (
+        are_few or recur
+    )
+
+
+def _with_one_date_order(cells: pl.DataFrame, columns: tuple[Column, ...]) -> tuple[Column, ...]:
+    """A column that shows no order takes that of the table's other dates."""
+    shown = {each.date_order for each in columns if each.date_order}
+
+    def settled(column: Column) -> Column:
+        if column.kind != "date" or not other_readings(cells[column.name], column):
+            return column
+        if len(shown) == 1 and shown <= {*possible_orders(cells[column.name])}:
+            return replace(column, date_order=min(shown))
+        return replace(column, is_order_assumed=True)
+
+    return tuple(map(settled, columns))
 
 
 def pads_codes(cells: pl.Series) -> bool:
@@ -114,20 +213,11 @@ def pads_codes(cells: pl.Series) -> bool:
     return bool(padded.str.contains("^0..").any() and cells.is_in(bare.implode()).any())
 
 
-def _present(cells: pl.Series) -> pl.Series:
-    text = as_text(cells)
-    return text.filter(~is_gap(text))
-
-
-def _mostly_numbers(text: pl.Series) -> bool:
-    return 2 * as_numbers(text).count() >= len(text)
-
-
 def strays(cells: pl.Series, values: pl.Series) -> pl.Series:
     """The cells that are no gap, and yet gave no value."""
     if values.null_count() == cells.null_count():
         return pl.Series(dtype=pl.String)
-    text = _present(cells.filter(values.is_null()))
+    text = present(cells.filter(values.is_null()))
     return text.filter(text.cast(pl.Float64, strict=False).is_null())
 
 
@@ -137,56 +227,19 @@ def strays_in(cells: pl.DataFrame, columns: Iterable[Column]) -> Strays:
     return {column: (len(words), words[0]) for column, words in unread.items() if len(words)}
 
 
-def stray_notes(found: Strays) -> Iterator[str]:
-    for column, (count, example) in found.items():
-        yield (
-            f'"{column.name}" holds {column.kind}s; {counted(count, "cell")} such as '
-            f"{listed([example])} counted as gaps."
-        )
-
-
-def decimal_notes(cells: pl.DataFrame, columns: Iterable[Column]) -> Iterator[str]:
-    """Where nothing in the table shows whether 1,234 is above a thousand."""
-    unclear = None
-    for column in columns:
-        if column.kind == "number" and cells[column.name].dtype == pl.String:
-            mark = evident_decimal(spread_sample(cells[column.name]))
-            if mark in (".", ","):
-                return
-            unclear = unclear or (column if mark else None)
-    if unclear:
-        written = cells[unclear.name].filter(cells[unclear.name].str.contains(",")).head(1)
-        reading = f"{listed(written)} is read as {as_numbers(written, unclear.decimal)[0]:.12g}"
-        other = "." if unclear.decimal == "," else ","
-        yield f'In "{unclear.name}", {reading}; undo: --decimal {other}'
-
-
 def values_of(cells: pl.Series, column: Column) -> pl.Series:
     """Floats, moments or trimmed text; null for a gap. An image's features are values already."""
     if not column.is_plain:
         return as_entries(cells) if column.kind == "sparse" else cells
     if column.kind == "number":
-        return as_numbers(cells, column.decimal).alias(column.name)
+        return numbers_of(cells, column).alias(column.name)
     if column.kind == "date":
-        return as_dates(cells, column.date_order).alias(column.name)
+        return as_dates(cells, column).alias(column.name)
     return per_distinct(cells, partial(as_categories, words=column.words)).alias(column.name)
 
 
 def typed(cells: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:
     return pl.DataFrame([values_of(cells[column.name], column) for column in columns])
-
-
-def as_written_in(cells: pl.Series, column: Column, separator: str | None) -> Column:
-    """A known column in another file, which may spell its numbers and dates in another way."""
-    if cells.dtype != pl.String or column.kind not in ("number", "date"):
-        return column
-    if column.kind == "date":
-        return replace(column, date_order=evident_order(cells) or column.date_order)
-    mark = evident_decimal(cells)
-    usual = {",": ".", ";": "," if mark == "?" else column.decimal}.get(
-        str(separator), column.decimal
-    )
-    return replace(column, decimal=mark if mark in (".", ",") else usual)
 
 
 def readable(cells: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:

@@ -19,35 +19,62 @@ _UNAMBIGUOUS = (
     *("%A, %B %d, %Y", "%A, %d %B %Y", "%A %d %B %Y"),
 )
 _CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f%#z", "%H:%M%#z")
-_NO_MONTH = "(1[3-9]|[23][0-9])"
 _QUARTERS = {"Q1": "01", "Q2": "04", "Q3": "07", "Q4": "10"}
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DIGIT_OR_MONTH = rf"(?i)^\W*\d|{'|'.join(_MONTHS)}"
 _MOST_SPELLINGS = 12
 _MOMENT = pl.Datetime("us")
+# Spreadsheets count days from here, for all dates since March 1900.
+_DAY_ZERO, _DAY = datetime(1899, 12, 30), 86_400e6
+_SERIAL_DAYS, _COMPACT_DATES = (61, 99_999), (19_000_101, 21_001_231)
 
 
 def looks_like_dates(text: pl.Series, share: float = 0.95) -> bool:
     return bool(len(text)) and text.str.contains(_LOOKS_LIKE_A_DATE).sum() >= share * len(text)
 
 
-def as_dates(cells: pl.Series, order: DateOrder | None) -> pl.Series:
-    """Moments in UTC, null where a cell is no date. `order` settles 01/02/2020."""
+def as_dates(cells: pl.Series, column: Column) -> pl.Series:
+    """Moments in UTC, null where a cell is no date."""
     if isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone:
         cells = cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     if cells.dtype.is_temporal():
         return cells.cast(_MOMENT)
-    return per_distinct(cells, lambda some: _read_any(as_text(some), order))
+
+    def read(some: pl.Series) -> pl.Series:
+        moments = _read_any(as_text(some), column)
+        if column.reading_version > 1 and moments.null_count() > some.null_count():
+            moments = moments.fill_null(from_numbers(as_numbers(as_text(some), column.decimal)))
+        return moments
+
+    return (
+        from_numbers(as_numbers(cells)) if cells.dtype.is_numeric() else per_distinct(cells, read)
+    )
 
 
-def _read_any(text: pl.Series, order: DateOrder | None) -> pl.Series:
+def from_numbers(numbers: pl.Series) -> pl.Series:
+    """Moments from 20210211, or from a spreadsheet's serial days. A bare year is neither."""
+    number = pl.first()
+    is_compact = number.is_between(*_COMPACT_DATES) & (number % 1 == 0)
+    digits = pl.when(is_compact).then(number).cast(pl.Int64).cast(pl.String)
+    is_year = number.is_between(1800, 2200) & (number % 1 == 0)
+    days = pl.when(number.is_between(*_SERIAL_DAYS) & ~is_year).then(number)
+    serial = pl.lit(_DAY_ZERO) + pl.duration(seconds=(days * 86_400).round().cast(pl.Int64))
+    compact = digits.str.to_datetime("%Y%m%d", time_unit="us", strict=False)
+    return numbers.to_frame().select(pl.coalesce(compact, serial).cast(_MOMENT)).to_series()
+
+
+def as_serial_days(moments: pl.Series) -> pl.Series:
+    return (moments - _DAY_ZERO).dt.total_microseconds() / _DAY
+
+
+def _read_any(text: pl.Series, column: Column) -> pl.Series:
     if text.str.contains("[Qq]").any():
         text = text.str.replace(r"(?i)^(q[1-4])[- /]?([0-9]{4})$", "${2}${1}")
         text = text.str.replace(r"(?i)^([0-9]{4})[- ]?q([1-4])$", "${1}-Q${2}")
         text = text.str.replace_many(_QUARTERS)
     moments = pl.Series(dtype=_MOMENT).extend_constant(None, len(text))
     left = (text != "").arg_true()
-    spellings = _spellings(order or DateOrder.DAY_FIRST)
+    spellings = _spellings(column.date_order or DateOrder.DAY_FIRST)
     # Each round takes the spelling of the first cell that is left, and reads all that share it.
     for _ in range(_MOST_SPELLINGS):
         some = text.gather(left)
@@ -60,41 +87,13 @@ def _read_any(text: pl.Series, order: DateOrder | None) -> pl.Series:
             left = left.filter(some.str.contains(_LOOKS_LIKE_A_DATE) & (some != some[0]))
             continue
         read = _read(some, spelling)
+        if column.first_year and "%y" in spelling:
+            centuries = (column.first_year + 99 - read.dt.year()) // 100
+            read = read.dt.offset_by((100 * centuries).cast(pl.String) + "y")
         moments = moments.scatter(left, read)
         left = left.filter(read.is_null())
         left = left.filter(text.gather(left).str.contains(_LOOKS_LIKE_A_DATE))
     return moments
-
-
-def evident_order(cells: pl.Series) -> DateOrder | None:
-    """Whether day or month comes first, if any cell shows it."""
-
-    def count(pattern: str) -> int:
-        return int(cells.str.contains(rf"^\s*{pattern}[-/.][0-9]").sum())
-
-    day_first, month_first = (
-        count(f"{_NO_MONTH}[-/.][0-9]{{1,2}}"),
-        count(f"[0-9]{{1,2}}[-/.]{_NO_MONTH}"),
-    )
-    if day_first or month_first:
-        return DateOrder.DAY_FIRST if day_first >= month_first else DateOrder.MONTH_FIRST
-    # No country writes the month first with dots.
-    return DateOrder.DAY_FIRST if count(r"[0-9]{1,2}\.[0-9]{1,2}") else None
-
-
-def _ambiguous_date(cells: pl.Series) -> str | None:
-    """A cell that is another date with the month first, if there is one."""
-    cells = cells.filter(cells.str.contains(r"^\s*[0-9]{1,2}[-/][0-9]")).unique().sort()
-    differing = cells.filter(
-        as_dates(cells, DateOrder.DAY_FIRST) != as_dates(cells, DateOrder.MONTH_FIRST)
-    )
-    return str(differing[0]) if len(differing) else None
-
-
-def is_ambiguous(cells: pl.Series, column: Column) -> str | None:
-    """A cell of a column whose dates could have the day or the month first."""
-    is_unsure = column.kind == "date" and column.date_order is None and cells.dtype == pl.String
-    return _ambiguous_date(cells) if is_unsure else None
 
 
 def month_numbers(names: pl.Series) -> pl.Series:
@@ -123,6 +122,8 @@ def _as_count(cells: pl.Series) -> pl.Series:
 def _spellings(order: DateOrder) -> list[str]:
     fields = ("%d", "%m") if order == DateOrder.DAY_FIRST else ("%m", "%d")
     ordered = [mark.join((*fields, year)) for year in ("%Y", "%y") for mark in "/-."]
+    if order == DateOrder.YEAR_FIRST:
+        ordered = [mark.join(("%y", "%m", "%d")) for mark in "/-."]
     days = (_UNAMBIGUOUS[0], *ordered, *_UNAMBIGUOUS[1:])
     with_clock = [f"{day} {clock}" for day in days if "%d" in day for clock in _CLOCKS]
     return [*days, *(f"%Y-%m-%dT{clock}" for clock in _CLOCKS), *with_clock]

@@ -84,9 +84,9 @@ def make_distinct(sums: Hashes, tie_break: Hashes | None = None) -> Hashes:
 
 def hash_cells(cells: pl.Series, column: Column) -> Hashes:
     """Numbers and moments by value, text whatever its case, and every kind of gap as 0."""
-    if cells.dtype == pl.Float64:
+    if cells.dtype == pl.Float64 and column.kind != "date":
         return _hash_numbers(cells.to_numpy())
-    if cells.dtype.is_numeric():
+    if cells.dtype.is_numeric() and column.kind != "date":
         return _hash_spelled_numbers(cells, ".")
     return per_distinct(cells, lambda some: pl.Series(_hash_written(some, column))).to_numpy()
 
@@ -106,7 +106,7 @@ def hash_labels(labels: pl.Series) -> Hashes:
 
 def _hash_written(cells: pl.Series, column: Column) -> Hashes:
     if column.kind == "date":
-        moments = as_dates(cells, column.date_order).dt.epoch("us")
+        moments = as_dates(cells, column).dt.epoch("us")
         hashes = mix(moments.fill_null(0).to_numpy().view(np.uint64) ^ _MOMENT)
         hashes[moments.is_null().to_numpy()] = 0
     else:

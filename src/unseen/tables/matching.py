@@ -7,12 +7,18 @@ from dataclasses import replace
 import polars as pl
 
 from unseen.core.errors import UnseenError, counted, listed
-from unseen.core.schema import Column
-from unseen.tables.columns import as_written_in, stray_notes, strays_in, typed
+from unseen.core.schema import READING_VERSION, Column
+from unseen.tables.cells import as_numbers, present
+from unseen.tables.columns import strays_in, typed, values_of
+from unseen.tables.date_orders import coherent_order, doubtful_date, possible_orders
+from unseen.tables.dates import as_dates, as_serial_days, looks_like_dates
 from unseen.tables.formats.frames import FrameTable, from_frame
 from unseen.tables.images.folders import IMAGE, ImageFolder
 from unseen.tables.images.paths import image_files
 from unseen.tables.images.pictures import open_pictures
+from unseen.tables.notes import stray_notes
+from unseen.tables.numbers import evident_decimal
+from unseen.tables.rereading import as_written_in
 from unseen.tables.table import Table, match_name
 
 log = logging.getLogger("unseen")
@@ -47,21 +53,53 @@ def matched_values(
         )
     given = {name: table.cells.columns[position[str(match)]] for name, match in found.items()}
     cells = pl.DataFrame({c.name: _cells(table, given[c.name], c) for c in columns})
-    told = {(each.name, each.kind): each for each in table.typed if each.is_plain}
-    columns = [
-        replace(told[given[c.name], c.kind], name=c.name)
-        if (given[c.name], c.kind) in told
-        else as_written_in(cells[c.name], c, table.format.separator)
-        for c in columns
-    ]
+    columns = [replace(each, reading_version=READING_VERSION) for each in columns]
+    columns = _settled(cells, columns, table)
     for note in stray_notes(strays_in(cells, columns)):
         log.warning(note)
     return typed(cells, columns)
 
 
+def _settled(cells: pl.DataFrame, known: Sequence[Column], table: Table) -> list[Column]:
+    """What the user told, else what the file shows, else what the study read; or a refusal."""
+    columns = as_written_in(cells, known, table.format.separator)
+    for at, (column, before) in enumerate(zip(columns, known, strict=True)):
+        written = cells[column.name]
+        if written.dtype != pl.String:
+            continue
+        if column.kind == "number" and table.told_decimal:
+            shown = evident_decimal(written)
+            columns[at] = replace(
+                column, decimal=shown if shown in (".", ",") else table.told_decimal
+            )
+        elif column.kind == "date" and table.told_order in possible_orders(written):
+            columns[at] = replace(column, date_order=table.told_order)
+        elif column.kind == "date" and not column.is_order_assumed:
+            _check_is_clear(written, column)
+        if column != before and columns[at] == column:
+            _say_what_changed(written, before, column)
+    return columns
+
+
+def _check_is_clear(cells: pl.Series, column: Column) -> None:
+    if doubt := doubtful_date(cells, column):
+        raise UnseenError("ambiguous-date", doubt)
+
+
+def _say_what_changed(cells: pl.Series, before: Column, now: Column) -> None:
+    earlier, later = values_of(cells, before), values_of(cells, now)
+    if len(rows := (earlier != later).arg_true()):
+        log.warning(
+            f'"{now.name}" is written otherwise than in the study\'s data: '
+            f"{listed([cells[rows[0]]])} is read as {later[rows[0]]}."
+        )
+
+
 def _cells(table: Table, name: str, column: Column) -> pl.Series:
     if column.kind == "image":
-        pictures = open_pictures(image_files(table, name), column.embedding)
+        # Beside a study of 8-bit pictures, a 16-bit one has its full range.
+        white = column.white or (None if column.reading_version < 2 else 2**16 - 1)
+        pictures = open_pictures(image_files(table, name), column.embedding, white=white)
         for note in pictures.notes(table.cells[name]):
             log.warning(note)
         return pictures.rows["features"]
@@ -69,11 +107,30 @@ def _cells(table: Table, name: str, column: Column) -> pl.Series:
         wanted = f"a sparse matrix of {column.wide:,} columns" if column.wide else "no such matrix"
         raise UnseenError("no-column", f"the study's data was {wanted}. Give the same columns.")
     cells = table.cells[name]
-    is_other = {"number": cells.dtype.is_temporal(), "date": cells.dtype.is_numeric()}
-    if is_other.get(column.kind) and cells.count():
+    if column.kind == "number" and name in table.percents:
+        return as_numbers(cells) * (100 * column.percent)
+    if column.kind == "number" and column.may_count_days and _are_dates(cells):
+        dates = Column(name, "date", reading_version=READING_VERSION)
+        if cells.dtype == pl.String:
+            order = table.told_order if table.told_order in possible_orders(cells) else None
+            dates = replace(dates, date_order=order or coherent_order(cells))
+            _check_is_clear(cells, dates)
+        return as_serial_days(as_dates(cells, dates))
+    if column.kind == "number" and cells.dtype.is_temporal():
+        is_other = cells.count() > 0
+    else:
+        are_numbers = column.kind == "date" and cells.dtype.is_numeric()
+        is_other = are_numbers and as_dates(cells, column).count() < as_numbers(cells).count()
+    if is_other:
         raise UnseenError(
             "no-column",
             f'"{name}" held {column.kind}s in the study\'s data, but is {cells.dtype} here. '
             "Convert it.",
         )
     return cells
+
+
+def _are_dates(cells: pl.Series) -> bool:
+    return cells.dtype.is_temporal() or (
+        cells.dtype == pl.String and looks_like_dates(present(cells))
+    )

@@ -12,7 +12,7 @@ import polars as pl
 from unseen.core.arrays import Ints, Mask
 from unseen.core.errors import UnseenError, suggestion
 from unseen.core.limits import MOST_COLUMNS, check_limit
-from unseen.core.schema import Column, TableFormat
+from unseen.core.schema import Column, DateOrder, TableFormat
 
 if TYPE_CHECKING:
     from unseen.tables.images.pictures import Pictures
@@ -27,7 +27,8 @@ class Table:
 
     `typed` are the columns whose kind is known, and need not be inferred from their cells. The rows
     of a Spark DataFrame have no order; its `cells` are a sample that their content chose. The first
-    columns, `index_names`, may stand for a pandas index.
+    columns, `index_names`, may stand for a pandas index. `categorical` columns were declared so,
+    and `percents` hold fractions that a workbook shows as per cent.
     """
 
     name: str
@@ -39,6 +40,10 @@ class Table:
     pictures: Pictures | None = None
     is_ordered: bool = True
     index_names: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    percents: tuple[str, ...] = ()
+    told_decimal: str | None = None
+    told_order: DateOrder | None = None
 
     @property
     def hashed(self) -> pl.DataFrame:

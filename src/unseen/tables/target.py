@@ -1,5 +1,6 @@
 """The target: which task it sets, and its values as numbers or class codes."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,18 +14,20 @@ from unseen.core.schema import Column
 from unseen.tables.cells import (
     as_categories,
     as_labels,
-    as_numbers,
     as_text,
     distinct,
+    except_for,
     folded,
     per_distinct,
     spread_sample,
+    without_idle_zeros,
 )
 from unseen.tables.columns import strays
+from unseen.tables.numbers import numbers_of
+from unseen.tables.positive import SAYS_NO, SAYS_YES, class_of_a_score, event_of
+from unseen.tables.spellings import distinct_spellings, numbered_apart, variants_among, variants_in
 
 NO_LABEL, UNKNOWN_LABEL = -1, -2
-_YES = ("1", "true", "yes", "y", "t", "positive", "pos", "+")
-_NO = ("0", "-1", "false", "no", "n", "f", "negative", "neg", "-")
 
 
 def infer_task(
@@ -51,8 +54,9 @@ def infer_task(
             "bad-target", f'the target "{column.name}" holds dates. Predict a number or a class.'
         )
     if kind is None and column.kind == "number":
-        numbers = as_numbers(target, column.decimal).drop_nulls()
-        kind = "classification" if _are_class_codes(numbers) else "regression"
+        numbers = numbers_of(target, column).drop_nulls()
+        are_classes = _are_class_codes(numbers) or _are_versions(target, numbers)
+        kind = "classification" if are_classes else "regression"
         if kind == "classification" and not _few_values(numbers, 2):
             notes.append("The target's few values are taken as classes; undo: --task regression.")
         elif kind == "regression" and _few_values(numbers, 20):
@@ -76,7 +80,17 @@ def infer_task(
         )
     if spellings > len(classes):
         notes.append("Labels that differ only in case, or by a full stop, are one class.")
-    return with_positive(Task("classification", classes), positive), notes
+    if apart := variants_in(pl.Series(classes)):
+        notes.append(f"{listed(sorted(apart[0]))} are different classes.")
+    rows: list[int] = []
+    if (
+        len(classes) == 2
+        and positive is None
+        and not pl.Series(classes).str.contains("^[-0-9.]+$").any()
+    ):
+        codes = class_codes(target, classes)
+        rows = [int(np.count_nonzero(codes == code)) for code in range(2)]
+    return with_positive(Task("classification", classes), positive, rows), notes
 
 
 def _few_values(numbers: pl.Series, most: int) -> bool:
@@ -95,29 +109,42 @@ def _are_class_codes(numbers: pl.Series) -> bool:
     return bool(repeats and (values % 1 == 0).all() and (len(values) <= 5 or counts_from_start))
 
 
+def _are_versions(cells: pl.Series, numbers: pl.Series) -> bool:
+    """1.1 beside 1.10 names two things, unless 1.05 or 2.00 shows them to be decimals."""
+    if not (_few_values(numbers, 20) and numbered_apart(cells)):
+        return False
+    return not cells.str.contains(r"\.0[0-9]").any()
+
+
 def classes_of(cells: pl.Series, are_names: bool = False) -> tuple[tuple[str, ...], int]:
     """The classes in order, each in its commonest spelling, and the number of spellings."""
     counts = cells.to_frame("cell").lazy().group_by("cell").len("count").collect(engine="streaming")
     totals: dict[str, int] = {}
     # Where the cells are the names of folders, none is a word for a gap.
-    labels = as_labels(counts["cell"])
+    known = counts.drop_nulls()
+    is_text = cells.dtype == pl.String
+    apart = distinct_spellings(variants_among(known["cell"], known["count"])) if is_text else ()
+    labels = as_labels(counts["cell"], apart)
     labels = labels.fill_null(as_text(counts["cell"])) if are_names else labels
     for label, count in zip(labels, counts["count"], strict=True):
         if label:
             totals[label] = totals.get(label, 0) + count
     spelled: dict[str, str] = {}
     commonest_first = pl.Series(sorted(totals, key=lambda k: (-totals[k], k)), dtype=pl.String)
-    for name, label in zip(folded(commonest_first), commonest_first, strict=True):
+    names = except_for(apart, commonest_first, folded(commonest_first))
+    for name, label in zip(names, commonest_first, strict=True):
         spelled.setdefault(name, label)
     spelled = {n: label for n, label in spelled.items() if n[-1] != "." or n[:-1] not in spelled}
     classes = pl.Series([spelled[name] for name in sorted(spelled)], dtype=pl.String)
     numbers = classes.cast(pl.Float64, strict=False)
-    ordered = classes if numbers.null_count() else classes[np.argsort(numbers, kind="stable")]
+    ordered = (
+        classes if numbers.null_count() else classes[np.argsort(numbers.to_numpy(), kind="stable")]
+    )
     return tuple(ordered), len(totals)
 
 
-def with_positive(task: Task, positive: object) -> Task:
-    """Of two classes: the one given, else the one that says yes or not no, else the last."""
+def with_positive(task: Task, positive: object, rows: Sequence[int] = ()) -> Task:
+    """Of two classes: the one given, or else the event. `rows` counts each class's."""
     if task.kind != "classification" or len(task.classes) != 2:
         if positive is not None:
             raise UnseenError(
@@ -125,29 +152,22 @@ def with_positive(task: Task, positive: object) -> Task:
             )
         return task
     if positive is None:
-        first, second = (label.lower().strip("'") for label in task.classes)
-        # The last as scikit-learn sorts them, capitals first.
-        is_last = (
-            first.isalpha()
-            and second not in _YES
-            and first not in _NO
-            and task.classes[0] > task.classes[1]
-        )
-        code = 0 if (first in _YES and not second.isdecimal()) or second in _NO or is_last else 1
-    else:
-        code = int(class_codes(pl.Series([str(positive)]), task.classes)[0])
-        if code < 0:
-            hint = suggestion(str(positive), task.classes)
-            raise UnseenError("bad-option", f'the target has no class "{positive}". {hint}')
+        event, scored = event_of(task.classes, rows), class_of_a_score(task.classes)
+        return Task(task.kind, task.classes, event, None if scored == event else scored)
+    code = int(class_codes(pl.Series([str(positive)]), task.classes)[0])
+    if code < 0:
+        hint = suggestion(str(positive), task.classes)
+        raise UnseenError("bad-option", f'the target has no class "{positive}". {hint}')
     return Task(task.kind, task.classes, task.classes[code])
 
 
 def class_codes(cells: pl.Series, classes: Sequence[str]) -> Ints:
     """Each cell's position among the classes, NO_LABEL for a gap, or else UNKNOWN_LABEL."""
-    positions = {
-        label: code for code, label in enumerate(folded(pl.Series(classes, dtype=pl.String)))
-    }
-    positions = {f"{label}.": code for label, code in positions.items()} | positions
+    exact = {label: code for code, label in enumerate(classes)}
+    positions = dict(
+        zip(folded(pl.Series(classes, dtype=pl.String)), itertools.count(), strict=False)
+    )
+    positions = {f"{label}.": code for label, code in positions.items()} | positions | exact
     for word, digit in (("true", "1"), ("false", "0")):
         if len(classes) <= 2 and (word in positions) != (digit in positions):
             positions[word] = positions[digit] = positions.get(word, positions.get(digit, 0))
@@ -155,8 +175,9 @@ def class_codes(cells: pl.Series, classes: Sequence[str]) -> Ints:
     def codes(some: pl.Series) -> pl.Series:
         # The classes go along, because whether NA is a label depends on its company.
         together = pl.concat([some.cast(pl.String), pl.Series(classes, dtype=pl.String)])
-        labels = as_labels(together).head(len(some))
-        labels = folded(labels.fill_null(as_categories(some.cast(pl.String), classes)))
+        labels = as_labels(together, classes).head(len(some))
+        labels = labels.fill_null(as_categories(some.cast(pl.String), classes))
+        labels = except_for(classes, labels, folded(labels))
         found = labels.replace_strict(positions, default=UNKNOWN_LABEL, return_dtype=pl.Int32)
         return found.set(labels.is_null(), NO_LABEL)
 
@@ -173,7 +194,7 @@ def target_values(cells: pl.DataFrame, columns: Sequence[Column], task: Task) ->
     if task.kind == "classification":
         codes = class_codes(target, task.classes)
         return codes, codes >= 0
-    numbers = as_numbers(target, column.decimal)
+    numbers = numbers_of(target, column)
     if len(words := strays(target, numbers)):
         raise UnseenError(
             "bad-target",
@@ -184,20 +205,23 @@ def target_values(cells: pl.DataFrame, columns: Sequence[Column], task: Task) ->
 
 
 def yes_or_no(cells: pl.Series) -> Ints:
-    codes = class_codes(cells, _NO[:-1] + _YES[:-1])
+    codes = class_codes(cells, SAYS_NO[:-1] + SAYS_YES[:-1])
     if (codes == UNKNOWN_LABEL).any():
         raise UnseenError(
             "bad-target",
             f'"{cells.name}" holds {listed(cells.filter(codes == UNKNOWN_LABEL).head(1))}, but '
             "several targets must each be yes or no. Give one --target, or recode it to 0 and 1.",
         )
-    return np.where(codes < 0, NO_LABEL, codes >= len(_NO) - 1).astype(np.int8)
+    return np.where(codes < 0, NO_LABEL, codes >= len(SAYS_NO) - 1).astype(np.int8)
 
 
 def class_values(classes: Sequence[str]) -> Array:
-    """The classes as a model should predict them: whole numbers or flags if they are, else text."""
+    """The classes as a model should predict them: numbers or flags if they are, else text."""
     if {label.lower() for label in classes} == {"true", "false"}:
         return np.array([label.lower() == "true" for label in classes])
     text = pl.Series(classes, dtype=pl.String)
-    whole = text.cast(pl.Int64, strict=False)
-    return whole.to_numpy() if text.equals(whole.cast(pl.String)) else np.array(classes, object)
+    for kind in (pl.Int64, pl.Float64):
+        numbers = text.cast(kind, strict=False)
+        if text.equals(without_idle_zeros(numbers.cast(pl.String))) and numbers.is_finite().all():
+            return numbers.to_numpy()
+    return np.array(classes, object)

@@ -76,7 +76,9 @@ def threshold(manifest: Manifest) -> str:
     assert manifest.selection is not None and manifest.task is not None
     cut = manifest.selection.best.threshold
     return (
-        "" if cut is None else f"{listed([manifest.task.positive])} from a score of {setting(cut)}"
+        ""
+        if cut is None
+        else f"{listed([manifest.task.scored_class])} from a score of {setting(cut)}"
     )
 
 

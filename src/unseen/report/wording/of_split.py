@@ -47,7 +47,9 @@ def task(task: Task) -> str:
     if task.kind == "multilabel":
         return f"multi-label classification, {counted(len(task.classes), 'label')}"
     if task.positive is not None:
-        return f"classification of {listed(task.classes)}; {listed([task.positive])} is positive"
+        text = f"classification of {listed(task.classes)}; {listed([task.positive])} is positive"
+        other = f", but a lone probability or a threshold is that of {listed([task.scored])}"
+        return text if task.scored is None else text + other
     return f"classification of {listed(task.classes, 4)}"
 
 

@@ -15,6 +15,7 @@ from unseen.tables.cells import as_labels, as_numbers
 from unseen.tables.formats.frames import PANDAS_INDEX
 from unseen.tables.formats.series import as_series
 from unseen.tables.reading import is_path
+from unseen.tables.spellings import numbered_apart
 from unseen.tables.table import Table, match_name
 
 _INDEX = "column_1"
@@ -66,7 +67,8 @@ def aligned(
 
 
 def _by_id(given: pl.Series, ids: pl.Series, name: str, part: str) -> pl.Series:
-    given, wanted = as_labels(given).fill_null(""), as_labels(ids)
+    words = numbered_apart(ids)
+    given, wanted = as_labels(given, words).fill_null(""), as_labels(ids, words)
     faults = {
         "repeats": given.filter(given.is_duplicated()).unique(maintain_order=True),
         "lacks": wanted.filter(~wanted.is_in(given.implode())),

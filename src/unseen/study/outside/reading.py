@@ -13,9 +13,10 @@ from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.predictions import Predictions
 from unseen.core.roles import Task
 from unseen.tables.cells import as_numbers
-from unseen.tables.columns import evident_decimal, infer_columns, values_of
+from unseen.tables.columns import infer_columns, values_of
 from unseen.tables.formats.frames import from_frame
 from unseen.tables.formats.series import as_series
+from unseen.tables.numbers import evident_decimal
 from unseen.tables.reading import is_path, read_table
 from unseen.tables.table import Table, match_name
 from unseen.tables.target import class_codes, yes_or_no
@@ -87,7 +88,7 @@ def read_predictions(
         if task.positive is None or not are_odds(cells[column]):
             raise _strange_label(cells[column], codes, task)
         scores = _probabilities(
-            cells, [column if c == task.positive else None for c in task.classes], task
+            cells, [column if c == task.scored_class else None for c in task.classes], task
         )
     assert scores is not None
     return Predictions(scores.argmax(axis=1), scores)

@@ -103,11 +103,7 @@ def _with_predictions(
 def _settled(table: Table, given: dict[str, Any]) -> Table:
     """With the decimal mark and the order of dates that the user gave, where they gave any."""
     decimal, order = Reading.of(given).decimal, checked_date_order(given.get("date_order"))
-    if not (decimal or order):
-        return table
-    columns = infer_columns(table.cells, table.format.separator, order, decimal)
-    told = [c for c in columns if (decimal if c.kind == "number" else c.date_order and order)]
-    return replace(table, typed=(*table.typed, *told))
+    return replace(table, told_decimal=decimal, told_order=order)
 
 
 def _check_replaceable(out: Path) -> None:

@@ -36,7 +36,7 @@ def scored_predictions(
     said: pl.DataFrame, column: str | None, task: Task, needs: set[str], labels_are_text: bool
 ) -> Predictions:
     """As in scikit-learn, any numbers can be ranked, and a label is a certain prediction."""
-    positive = task.positive_code
+    positive = task.scored_code
     if column is None or positive is None:
         return read_predictions(said, task, labels_are_text, column)
     margins = numbers_in(said[column])

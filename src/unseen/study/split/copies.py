@@ -79,8 +79,17 @@ def _is_prose(cells: pl.Series, is_alone: bool) -> bool:
         return False
     if is_alone:
         return bool(np.median(words) >= 2)
+    if np.median(words) < _LONG and _are_names(some.unique()):
+        return False
     seldom = 3 if np.median(words) < _LONG else 30
     return kinds > len(some) / seldom and 5 * some.str.contains(FREE_TEXT).sum() > len(some)
+
+
+def _are_names(texts: pl.Series) -> bool:
+    """A catalogue's, such as models of cars: a few makes begin them, and words have capitals."""
+    has_few_starts = 6 * texts.str.extract(r"(\S+)").n_unique() <= len(texts)
+    small, spaces = (texts.str.count_matches(each).sum() for each in (r"\s\p{Ll}", r"\s+"))
+    return has_few_starts and 3 * small < spaces and texts.str.contains(r"\p{Lu}").all()
 
 
 def _of_pictures(pictures: Pictures) -> tuple[Ints, Ints]:

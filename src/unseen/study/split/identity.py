@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from unseen.core.arrays import Array, Hashes, draws_by_position, redraw, repeated
 from unseen.core.errors import UnseenError, listed
 from unseen.core.manifest import Data
@@ -62,10 +64,9 @@ def identify(
         return Identity(places, places, "", scan.compared, places, width)
     named, nameless, ids = arrays.pop("named"), arrays.pop("nameless"), arrays.pop("id", None)
     if ids is not None and len(twice := repeated(ids)):
-        # They are in different batches; together they raise the usual error.
-        id_hashes(
-            table.frame([str(scan.roles.key)], twice[ids[twice] == ids[twice[0]]][:2]).to_series()
-        )
+        # They are in different batches; together they differ (1.1, 1.10), or raise the usual error.
+        ids, twice = ids.copy(), np.sort(twice)
+        ids[twice] = id_hashes(table.verbatim(twice, [str(scan.roles.key)]).to_series())
     draw = redraw(
         make_distinct(nameless, named) if ids is None else ids, seed, in_place=ids is None
     )
@@ -87,7 +88,8 @@ def identify(
 def reading(column: Column) -> str:
     """A column's name, with all else that the hashes of its cells depend on."""
     dates = column.kind == "date" and (column.date_order or DateOrder.DAY_FIRST)
-    return f"{plain_name(column.name)}|{dates or column.decimal}"
+    century = f"|{column.first_year}" if column.first_year else ""
+    return f"{plain_name(column.name)}|{dates or column.decimal}{century}"
 
 
 def _former(

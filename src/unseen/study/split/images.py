@@ -9,10 +9,11 @@ from unseen.core.arrays import Array, Ints
 from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
 from unseen.core.roles import Roles
-from unseen.core.schema import Column
+from unseen.core.schema import READING_VERSION, Column
 from unseen.store.base import IMAGES, PART_STEMS, Content, Folder, Store, part_file
 from unseen.store.rows import read_frame
 from unseen.study.split.options import Request
+from unseen.tables.images.decoding import white_level
 from unseen.tables.images.embedding import is_on_disk
 from unseen.tables.images.folders import IMAGE, ImageFolder, files_in
 from unseen.tables.images.paths import image_column, image_files, names_images
@@ -59,12 +60,18 @@ def with_pictures(
             "untrusted-model",
             f"the study's network is outside its folder. Give --embedding {embedding}",
         )
-    known = _features(store) if earlier and earlier.embedding == embedding else {}
-    pictures = open_pictures(image_files(table, name), embedding, known)
+    files = image_files(table, name)
+    is_older = earlier and earlier.reading_version < READING_VERSION
+    white = earlier.white if earlier and request.binding else None
+    if not (white or (is_older and request.binding)):
+        white = white_level(dict.fromkeys(files))
+    is_alike = earlier and (earlier.embedding, earlier.white) == (embedding, white)
+    pictures = open_pictures(files, embedding, _features(store) if is_alike else {}, white)
+    version = 1 if is_older and request.binding else READING_VERSION
     return replace(
         table,
         pictures=pictures,
-        typed=(Column(name, "image", embedding=embedding),),
+        typed=(Column(name, "image", embedding=embedding, white=white, reading_version=version),),
         notes=(*table.notes, *pictures.notes(table.cells[name])),
     )
 

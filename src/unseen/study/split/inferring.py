@@ -26,8 +26,7 @@ from unseen.core.schema import Column
 from unseen.study import role_values
 from unseen.study.split.options import Request
 from unseen.study.split.records import MOST_WITHOUT_ROLE
-from unseen.tables.cells import as_labels
-from unseen.tables.dates import is_ambiguous
+from unseen.tables.date_orders import is_in_one_order, other_readings
 from unseen.tables.table import Table
 
 _OF_THE_DESIGN = ("entity", "time-order", "alike-neighbours")
@@ -65,6 +64,8 @@ class Inference:
             found = replace(found, time=found.time or whole.time)
         else:
             found = structure_of(table, looked_at, checks, unfit, has_order)
+            if not (found.time or found.entity or has_order):
+                found = _with_time_in_another_order(found, table, looked_at, unfit)
         return Inference(table, columns, request, roles, found)
 
     def roles(self, with_design: bool = True) -> Roles:
@@ -144,10 +145,11 @@ class Inference:
     def _by_time(self, roles: Roles, time: Time) -> Roles:
         (first, *rest), cells = time.columns, self.table.cells
         timed = replace(roles, time=first, time_parts=(*rest,), stratify=(), inferred=("time",))
-        if is_ambiguous(cells[first], self.columns[first]):
-            return (
-                replace(timed, time=ROW_ORDER) if time.direction == 1 and not roles.part else roles
-            )
+        if other_readings(cells[first], self.columns[first]):
+            if roles.part:
+                return roles
+            if time.direction == 1 and not is_in_one_order(cells[first], self.columns[first]):
+                return replace(timed, time=ROW_ORDER)
         return (
             timed if self._few_lack(role_values.times_in(cells, self.columns, timed)[1]) else roles
         )
@@ -183,6 +185,19 @@ class Inference:
         return replace(roles, id=None, inferred=inferred)
 
 
+def _with_time_in_another_order(
+    found: Structure, table: Table, columns: list[Column], unfit: list[str]
+) -> Structure:
+    """Dates that were read day first for want of a sign may order the rows when read otherwise."""
+    for at, column in enumerate(columns):
+        assumed = column.is_order_assumed
+        for other in other_readings(table.cells[column.name], column) if assumed else ():
+            reread = [*columns[:at], other, *columns[at + 1 :]]
+            if time := structure_of(table, reread, Checklist(), unfit, True).time:
+                return replace(found, time=time, alike=())
+    return found
+
+
 def _never_repeats(cells: pl.Series) -> bool:
-    labels = cells if cells.dtype.is_numeric() else as_labels(cells)
+    labels = cells if cells.dtype.is_numeric() else role_values.as_ids(cells)
     return not labels.null_count() and labels.n_unique() == len(labels)

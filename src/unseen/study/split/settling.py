@@ -4,10 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import polars as pl
+
 from unseen.checks.found import Checklist
-from unseen.core.errors import UnseenError, counted
+from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.roles import Roles, Task
-from unseen.core.schema import Column, Reading, checked_date_order
+from unseen.core.schema import READING_VERSION, Column, Reading, checked_date_order
 from unseen.store.base import Store
 from unseen.study.split.identity import scan_for
 from unseen.study.split.images import find_images, with_pictures
@@ -15,9 +17,11 @@ from unseen.study.split.inferring import Inference
 from unseen.study.split.options import Request
 from unseen.study.split.roles import resolve_roles
 from unseen.study.split.scanning import Scan
-from unseen.tables.columns import infer_columns
-from unseen.tables.table import Table
-from unseen.tables.target import infer_task
+from unseen.tables.columns import infer_columns, values_of
+from unseen.tables.rereading import as_kept
+from unseen.tables.spellings import numbered_apart
+from unseen.tables.table import Table, match_name
+from unseen.tables.target import class_codes, infer_task, with_positive
 
 type RunCheck = Callable[[Task], None]
 
@@ -57,8 +61,9 @@ def settle(
     if for_run:
         check_can_fit(roles)
     table = with_pictures(table, image, roles, request, store, bool(for_run))
-    columns = _columns(table, request)
-    task, notes = _task(table, columns, roles, request)
+    columns, notes = _columns(table, roles, request)
+    task, about_task = _task(table, columns, roles, request)
+    notes += about_task
     if for_run and task:
         for_run(task)
     inference = Inference.of(table, columns, request, roles, checklist)
@@ -81,17 +86,46 @@ def check_can_fit(roles: Roles) -> None:
         )
 
 
-def _columns(table: Table, request: Request) -> dict[str, Column]:
-    order = checked_date_order(request.given.get("date_order"))
-    if order is None and request.earlier:
-        order = next((c.date_order for c in request.earlier.data.columns if c.date_order), None)
-    decimal = Reading.of(request.given).decimal
-    inferred = infer_columns(table.cells, table.format.separator, order, decimal)
+def _columns(table: Table, roles: Roles, request: Request) -> tuple[dict[str, Column], list[str]]:
+    """How each column is read, and a note if an existing study reads some as it always has."""
+    given, separator = request.given, table.format.separator
+    order, decimal = checked_date_order(given.get("date_order")), Reading.of(given).decimal
+    columns = {each.name: each for each in infer_columns(table.cells, separator, order, decimal)}
+    for name in table.percents:
+        columns[name] = replace(columns[name], percent=0.01)
+    for name in roles.group:
+        if columns[name].kind == "number":
+            columns[name] = replace(columns[name], words=numbered_apart(table.cells[name]))
+    earlier = request.earlier.data.columns if request.earlier else ()
+    stored = {n: each for each in earlier if (n := _name_in(columns, each)) and each.is_plain}
+    outdated = []
     if request.binding:
-        # Other categories would make another model of the same rows.
-        words = {column.name: column.words for column in request.binding.data.columns}
-        inferred = tuple(replace(c, words=words.get(c.name, c.words)) for c in inferred)
-    return {column.name: column for column in (*inferred, *table.typed)}
+        for kept in as_kept(table.cells, [*columns.values()], stored, separator):
+            fresh = columns[kept.name]
+            kept = replace(kept, decimal=fresh.decimal) if decimal else kept
+            columns[kept.name] = kept = (
+                replace(kept, date_order=fresh.date_order) if order else kept
+            )
+            if kept.reading_version < fresh.reading_version and _differ(table, kept, fresh):
+                outdated.append(kept.name)
+    else:
+        for name in (name for name in stored if columns[name].is_order_assumed):
+            if known := stored[name].date_order:
+                columns[name] = replace(columns[name], date_order=known, is_order_assumed=False)
+    note = (
+        f"The study goes on reading {listed(outdated, 3)} as an earlier unseen did, which is "
+        "probably wrong. Give --resplit to read the data afresh."
+    )
+    return columns | {each.name: each for each in table.typed}, [note] * bool(outdated)
+
+
+def _name_in(columns: dict[str, Column], column: Column) -> str | None:
+    return column.name if column.name in columns else match_name(column.name, [*columns])
+
+
+def _differ(table: Table, kept: Column, fresh: Column) -> bool:
+    cells = table.cells[kept.name]
+    return kept.words != fresh.words or not values_of(cells, kept).equals(values_of(cells, fresh))
 
 
 def _task(
@@ -108,11 +142,16 @@ def _task(
     if earlier and earlier.task and earlier.roles.target == roles.target:
         request.agree("task", kind, earlier.task.kind)
         kind = kind or earlier.task.kind
-    targets = [columns[name] for name in roles.target]
-    task, notes = infer_task(
-        table.frame(roles.target), targets, kind, positive, table.format.folders
-    )
-    before = earlier.task if earlier else None
+    if kind is None and len(roles.target) == 1 and roles.target[0] in table.categorical:
+        kind = "classification"
+    targets, cells = [columns[name] for name in roles.target], table.frame(roles.target)
+    task, notes = infer_task(cells, targets, kind, positive, table.format.folders)
+    before = earlier.task if earlier and earlier.task and earlier.task.kind == task.kind else None
+    if before and task.kind == "classification" and targets[0].reading_version < READING_VERSION:
+        # Spellings that are now told apart were one class when this study was split.
+        codes = class_codes(pl.Series(task.classes), before.classes)
+        if len(task.classes) > len(before.classes) and {*codes} == {*range(len(before.classes))}:
+            task, notes = with_positive(Task(task.kind, before.classes), positive), []
     if positive is None and before and before.classes == task.classes:
-        task = replace(task, positive=before.positive)
+        task = before
     return task, notes

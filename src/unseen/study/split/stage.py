@@ -44,8 +44,9 @@ from unseen.study.split.options import ReadingOptions, Request
 from unseen.study.split.records import read_records
 from unseen.study.split.scanning import Scanned, gathered
 from unseen.study.split.settling import Settled
-from unseen.tables.columns import Strays, decimal_notes, stray_notes
+from unseen.tables.columns import Strays
 from unseen.tables.keys import KEY_VERSION
+from unseen.tables.notes import decimal_notes, reading_notes, stray_notes
 from unseen.tables.table import Table
 
 _DESIGN_FAULTS = (
@@ -85,7 +86,11 @@ def planned_split(
     notes += unsearched_notes(table, plan.identity) if plan.design.infer else ()
     notes += _sample_notes(plan.design, division)
     if "decimal" not in given:
-        notes += decimal_notes(table.cells, columns.values())
+        notes += decimal_notes(table.cells, columns.values(), table.format.separator)
+    roles = checked.roles
+    in_use = {*roles.features, *roles.group, *roles.times, *roles.target}
+    in_use -= {*roles.target} if task and task.kind != "regression" else set()
+    notes += reading_notes(table.cells, [each for name, each in columns.items() if name in in_use])
     if request.binding:
         notes += growth_notes(plan.roles, division, request.binding.parts)
 

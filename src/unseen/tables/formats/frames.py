@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import narwhals as nw
@@ -13,7 +14,7 @@ from narwhals import dependencies
 from unseen.core.arrays import Ints
 from unseen.core.errors import UnseenError
 from unseen.core.schema import Column, TableFormat
-from unseen.tables.formats.series import as_series, converted, lossless, supported
+from unseen.tables.formats.series import as_series, converted, is_categorical, lossless, supported
 from unseen.tables.formats.sparse import WIDEST_DENSE, as_cells, is_sparse
 from unseen.tables.table import Table, check_columns, column_names, match_name
 
@@ -122,7 +123,7 @@ def from_frame(data: Any, name: str = "the table") -> FrameTable:
         data = np.array(data, dtype=object)
     if is_sparse(data) and data.ndim == 2:
         return _from_sparse(data.tocsr(copy=True), name)
-    header = True
+    header, declared = True, []
     check_columns((*getattr(data, "shape", ()), 0, 0)[1])
     if isinstance(data, np.ndarray) and data.ndim == 2:
         data, header = data.copy(), False
@@ -130,9 +131,13 @@ def from_frame(data: Any, name: str = "the table") -> FrameTable:
     elif dependencies.is_pandas_dataframe(data):
         data = data.copy()
         names, columns = [*map(str, data.columns)], [as_series(each) for _, each in data.items()]
+        declared = [str(kind) == "category" for kind in data.dtypes]
     elif isinstance(data, pl.DataFrame) or dependencies.is_pyarrow_table(data):
         data = data.clone() if isinstance(data, pl.DataFrame) else data
-        frame = pl.DataFrame(data).drop(PANDAS_INDEX)
+        frame = (data if isinstance(data, pl.DataFrame) else _from_arrow(data, name)).drop(
+            PANDAS_INDEX
+        )
+        declared = [is_categorical(data[each]) for each in frame.columns]
         names, columns = frame.columns, [supported(column) for column in frame]
     else:
         raise UnseenError(
@@ -141,7 +146,22 @@ def from_frame(data: Any, name: str = "the table") -> FrameTable:
             "or Arrow table, or an array or sparse matrix with rows and columns.",
         )
     cells = pl.DataFrame(dict(zip(column_names(names), columns, strict=True)))
-    return FrameTable(name, cells, TableFormat(header=header), native=data)
+    categorical = tuple(compress(cells.columns, declared))
+    return FrameTable(name, cells, TableFormat(header=header), categorical=categorical, native=data)
+
+
+def _from_arrow(table: Any, name: str) -> pl.DataFrame:
+    """Polars has no 256-bit decimals, and no zone such as +05:30."""
+    for at, field_ in enumerate(table.schema):
+        kind = str(field_.type)
+        if kind.startswith("decimal256"):
+            table = table.set_column(at, field_.name, table[at].cast("string"))
+        elif re.search(r"tz=[+-]\d\d:(?!00)", kind):
+            table = table.set_column(
+                at, field_.name, table[at].cast(f"timestamp[{field_.type.unit}]")
+            )
+    frame: pl.DataFrame = converted(lambda: pl.DataFrame(table), name)
+    return frame
 
 
 def with_index(table: FrameTable) -> FrameTable:
@@ -227,4 +247,6 @@ def with_values(table: FrameTable, role: str, given: Any) -> tuple[FrameTable, l
         native = hstack([table.native, numbers.to_numpy().astype(float)], "csr")
     else:
         native = table.native_with(added)
-    return replace(table, cells=table.cells.hstack(added), native=native), added.columns
+    categorical = (*table.categorical, *(added.columns if is_categorical(given) else ()))
+    cells = table.cells.hstack(added)
+    return replace(table, cells=cells, categorical=categorical, native=native), added.columns

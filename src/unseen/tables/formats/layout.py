@@ -1,7 +1,6 @@
 """Where the table lies in a file: its separator, its first row, its header and its end."""
 
 import io
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,6 +15,7 @@ from unseen.core.errors import UnseenError, counted
 from unseen.tables.cells import as_numbers, as_text, is_gap
 from unseen.tables.dates import looks_like_dates
 from unseen.tables.formats.records import parse
+from unseen.tables.formats.totals import Batches, summary_rows
 from unseen.tables.table import Table, plain_name
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
@@ -23,10 +23,8 @@ HEAD_ROWS = 200
 _EMPTY, _REPEAT = "{}", "{} of the header"
 _UNITS = "the row below the header, which has words above all the numbers"
 _SUMMARY = "{} of totals or means"
-_MOST_TITLE_ROWS, _MOST_SUMMARY_ROWS = 30, 3
+_MOST_TITLE_ROWS = 30
 _YEAR = re.compile(r"(19|20)[0-9]{2}")
-_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|合计|合計|итого):?")
-_MEAN = re.compile(r"(?i)(averages?|avg\.?|means?|mittelwert|durchschnitt|平均|среднее):?")
 
 
 @dataclass(frozen=True)
@@ -72,13 +70,20 @@ def only_records(table: Table) -> Table:
     return replace(table.only(kept), notes=(*table.notes, *notes))
 
 
-def no_records(cells: pl.DataFrame, is_below_header: bool, is_last: bool) -> dict[str, Ints]:
-    """The positions of empty rows, repeats of the header, a row of units, and closing totals."""
+def no_records(
+    cells: pl.DataFrame, is_below_header: bool, is_last: bool, earlier: Batches | None = None
+) -> dict[str, Ints]:
+    """The positions of empty rows, repeats of the header, a row of units, and closing totals.
+
+    `earlier` gives the records of a long table that came before these cells.
+    """
     is_empty = _empty_rows(cells)
     found = {_EMPTY: is_empty.arg_true(), _REPEAT: _repeats_the_header(cells).arg_true()}
     if is_below_header and _starts_with_units(cells.head(HEAD_ROWS)):
         found[_UNITS] = pl.Series([0])
-    if is_last and (count := _summary_rows(cells.filter(~is_empty) if is_empty.any() else cells)):
+    if is_last:
+        filled = cells.filter(~is_empty) if is_empty.any() else cells
+        count = summary_rows(filled, earlier)
         found[_SUMMARY] = (~is_empty).arg_true().tail(count)
     return {kind: rows.to_numpy().astype(np.intp) for kind, rows in found.items() if len(rows)}
 
@@ -213,40 +218,6 @@ def _repeats_the_header(cells: pl.DataFrame) -> pl.Series:
         if repeats.any() and not column.name.startswith("column_"):
             repeats &= column.str.strip_chars(" \t\ufeff").eq_missing(column.name)
     return repeats & any(not name.startswith("column_") for name in cells.columns)
-
-
-def _summary_rows(cells: pl.DataFrame) -> int:
-    """How many rows at the end call themselves a total or a mean of those above, and show it."""
-    for count in range(min(_MOST_SUMMARY_ROWS, cells.height - 2), 0, -1):
-        above = cells.head(-count)
-        if all(_sums_up(above, cells.slice(at, 1)) for at in range(above.height, cells.height)):
-            return count
-    return 0
-
-
-def _sums_up(above: pl.DataFrame, row: pl.DataFrame) -> bool:
-    for at, cell in enumerate(row.row(0)):
-        word = cell.strip() if isinstance(cell, str) else ""
-        is_total = bool(_TOTAL.fullmatch(word))
-        # Among ratings, "Average" is one more rating.
-        if is_total or (_MEAN.fullmatch(word) and not (as_text(above[:, at]) == word).any()):
-            # Below the rows' numbers, such a word can be nothing else.
-            return as_numbers(above[:, at]).drop_nulls().n_unique() == above.height or any(
-                _is_summary(as_numbers(own, mark)[0], as_numbers(column, mark), is_total)
-                for column, own in zip(above, row, strict=True)
-                for mark in ".,"
-            )
-    return False
-
-
-def _is_summary(value: float | None, numbers: pl.Series, is_total: bool) -> bool:
-    if not value or (numbers != 0).sum() < 2:
-        return False
-    if is_total:
-        return math.isclose(value, numbers.sum(), rel_tol=1e-3)
-    return numbers.n_unique() > 2 and math.isclose(
-        value, numbers.sum() / numbers.count(), rel_tol=5e-3
-    )
 
 
 def _empty_rows(cells: pl.DataFrame) -> pl.Series:

@@ -69,15 +69,34 @@ def read_long(
     text: Text, name: str, form: TableFormat, names: list[str], streaming: Streaming, is_known: bool
 ) -> LongText | None:
     """One pass, which checks every line and draws the sample. None if the text is not regular."""
-    spans, sizes, sample, header_line, stride = [], [], [], b"", 0
+    spans: list[_Span] = []
+    sizes: list[int] = []
+    sample, header_line, stride = [], b"", 0
     skipped = Counter[str]()
+
+    def so_far(cells: pl.DataFrame) -> LongText:
+        notes = skipped_notes(skipped)
+        return LongText(
+            name,
+            cells,
+            form,
+            notes,
+            batch_sizes=sizes,
+            text=text,
+            header_line=header_line,
+            spans=spans,
+        )
+
+    blank = pl.DataFrame(schema=dict.fromkeys(names, pl.String))
     for start, lines in _whole_lines(text, streaming.batch_bytes):
         has_header = form.header and not start
         table = read_regular(Text(lines), name, replace(form, header=has_header), names)
         if table is None:
             return None
         header_line = header_line or table.header_line
-        found = {} if is_known else no_records(table.cells, has_header, is_last=False)
+        is_last = not text.read(start + len(lines), start + len(lines) + 4096).strip()
+        earlier = (lambda: (each.cells for each in so_far(blank).batches())) if spans else None
+        found = {} if is_known else no_records(table.cells, has_header, is_last, earlier)
         skipped.update({kind: len(rows) for kind, rows in found.items()})
         gone = np.unique(np.concatenate([np.empty(0, np.intp), *found.values()]))
         kept = np.delete(np.arange(len(table)), gone)
@@ -88,17 +107,7 @@ def read_long(
             sample.append(parse_cells(some, str(form.separator), dict.fromkeys(names, pl.String)))
             spans.append(_Span(start + len(table.header_line), start + len(lines), gone))
             sizes.append(len(kept))
-    cells = stacked([pl.DataFrame(schema=dict.fromkeys(names, pl.String)), *sample]).rechunk()
-    return LongText(
-        name,
-        cells,
-        form,
-        skipped_notes(skipped),
-        batch_sizes=sizes,
-        text=text,
-        header_line=header_line,
-        spans=spans,
-    )
+    return so_far(stacked([blank, *sample]).rechunk())
 
 
 def _whole_lines(text: Text, size: int) -> Iterator[tuple[int, bytes]]:
@@ -113,6 +122,10 @@ def _whole_lines(text: Text, size: int) -> Iterator[tuple[int, bytes]]:
             end = int(np.flatnonzero(is_end).max(initial=-1)) + 1
         if not end and start + reach < len(text) and reach < max(16 * size, 1 << 26):
             reach *= 2
+            continue
+        # The last rows come together, since they may be totals.
+        if start + reach < len(text) < start + reach + min(size, 1 << 16):
+            reach = len(text) - start
             continue
         yield start, piece[:end] or piece
         start, reach = start + (end or len(piece)), size

@@ -1,5 +1,7 @@
 """Parquet: one file, or a folder of them as Spark, Dask and Arrow write it."""
 
+import base64
+import binascii
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,12 +19,14 @@ from polars.io.plugins import register_io_source
 from unseen.core.arrays import Ints
 from unseen.core.errors import UnseenError, first_line
 from unseen.tables.formats.frames import PANDAS_INDEX
-from unseen.tables.formats.series import supported
-from unseen.tables.streaming import Streamed, Streaming
+from unseen.tables.formats.series import is_categorical, supported
+from unseen.tables.streaming import WHEN_LARGE, Streamed, Streaming
 from unseen.tables.table import Encoded, Table, column_names, stacked
 
 SUFFIXES = (".parquet", ".parq", ".pq")
-_ROWS_WEIGHED = 1000
+_ROWS_WEIGHED, _MOST_DIGITS = 1000, 38
+# A text of six letters in Arrow's note of its types, which is a FlatBuffer.
+_ARROWS_TYPES, _ODD_ZONE = "ARROW:schema", re.compile(rb"\x06\0\0\0([+-]\d\d:(?!00)\d\d)\0")
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _NANOSECONDS, _SPARKS_TYPES = pl.Datetime("ns"), "org.apache.spark.sql.parquet.row.metadata"
 
@@ -157,6 +161,9 @@ def _long(
     return LongParquet(
         name,
         pl.DataFrame(),
+        categorical=tuple(
+            column_names(head.columns)[at] for at, c in enumerate(head) if is_categorical(c)
+        ),
         batch_sizes=sizes,
         folder=folder,
         files=paths,
@@ -168,14 +175,20 @@ def _long(
 def _table(stored: pl.DataFrame, name: str) -> ParquetTable:
     stored.columns = column_names(stored.columns)
     cells = pl.DataFrame([supported(column) for column in stored.drop(PANDAS_INDEX)])
-    return ParquetTable(name, cells, stored=stored)
+    categorical = tuple(each.name for each in stored if is_categorical(each))
+    return ParquetTable(name, cells, categorical=categorical, stored=stored)
 
 
 @contextmanager
 def _readable(name: str) -> Iterator[None]:
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+    except (
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        OSError,
+        binascii.Error,
+    ) as error:
         raise UnseenError(
             "unreadable", f"cannot read {name} ({first_line(error)}). Save the file again."
         ) from error
@@ -204,17 +217,37 @@ def _together(shards: list[pl.DataFrame]) -> pl.DataFrame:
 
 
 def _scan(source: bytes | Path) -> pl.LazyFrame:
+    metadata = pl.read_parquet_metadata(source)
+    if zone := _ODD_ZONE.search(base64.b64decode(metadata.get(_ARROWS_TYPES, ""))):
+        source = _without_arrows_types(source, zone[1].decode())
     scan = partial(pl.scan_parquet, source, glob=False, hive_partitioning=False)
     types = dict((plain := scan()).collect_schema())
+    for name, kind in types.items():
+        if isinstance(kind, pl.Decimal) and (kind.precision or 0) > _MOST_DIGITS:
+            raise UnseenError(
+                "unreadable",
+                f'"{name}" holds decimals of {kind.precision} digits, and {_MOST_DIGITS} is the '
+                "most. Save it as a double, as text, or with fewer digits.",
+            )
     if _NANOSECONDS not in types.values():
         return plain
     # Spark stores microseconds as INT96, which Polars reads as nanoseconds: only from 1677 to 2262.
-    metadata = pl.read_parquet_metadata(source)
-    sparks = "" if "ARROW:schema" in metadata else metadata.get(_SPARKS_TYPES, "")
+    sparks = "" if _ARROWS_TYPES in metadata else metadata.get(_SPARKS_TYPES, "")
     for name, kind in types.items():
         if kind == _NANOSECONDS and f'"name":"{name}","type":"timestamp"' in sparks:
             types[name] = pl.Datetime("us")
     return scan(schema=types)
+
+
+def _without_arrows_types(source: bytes | Path, zone: str) -> bytes:
+    """Polars panics on a zone such as +05:30. Only Arrow's note has it; the moments are in UTC."""
+    if isinstance(source, Path) and source.stat().st_size > WHEN_LARGE.from_bytes:
+        raise UnseenError(
+            "unreadable", f"{source.name} has times in the zone {zone}. Save them in UTC."
+        )
+    content = source if isinstance(source, bytes) else source.read_bytes()
+    before, key, after = content.rpartition(_ARROWS_TYPES.encode())
+    return before + key.lower() + after
 
 
 def _in_folder(file: Path, folder: Path) -> pl.LazyFrame:

@@ -102,11 +102,25 @@ def _parse_numbers(
                 dotted=cells.contains(".", literal=True),
                 thousands=cells.contains(_THOUSANDS),
                 plain=cells.contains(_PLAIN_NUMBER),
+                padded=cells.contains(r"\.[0-9]*[1-9]0+$"),
+                places=cells.extract(r"\.([0-9]+)$").str.len_bytes(),
             )
         )
-        plain = dict(signs.group_by("name").agg(pl.col("plain").all() & ~are_thousands).rows())
-        schema = {name: pl.Float64 if plain.get(name) else pl.String for name in as_text}
-        return parse_cells(text.source, separator, schema, header)
+        # 1.10 beside 1.1 may be another label.
+        are_uneven = pl.col("padded").any() & (pl.col("places").drop_nulls().n_unique() > 1)
+        is_plain = pl.col("plain").all() & ~are_thousands & ~are_uneven
+        found = signs.group_by("name").agg(is_plain, dotted > 0)
+        plain = {*found.filter("plain")["name"]}
+        schema = {name: pl.Float64 if name in plain else pl.String for name in as_text}
+        parsed = parse_cells(text.source, separator, schema, header)
+        # Small whole numbers may go on as thousands, such as 2.469.
+        whole = parsed.select(
+            pl.selectors.by_name(found.filter("plain", ~pl.col("dotted"))["name"])
+        )
+        if later := [each.name for each in whole if (each != each.floor()).any()]:
+            written = parse_cells(text.source, separator, as_text, header, later)
+            return parsed.with_columns(written.get_columns())
+        return parsed
     except pl.exceptions.ComputeError:
         return None
 

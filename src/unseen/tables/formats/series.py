@@ -41,6 +41,12 @@ def as_series(values: Any) -> pl.Series:
     return supported(converted(lambda: pl.Series(items, strict=False), "the column"))
 
 
+def is_categorical(values: Any) -> bool:
+    """Whether a pandas, Polars or Arrow column is declared to hold categories."""
+    kind = str(getattr(values, "dtype", None) or getattr(values, "type", "")).lower()
+    return kind.startswith(("categor", "enum", "dictionary"))
+
+
 def lossless(items: Any) -> Any:
     """As text, if Polars would make gaps of numbers that its widest type cannot hold, or panic."""
     return items if not isinstance(items, list | tuple) or _fit_one_type(items) else _spelled(items)

@@ -1,14 +1,18 @@
 """Excel and OpenDocument workbooks. Each cell keeps its type, and text never becomes a formula."""
 
+import contextlib
 import datetime as dt
 import io
+import re
+import warnings
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from itertools import compress, zip_longest
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 import polars as pl
@@ -68,7 +72,31 @@ def read_workbook(content: bytes, name: str, expected: set[str], reading: Readin
     notes += [f"Skipped {counted(top.start, 'row')} above the table."] if top.start else []
     form, body = TableFormat(WORKBOOK, header=top.has_header, sheet=sheet), rows[len(header) :]
     table = SheetTable(name, _cells(body, names), form, (*notes, *top.notes), top=header, rows=body)
-    return only_records(table)
+    shown = _percent_columns(content, sheet, top.start + len(header))
+    percents = (name for at, name in enumerate(names, margin) if at in shown)
+    return only_records(replace(table, percents=tuple(percents)))
+
+
+def _percent_columns(content: bytes, sheet: str, first_row: int) -> set[int]:
+    """The positions of those that an .xlsx shows as per cent. Calamine reads no formats."""
+    with contextlib.suppress(BadZipFile, KeyError), ZipFile(io.BytesIO(content)) as archive:
+        if re.search(rb'numFmtId="(9|10)"|formatCode="[^"]*%', archive.read("xl/styles.xml")):
+            return _shown_as_percent(content, sheet, first_row)
+    return set()
+
+
+def _shown_as_percent(content: bytes, sheet: str, first_row: int) -> set[int]:
+    from openpyxl import load_workbook
+
+    votes = Counter[int]()
+    with warnings.catch_warnings(action="ignore"):
+        book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        for row in book[sheet].iter_rows(first_row + 1, first_row + HEAD_ROWS):
+            for at, cell in enumerate(row):
+                if type(cell.value) in (int, float):
+                    # A sign in quotes or after a backslash is only text, and scales nothing.
+                    votes[at] += 1 if "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format) else -1
+    return {*+votes}
 
 
 def read_known_workbook(

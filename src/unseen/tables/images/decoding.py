@@ -2,6 +2,8 @@
 
 import contextlib
 import io
+import warnings
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +22,8 @@ SUFFIXES = (
 # Pillow would hand some other formats, such as EPS, to outside programs.
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "PPM")
 _PHOTOMETRIC = 262
+_MAY_BE_DEEP = (".png", ".tif", ".tiff", ".pgm", ".ppm")
+_FULL_SCALES = (1, *(2**bits - 1 for bits in (8, 10, 12, 14, 16)))
 
 
 class Unreadable(Exception):
@@ -37,7 +41,23 @@ def content_of(file: Path | None) -> bytes:
         raise Unreadable("cannot be opened") from error
 
 
-def decoded(content: bytes, side: int) -> tuple[Image, int]:
+def white_level(files: Iterable[Path | None]) -> float | None:
+    """One for all pictures of more than 8 bits, so that a dim one stays dimmer than the others."""
+    from PIL import Image
+
+    peak = None
+    for file in filter(None, files):
+        # What cannot be read is named when the pictures are opened.
+        with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
+            if file.suffix.lower() in _MAY_BE_DEEP:
+                with Image.open(file, formats=_FORMATS) as picture:
+                    if picture.mode[0] in "IF" and picture.width * picture.height <= MOST_PIXELS:
+                        peak = max(peak or 0, float(_levels(picture)[0].max()))
+    # Scanners and cameras fill 10, 12 or 14 of the 16 bits.
+    return peak and next((level for level in _FULL_SCALES if peak <= level), peak)
+
+
+def decoded(content: bytes, side: int, white: float | None = None) -> tuple[Image, int]:
     """The picture, perhaps shrunk to no less than `side`; and the shorter side that it had."""
     from PIL import Image, ImageOps
 
@@ -52,7 +72,7 @@ def decoded(content: bytes, side: int) -> tuple[Image, int]:
         # Damaged EXIF leaves the pixels whole.
         with contextlib.suppress(Exception):
             ImageOps.exif_transpose(picture, in_place=True)
-        return _in_colour(picture), shorter
+        return _in_colour(picture, white), shorter
     except Image.DecompressionBombError:
         raise too_large from None
     except Unreadable:
@@ -62,12 +82,12 @@ def decoded(content: bytes, side: int) -> tuple[Image, int]:
         raise Unreadable("damaged, or no image") from error
 
 
-def _in_colour(picture: Image) -> Image:
+def _in_colour(picture: Image, white: float | None) -> Image:
     from PIL import Image
 
     if picture.mode[0] in "IF":
         # convert would clip these at 255, and leave most scans white.
-        picture = Image.fromarray(_in_eight_bits(picture))
+        picture = Image.fromarray(_in_eight_bits(picture, white))
     if picture.has_transparency_data:
         paper = Image.new("RGBA", picture.size, "white")
         picture = Image.alpha_composite(paper, picture.convert("RGBA"))
@@ -75,12 +95,19 @@ def _in_colour(picture: Image) -> Image:
     return picture if picture.mode == "RGB" else picture.convert("RGB")
 
 
-def _in_eight_bits(picture: Image) -> Array:
+def _levels(picture: Image) -> tuple[Array, Array]:
+    """From 0 up, and which pixels are transparent."""
     levels = np.nan_to_num(np.asarray(picture, np.float32), posinf=0, neginf=0)
     is_clear = levels == picture.info.get("transparency", np.nan)
     levels[is_clear] = 0
     levels -= levels.min(initial=0)
-    grey: Array = (levels * (255 / (levels.max() or 1))).round().astype(np.uint8)
+    return levels, is_clear
+
+
+def _in_eight_bits(picture: Image, white: float | None) -> Array:
+    levels, is_clear = _levels(picture)
+    scaled = levels * (255 / (white or levels.max() or 1))
+    grey: Array = scaled.clip(max=255).round().astype(np.uint8)
     # Pillow inverts a TIFF in which 0 is white only up to 8 bits.
     if getattr(picture, "tag_v2", {}).get(_PHOTOMETRIC) == 0:
         grey = 255 - grey

@@ -44,7 +44,10 @@ class Pictures:
 
 
 def open_pictures(
-    files: Sequence[Path | None], embedding: str | None, known: Mapping[str, Array] | None = None
+    files: Sequence[Path | None],
+    embedding: str | None,
+    known: Mapping[str, Array] | None = None,
+    white: float | None = None,
 ) -> Pictures:
     """`known` has the features that need not be computed again, by digest."""
     model, distinct = network(embedding) if embedding else None, list(dict.fromkeys(files))
@@ -57,7 +60,7 @@ def open_pictures(
         warnings.simplefilter("ignore")
         progress.expect(len(distinct))
         try:
-            for batch in pool.map(partial(_batch, model, known or {}), batches):
+            for batch in pool.map(partial(_batch, model, known or {}, white), batches):
                 opened += batch
                 progress.step(len(batch))
         finally:
@@ -71,9 +74,12 @@ def open_pictures(
 
 
 def _batch(
-    model: Network | None, known: Mapping[str, Array], files: Sequence[Path | None]
+    model: Network | None,
+    known: Mapping[str, Array],
+    white: float | None,
+    files: Sequence[Path | None],
 ) -> list[dict[str, Any]]:
-    opened = [_opened(file, model, known) for file in files]
+    opened = [_opened(file, model, known, white) for file in files]
     if new := [each for each in opened if "input" in each]:
         inputs = [each.pop("input") for each in new]
         found = model.features(inputs) if model else features.plain_features(np.stack(inputs))
@@ -82,10 +88,12 @@ def _batch(
     return opened
 
 
-def _opened(file: Path | None, model: Network | None, known: Mapping[str, Array]) -> dict[str, Any]:
+def _opened(
+    file: Path | None, model: Network | None, known: Mapping[str, Array], white: float | None
+) -> dict[str, Any]:
     try:
         content = content_of(file)
-        picture, shorter_side = decoded(content, model.side if model else 2 * features.SIDE)
+        picture, shorter_side = decoded(content, model.side if model else 2 * features.SIDE, white)
     except Unreadable as fault:
         return {"fault": str(fault)}
     digest, square = f"#{xxhash.xxh3_128_hexdigest(content)}", squared(picture, features.SIDE)
