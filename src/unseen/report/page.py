@@ -21,6 +21,18 @@ _OPTION = re.compile(r"(?<= )--[a-z-]{2,12}\b")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)")
 # GitHub makes links of these, and notifies whoever is named.
 _LINKING = re.compile(r"[@#](?=\w)|:(?=//|\w+:)|(?<=www)\.")
+# How a report begins and ends, in this release and the earlier ones.
+_REPORT = re.compile(
+    r'<!doctype html>\n.*<link rel="icon" href="data:,">\n<title>[^<]*: report</title>.*'
+    r"How do I repeat it\?.*</section>\n</main>\n</body>\n</html>\s*"
+    r"|### (?!.*\n#).*\*\*Checks\.\*\* .* Fingerprint: `\w*`\.\n\n</details>\s*",
+    re.DOTALL,
+)
+
+
+def is_report(text: str) -> bool:
+    """Whether it is a report of ours, with nothing put around it."""
+    return bool(_REPORT.fullmatch(text))
 
 
 def page(view: View, evidence: Evidence | None) -> str:

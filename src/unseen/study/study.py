@@ -14,6 +14,7 @@ from unseen.core.errors import UnseenError
 from unseen.core.estimate import Estimate
 from unseen.core.finding import Finding
 from unseen.core.manifest import Manifest
+from unseen.core.paths import local_path
 from unseen.core.progress import waiting
 from unseen.core.results import CandidateResult
 from unseen.core.roles import Roles
@@ -305,7 +306,7 @@ class Study:
             self.report()
 
     def _output(self, out: PathLike, data: Any = None) -> Path:
-        target = Path(out).expanduser()
+        target = local_path(out)
         source = Path(data).expanduser() if isinstance(data, str | os.PathLike) else None
         if source and target.exists() and source.exists() and target.samefile(source):
             raise UnseenError("cannot-write", f"{out} is the input. Choose another --out.")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from unseen.core.errors import UnseenError
+from unseen.core.paths import local_path
 from unseen.core.progress import waiting
 from unseen.core.schema import Reading
 from unseen.store.base import Store
@@ -156,11 +157,11 @@ def _store(data: Any, out: PathLike | None, given: dict[str, Any]) -> Store:
         out = tempfile.mkdtemp(prefix="unseen-")
         atexit.register(shutil.rmtree, out, ignore_errors=True)
     if not is_path(data):
-        return MemoryStore() if out is None else FolderStore(Path(out).expanduser())
+        return MemoryStore() if out is None else FolderStore(local_path(out))
     source = Path(data).expanduser()
     name = Path(os.path.normpath(source.absolute())).name
     default = f"{Path(name.removesuffix('.gz')).stem}.study"
-    store = FolderStore(Path(default if out is None else out).expanduser())
+    store = FolderStore(Path(default) if out is None else local_path(out))
     _check_is_not_the_studys(store, [source])
     return store
 

@@ -1,9 +1,11 @@
 """A table out to a file that the user names."""
 
+import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -26,8 +28,7 @@ def write_table(frame: pl.DataFrame, path: Path, like: TableFormat, decimal_comm
     if suffix == ".parquet":
         write_whole(path, frame.write_parquet)
     elif suffix == WORKBOOK:
-        book = workbook_of(chain([frame.columns], frame.iter_rows()))
-        write_whole(path, lambda draft: draft.write_bytes(book))
+        write_workbook(frame.columns, frame.select(map(_for_a_workbook, frame)).iter_rows(), path)
     elif suffix in JSON_LINES:
         spelled = frame.with_columns(map(supported, frame.select(pl.selectors.binary())))
         write_whole(path, spelled.write_ndjson)
@@ -41,6 +42,31 @@ def write_table(frame: pl.DataFrame, path: Path, like: TableFormat, decimal_comm
         except UnicodeEncodeError:
             content = text.encode("utf-8-sig")
         write_whole(path, lambda draft: draft.write_bytes(content))
+
+
+def write_workbook(names: Sequence[str], rows: Iterable[Iterable[Any]], path: Path) -> None:
+    book = workbook_of(chain([names], rows))
+    write_whole(path, lambda draft: draft.write_bytes(book))
+
+
+def _for_a_workbook(cells: pl.Series) -> pl.Series:
+    """A workbook has no time zones, nothing finer than a millisecond, and no nested values."""
+    if isinstance(cells.dtype, pl.Datetime | pl.Time):
+        is_exact = not (cells.dt.nanosecond() % 1_000_000 != 0).any()
+        has_zone = getattr(cells.dtype, "time_zone", None)
+        return cells if is_exact and not has_zone else cells.dt.to_string("iso")
+    return supported(cells) if cells.dtype.is_nested() or cells.dtype == pl.Binary else cells
+
+
+def check_replaceable(path: Path, is_ours: Callable[[], bool], what: str) -> None:
+    """Of files that hold anything, only those that unseen wrote may be replaced."""
+    with contextlib.suppress(UnseenError, OSError):
+        if not path.is_file() or not path.stat().st_size or is_ours():
+            return
+    raise UnseenError(
+        "cannot-write",
+        f"{path} exists, and holds {what}. Remove it, or choose another --out.",
+    )
 
 
 def write_whole(path: Path, write: Callable[[Path], object]) -> None:

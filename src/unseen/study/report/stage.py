@@ -6,11 +6,11 @@ from tempfile import mkdtemp
 
 from unseen.core.errors import UnseenError, one_of
 from unseen.core.progress import waiting
-from unseen.report.page import markdown, page
+from unseen.report.page import is_report, markdown, page
 from unseen.report.view import View
 from unseen.store.base import REPORT, Store
 from unseen.study.report.evidence import evidence_of
-from unseen.tables.writing import write_whole
+from unseen.tables.writing import check_replaceable, write_whole
 
 _SUFFIXES = {"html": (".html", ".htm"), "markdown": (".md", ".markdown", ".txt", "")}
 
@@ -25,6 +25,9 @@ def write_report(
         raise UnseenError(
             "cannot-write", f"the report is {form}. End {out} in {_SUFFIXES[form][0]}."
         )
+    if out:
+        fault = "no report, or more than a report"
+        check_replaceable(out, lambda: is_report(out.read_text("utf-8", "replace")), fault)
 
     def content(view: View) -> bytes:
         with waiting("Drawing the report"):

@@ -33,6 +33,8 @@ _DATE_FORMATS = {
     dt.time: "hh:mm:ss",
     dt.timedelta: "[h]:mm:ss",
 }
+# With today's date in it, the same rows would be another file each time.
+_CREATED = dt.datetime(2000, 1, 1)
 # Excel itself stores the newer ones, such as #SPILL!, as #VALUE!.
 _ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!")
 
@@ -117,9 +119,9 @@ def _is_before_the_calendar(cell: object) -> bool:
 
 
 def _fits_a_double(cell: object) -> bool:
-    """A long id stays text, also where a double happens to equal it."""
+    """A long id stays text, since a spreadsheet keeps 15 of its digits."""
     if isinstance(cell, int | Decimal):
-        return -(2**53) < cell < 2**53 and Decimal(repr(float(cell))) == cell
+        return -(10**15) < cell < 10**15 and Decimal(repr(float(cell))) == cell
     return isinstance(cell, float) and bool(np.isfinite(cell))
 
 
@@ -128,8 +130,7 @@ def workbook_of(rows: Iterable[Iterable[Any]]) -> bytes:
 
     written = io.BytesIO()
     with Workbook(written, {"in_memory": True, "remove_timezone": True}) as book:
-        # With today's date in it, the same rows would be another file each time.
-        book.set_properties({"created": dt.datetime(2000, 1, 1)})
+        book.set_properties({"created": _CREATED})
         sheet = book.add_worksheet()
         formats = {kind: book.add_format({"num_format": f}) for kind, f in _DATE_FORMATS.items()}
         for at, row in enumerate(rows):
@@ -152,6 +153,15 @@ def workbook_of(rows: Iterable[Iterable[Any]]) -> bytes:
                         f"row {at + 1:,} is past what a workbook can hold. Use .csv or .parquet.",
                     )
     return written.getvalue()
+
+
+def is_as_written(content: bytes) -> bool:
+    """Whether `workbook_of` made it. A program that saves it again records the date of that."""
+    with contextlib.suppress(BadZipFile, KeyError), ZipFile(io.BytesIO(content)) as archive:
+        sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/sheet")]
+        stamp = f">{_CREATED.isoformat()}Z</dcterms:modified>".encode()
+        return len(sheets) == 1 and stamp in archive.read("docProps/core.xml")
+    return False
 
 
 class _InFull(float):
