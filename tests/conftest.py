@@ -15,6 +15,7 @@ from unseen import SearchCV
 from unseen.cli import exit_status
 from unseen.store import memory
 from unseen.study.engines.session import spark_session
+from unseen.study.split import forms
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -44,6 +45,7 @@ def fresh_start(tmp_path, monkeypatch):
     """Each test has its own working directory, and no looks from an earlier one."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(memory, "_SHARED", {})
+    monkeypatch.setattr(forms, "_FORMS", [])
 
 
 def need(found, what):

@@ -4,7 +4,13 @@ import math
 
 import numpy as np
 
-from unseen.checks.names import names_a_being, names_a_rank, names_a_time, names_an_id
+from unseen.checks.names import (
+    names_a_being,
+    names_a_quantity,
+    names_a_rank,
+    names_a_time,
+    names_an_id,
+)
 from unseen.checks.sample import Sample, Variable
 from unseen.core.roles import A_ROW_NUMBER, AN_ID
 
@@ -59,6 +65,8 @@ def _kind_of_id(variable: Variable, sample: Sample) -> str | None:
     density = sample.total / (np.ptp(known) + 1)
     if density > 0.9 or (density > 0.2 and len(known) > 50 and (np.diff(known) > 0).all()):
         return A_ROW_NUMBER
+    if names_a_quantity(name) and not is_named:
+        return None
     # Chance would have repeated some of so many numbers, unless they were chosen not to repeat.
     are_chosen = (
         len(variable.counts) == len(known) and density * len(known) ** 2 > 16 * sample.total

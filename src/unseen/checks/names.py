@@ -23,6 +23,12 @@ _BEINGS = {
     *("customer", "client", "member", "account", "student", "employee", "player", "driver"),
     *("speaker", "author", "household", "animal", "mouse", "device", "machine", "session"),
 }
+_JOINED = re.compile(rf"\b({'|'.join(_BEINGS)})(id|no|nr|num|number)\b")
+_QUANTITIES = {
+    *("km", "kms", "miles", "mileage", "distance", "length", "area", "volume", "weight", "size"),
+    *("price", "cost", "amount", "income", "salary", "revenue", "sales", "balance", "population"),
+    *("total", "count", "duration", "seconds", "bytes", "usd", "eur"),
+}
 _KINDS = {
     *("zip", "zipcode", "postcode", "postal", "city", "region", "state", "district", "category"),
     *(
@@ -56,7 +62,7 @@ CALENDAR = {
 
 def words(name: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
-    return re.findall(r"[^\W\d_]+", re.sub(rf"\b({'|'.join(_BEINGS)})id\b", r"\1 id", spaced))
+    return re.findall(r"[^\W\d_]+", _JOINED.sub(r"\1 \2", spaced))
 
 
 def names_an_id(name: str) -> bool:
@@ -74,6 +80,10 @@ def names_a_being(name: str) -> bool:
 def numbers_a_being(name: str) -> bool:
     """As customer_id and subject# do; a plain device or account may hold kinds."""
     return names_a_being(name) and ("#" in name or bool(_NUMBERING & {*words(name)}))
+
+
+def names_a_quantity(name: str) -> bool:
+    return bool(_QUANTITIES & set(words(name)))
 
 
 def names_a_kind(name: str) -> bool:

@@ -9,7 +9,7 @@ import click
 
 from unseen.cli import options
 from unseen.cli.output import print_json, print_screen, print_study, print_text
-from unseen.core.errors import SealError, counted
+from unseen.core.errors import counted
 
 
 class InOrder(click.Group):
@@ -56,15 +56,11 @@ def run(
     Example: unseen run houses.csv --target price
     """
     from unseen.study.split.options import given_options
-    from unseen.study.verbs import selected, test_and_report
+    from unseen.study.verbs import run_study
 
-    search, refusal = options.search_of(given), None
+    search = options.search_of(given)
     with _results_only():
-        study = selected(data, given_options(target, given), out, search)
-        try:
-            test_and_report(study, again)
-        except SealError as error:
-            refusal = error
+        study, refusal = run_study(data, given_options(target, given), out, search, again)
     return print_study(study, as_json, fail_on, refusal)
 
 
@@ -120,11 +116,11 @@ def select(
     \b
     Example: unseen select houses.study --model tree --model forest --metric mse
     """
-    from unseen.study.study import load
+    from unseen.study.study import load, own_results
 
-    with _results_only():
-        files = [Path(name) for name in predictions]
-        opened = load(study).select(predictions=files, **options.search_of(given))
+    opened, files = load(study), [Path(name) for name in predictions]
+    with _results_only(), own_results(opened):
+        opened.select(predictions=files, **options.search_of(given))
     return print_study(opened, as_json, fail_on)
 
 
@@ -149,10 +145,10 @@ def evaluate(
     \b
     Example: unseen evaluate houses.study
     """
-    from unseen.study.study import load
+    from unseen.study.study import load, own_results
 
     opened = load(study, trust=trust)
-    with _results_only():
+    with _results_only(), own_results(opened):
         opened.evaluate(predictions, again=again, threshold=threshold)
     return print_study(opened, as_json, fail_on, all_metrics=True)
 

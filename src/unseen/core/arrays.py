@@ -163,6 +163,12 @@ def lookup(ordered: Hashes, wanted: Hashes) -> Ints:
     return found
 
 
+def positions_of(wanted: Hashes, among: Hashes) -> Ints:
+    """Like `lookup`, among hashes in any order."""
+    order = np.argsort(among)
+    return np.asarray(np.append(order, -1)[lookup(among[order], wanted)])
+
+
 def rank_in_runs(ordered: Array) -> Ints:
     """0, 1, 2 ... along each run of equal values."""
     positions = np.arange(len(ordered))

@@ -26,9 +26,14 @@ class SealError(UnseenError):
 
 def listed(names: Iterable[object], most: int = 6) -> str:
     """Quote the first few names, and count the others."""
-    quoted = [f'"{str(name)[:60]}"' for name in names]
+    quoted = [f'"{_shortened(str(name))}"' for name in names]
     hidden = len(quoted) - most
     return ", ".join(quoted[:most]) + (f" and {hidden:,} more" if hidden > 0 else "")
+
+
+def _shortened(name: str) -> str:
+    """Long names often differ only at their end."""
+    return name if len(name) <= 60 else f"{name[:42]}...{name[-15:]}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -72,7 +72,8 @@ class Manifest:
     def model_findings(self) -> tuple[Finding, ...]:
         evaluation, upgrade = self.evaluation, self.selection and self.selection.upgrade
         refitted = (upgrade.finding(evaluation.look if evaluation else None),) if upgrade else ()
-        return refitted + (evaluation.findings if evaluation else ())
+        of_stages = (stage.findings for stage in (self.selection, evaluation) if stage)
+        return sum(of_stages, refitted)
 
     @property
     def tested_an_earlier_model(self) -> bool:

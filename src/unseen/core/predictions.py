@@ -13,6 +13,11 @@ from unseen.core.arrays import Array, Floats, Ints
 _ROUNDING = 1e-7
 
 
+def reweighed(probabilities: Floats, factors: Floats) -> Floats:
+    weighed = probabilities * factors
+    return weighed / weighed.sum(axis=1, keepdims=True)
+
+
 class Rowwise:
     """For a dataclass whose array fields all have one entry a row."""
 
@@ -31,6 +36,18 @@ class Predictions(Rowwise):
     values: Array
     scores: Floats | None = None
     are_probabilities: bool = True
+
+    def as_certain(self, classes: int) -> Predictions:
+        """With a probability of 1 for each predicted label."""
+        is_coded = self.values.ndim == 1
+        scores = self.values[:, None] == np.arange(classes) if is_coded else self.values
+        return Predictions(self.values, scores.astype(float))
+
+    def reweighed(self, factors: Sequence[float]) -> Predictions:
+        """The same labels, with each class's odds multiplied by its factor."""
+        if self.scores is None or not factors:
+            return self
+        return Predictions(self.values, reweighed(self.scores, np.array(factors)))
 
     def change_from(self, earlier: Predictions) -> float:
         """The largest difference in a score, or else in a value; 0 if it is only rounding."""

@@ -16,6 +16,7 @@ class CandidateResult:
     """One model with one choice of settings. `source` says where the model came from.
 
     `difference` is its validation score less the winner's. `complexity` is 0 for the simplest.
+    `class_factors` undo in its probabilities what balancing did to the classes' shares.
     """
 
     id: str
@@ -32,6 +33,7 @@ class CandidateResult:
     close_to_best: bool | None = None
     threshold: float | None = None
     complexity: int = 0
+    class_factors: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class Selection:
     `walk_forward` has the winner's score in each period, when fitted on those before it.
     `random_split` is what ignoring groups, time and copies would have claimed. `importance` is
     the score that shuffling a feature costs, and `asked` has the options that were given.
+    `metric_given` says what a metric function was called with.
     """
 
     metric: str
@@ -74,6 +77,8 @@ class Selection:
     importance: dict[str, float] = field(default_factory=dict)
     asked: dict[str, Any] = field(default_factory=dict)
     upgrade: Upgrade | None = None
+    metric_given: str | None = None
+    findings: tuple[Finding, ...] = ()
 
     @property
     def best(self) -> CandidateResult:

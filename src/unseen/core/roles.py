@@ -18,6 +18,7 @@ class Roles:
     start of its column's values, and one with a `pattern` is that pattern's match in the name of
     an image's file. A `block` is so many neighbouring rows that stay together.
     `inferred` names the roles that nobody gave, and `kept` the columns that inference leaves alone.
+    `revealing` columns are no features anyway, and would give the target away.
     """
 
     target: tuple[str, ...] = ()
@@ -35,6 +36,7 @@ class Roles:
     inferred: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
     pattern: str | None = None
+    revealing: tuple[str, ...] = ()
 
     @property
     def key(self) -> str | None:
@@ -52,7 +54,8 @@ class Roles:
     @property
     def withheld(self) -> tuple[str, ...]:
         """The columns that the test inputs lack."""
-        return (*self.target, *(name for name, why in self.dropped.items() if why == RESTATES))
+        leaks = (name for name, why in self.dropped.items() if why == RESTATES)
+        return (*self.target, *leaks, *self.revealing)
 
     def without(self, reasons: dict[str, str]) -> Roles:
         """With these features dropped, unless that would leave none."""

@@ -8,6 +8,8 @@ from sklearn.pipeline import Pipeline
 
 from unseen.core.arrays import Ints
 from unseen.core.errors import UnseenError, first_line
+from unseen.core.results import CandidateResult
+from unseen.fitting.balanced import ForPopulation
 from unseen.fitting.dataset import Dataset
 from unseen.fitting.estimators import quietly
 from unseen.fitting.inside import Inside
@@ -22,7 +24,7 @@ def fit_final(
     reader: ReadColumns,
     data: Dataset,
     rows: Ints,
-    threshold: float | None,
+    result: CandidateResult,
     jobs: int = 1,
 ) -> Pipeline:
     """Fit a copy of the steps on these rows, just as the loop does on a fold."""
@@ -51,7 +53,10 @@ def fit_final(
             f"the winner could not be fitted on all its rows ({first_line(error)}). "
             "Select again without it.",
         ) from error
-    model, positive = fitted[-1], data.task.scored_code or 0
+    model, positive, threshold = fitted[-1], data.task.scored_code or 0, result.threshold
+    if result.class_factors:
+        labels = range(len(data.classes)) if is_coded else data.classes.tolist()
+        model = ForPopulation.around(model, dict(zip(labels, result.class_factors, strict=True)))
     if is_coded and data.classes.dtype.kind == "f":
         # scikit-learn's threshold takes fractions for no classes either.
         model = WithLabels.around(_with_threshold(model, threshold, positive), data.classes)
@@ -71,7 +76,7 @@ def _with_threshold(fitted: Any, threshold: float | None, positive: Any) -> Any:
 
 def bare_estimator(model: Any, has_threshold: bool) -> Any:
     """The last step of a final model, without what `fit_final` put around it."""
-    while isinstance(model, WithLabels) or has_threshold:
-        has_threshold &= isinstance(model, WithLabels)
+    while (is_ours := isinstance(model, WithLabels | ForPopulation)) or has_threshold:
+        has_threshold &= is_ours
         model = model.estimator
     return model

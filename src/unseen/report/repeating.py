@@ -11,6 +11,7 @@ from unseen.core.roles import DROPPED, NOT_CHOSEN, RESTATES
 from unseen.core.shell import as_typed
 from unseen.report.view import View
 from unseen.report.wording import of_selection, of_split, of_test
+from unseen.report.wording.of_values import printable
 
 _REPEATING = ("target", "group", "time", "stratify", "drop", "keep", "feature", "model")
 
@@ -31,8 +32,19 @@ def command(manifest: Manifest) -> str:
     for name, given in options.items():
         flag = f"--{name.replace('_', '-')}"
         for each in given if name in _REPEATING else [given]:
-            words += [flag] if each is True else [flag, str(each)]
+            words += [flag] if each is True else [flag, _typable(str(each), manifest)]
     return as_typed(*words)
+
+
+def _typable(word: str, manifest: Manifest) -> str:
+    """A column's name is found with spaces for its line breaks, or else by its position."""
+    if printable(word) == word:
+        return word
+    names, spaced = [column.name for column in manifest.data.columns], " ".join(word.split())
+    if word not in names:
+        return word
+    is_found = printable(spaced) == spaced and spaced not in names
+    return spaced if is_found else str(names.index(word) + 1)
 
 
 def caveats(manifest: Manifest) -> str:
@@ -53,7 +65,7 @@ def caveats(manifest: Manifest) -> str:
         said.append("The test score is that of evaluate --predictions.")
     if any(note.startswith("Known rows keep") for note in manifest.notes):
         said.append(
-            "The study has grown since its first split, so only its folder has these parts."
+            "The data has grown or changed since its first split, so a new split has other parts."
         )
     return " ".join(said)
 
@@ -148,7 +160,8 @@ def _of_the_model(view: View) -> Iterator[str]:
             else f"{len(view.looks)} times (this is look {evaluation.look})"
         )
         yield (
-            f"The test set was evaluated {looks}: {of_test.metric_name(metric)} was {score}, "
+            f"In this study the test set was evaluated {looks}: "
+            f"{of_test.metric_name(metric)} was {score}, "
             f"against {figure(evaluation.baseline[metric].value)} for always predicting "
             f"{of_test.baseline(manifest, metric)}."
         )

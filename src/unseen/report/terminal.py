@@ -88,6 +88,7 @@ def _study(view: View, all_metrics: bool) -> Iterator[RenderableType]:
     if selection:
         better = "higher" if selection.higher_is_better else "lower"
         heading = f"{selection.metric} on {of_selection.chosen_on(manifest)}; {better} is better"
+        heading += f"; it was given {selection.metric_given}" if selection.metric_given else ""
         yield from ("", _lines([("Models", heading)]), _candidates(selection))
         yield _lines(list(_about_winner(manifest, selection)))
     if evaluation:

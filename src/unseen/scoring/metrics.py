@@ -1,32 +1,33 @@
 """The metrics by name. A new metric is one row of METRICS."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
-from unseen.core.arrays import Array, Floats
-from unseen.core.errors import UnseenError, first_line, listed, suggestion
+from unseen.core.arrays import Array
+from unseen.core.errors import UnseenError, listed, suggestion
 from unseen.core.predictions import Predictions
 from unseen.core.roles import Task
 from unseen.scoring import labels, probabilities, regression
-from unseen.scoring.measured import Case, Measure, Measured, Undefined
+from unseen.scoring.functions import MetricFunction, Needs, Scorer, probed
+from unseen.scoring.measured import Measure
 
 type Scale = Literal["share", "f1", "loss", "root", "r2", "unknown"]
-type MetricFunction = Callable[..., float]
 
 
 @dataclass(frozen=True)
 class Metric:
-    """`scale` picks the form of the interval. `aliases` are scikit-learn's names for the same."""
+    """`scale` picks the form of the interval. `aliases` are scikit-learn's names for the same.
+
+    Of a user's function, `given` says what it is called with.
+    """
 
     name: str
     measure: Measure
     scale: Scale
     higher_is_better: bool
-    needs: Literal["numbers", "labels", "scores", "probabilities"]
+    needs: Needs
     aliases: tuple[str, ...] = ()
+    given: str | None = None
 
     @property
     def perfect(self) -> float:
@@ -76,10 +77,13 @@ BY_NAME = {
 
 def named_metric(metric: str | MetricFunction) -> Metric | None:
     """The metric of this name, or that this scikit-learn function computes; None for any other."""
-    if type(metric).__module__.startswith("sklearn.metrics"):
-        raise UnseenError(
-            "bad-metric", "a scorer is no metric. Give its name, or the function that it wraps."
+    if scorer := Scorer.of(metric):
+        found = None if scorer.keywords else named_metric(scorer.function)
+        is_same = found and (found.needs_scores, found.higher_is_better) == (
+            scorer.needs != "labels",
+            scorer.higher_is_better,
         )
+        return found if is_same else None
     if callable(metric):
         from_sklearn = str(getattr(metric, "__module__", "")).startswith("sklearn.")
         name = getattr(metric, "__name__", "") if from_sklearn else ""
@@ -93,7 +97,7 @@ def named_metric(metric: str | MetricFunction) -> Metric | None:
 
 
 def find_metric(metric: str | MetricFunction, task: Task, truth: Array, classes: Array) -> Metric:
-    """A metric that suits the task. A function is given labels as they stand in `classes`."""
+    """A metric that suits the task. A function sees the classes as they stand in `classes`."""
     found = named_metric(metric)
     if found is None:
         assert callable(metric)
@@ -118,33 +122,6 @@ def default_metric(task: Task, has_scores: bool) -> Metric:
 
 
 def _from_function(function: MetricFunction, task: Task, truth: Array, classes: Array) -> Metric:
-    name = getattr(function, "__name__", "metric").strip("<>")
-
-    def call(true: Array, said: Array, weight: Floats) -> float:
-        if task.kind == "classification":
-            true, said = classes[true], classes[said]
-        weights = {"sample_weight": weight} if np.ptp(weight) else {}
-        try:
-            value = float(function(true, said, **weights))
-        except Exception as error:
-            raise Undefined(f"the metric {name} raised {first_line(error)}") from error
-        if not np.isfinite(value):
-            raise Undefined(f"the metric {name} gave {value}")
-        return value
-
-    def measure(case: Case) -> Measured:
-        return Measured(call(case.truth, case.predicted.values, case.weight), np.empty(0))
-
-    # A function does not say which way is better, so right answers are compared with wrong ones.
-    equal = np.ones(len(truth))
-    wrong = np.roll(np.sort(truth, axis=0), len(truth) // 2, axis=0)
-    try:
-        higher_is_better = call(truth, truth, equal) >= call(truth, wrong, equal)
-    except Undefined as error:
-        raise UnseenError(
-            "bad-metric", f"{error}. Give a function of (truth, predicted) that returns a number."
-        ) from error
-    needs: Literal["numbers", "labels"] = "numbers" if task.kind == "regression" else "labels"
-    return Metric(
-        f"custom_{name}" if name in BY_NAME else name, measure, "unknown", higher_is_better, needs
-    )
+    call, higher_is_better = probed(function, task, truth, classes)
+    name = f"custom_{call.name}" if call.name in BY_NAME else call.name
+    return Metric(name, call.measure, "unknown", higher_is_better, call.needs, given=call.given)

@@ -5,6 +5,7 @@ import polars as pl
 
 from unseen.core.arrays import draws_by_position, redraw
 from unseen.core.errors import UnseenError
+from unseen.core.results import CandidateResult
 from unseen.fitting.candidates import Candidate
 from unseen.fitting.dataset import Dataset
 from unseen.fitting.estimators import predict, quietly
@@ -19,7 +20,7 @@ _MOST_FITTED, _MOST_SCORED, _MOST_FEATURES, _CELLS_AT_ONCE = 10_000, 1000, 200, 
 
 
 def importance(
-    winner: Candidate, threshold: float | None, metric: Metric, data: Dataset, fold: Fold
+    winner: Candidate, result: CandidateResult, metric: Metric, data: Dataset, fold: Fold
 ) -> dict[str, float]:
     """On one fold, greatest first. Empty where there is nothing to compare, or too much."""
     names = data.features.columns
@@ -33,7 +34,7 @@ def importance(
     fitted_on = fold[0][max(len(fold[0]) - _MOST_FITTED, len(fold[0]) // 20 + 1) :]
     step, scores = max(_CELLS_AT_ONCE // (len(held_out) * len(names)), 1), []
     try:
-        model = fit_final(winner.steps, ReadColumns((), ()), data, fitted_on, threshold)
+        model = fit_final(winner.steps, ReadColumns((), ()), data, fitted_on, result)
         with quietly(), thread_limit(1):
             for first in range(0, len(tables), step):
                 inputs = model[1:-1].transform(pl.concat(some := tables[first : first + step]))

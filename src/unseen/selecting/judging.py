@@ -16,6 +16,7 @@ from unseen.scoring.intervals import LEVEL, within_range
 from unseen.scoring.spread import blocks_of
 from unseen.scoring.thresholds import Threshold, cut, tuned, tuning_metric
 from unseen.selecting.held_out import HeldOut
+from unseen.selecting.population import class_factors
 from unseen.store.journal import Outcome
 
 
@@ -80,12 +81,17 @@ def corrected(judged: Sequence[Judged], best: Judged, held: HeldOut) -> Estimate
     return replace(score, value=value, low=low, high=high, method=method)
 
 
-def with_threshold(outcome: Outcome, held: HeldOut, threshold: float | None) -> Outcome:
-    if threshold is None:
-        return outcome
-    task = held.data.task
-    training = outcome.training and cut(outcome.training, task, threshold)
-    return replace(outcome, held_out=cut(outcome.held_out, task, threshold), training=training)
+def as_served(outcome: Outcome, held: HeldOut, result: CandidateResult) -> Outcome:
+    """A fit's predictions with the candidate's class factors and threshold."""
+
+    def served(y_pred: Predictions) -> Predictions:
+        y_pred = y_pred.reweighed(result.class_factors)
+        if result.id == BASELINE and result.class_factors and y_pred.scores is not None:
+            return replace(y_pred, values=y_pred.scores.argmax(axis=1))
+        return y_pred if result.threshold is None else cut(y_pred, held.data.task, result.threshold)
+
+    training = outcome.training and served(outcome.training)
+    return replace(outcome, held_out=served(outcome.held_out), training=training)
 
 
 def _judged(
@@ -95,13 +101,17 @@ def _judged(
     if faults := [each for each in fits if isinstance(each, str)]:
         return Judged(replace(result, status="failed", reason=faults[0]))
     together = Predictions.joined([each.held_out for each in outcomes])
+    factors = () if result.source == "predictions" else class_factors(together, held)
+    result = replace(result, class_factors=factors, threshold=None)
+    if factors:
+        together = Predictions.joined([as_served(each, held, result).held_out for each in outcomes])
     if threshold is not None and result.id != BASELINE:
         if together.scores is None or not (together.are_probabilities or threshold == "tune"):
             reason = "a threshold needs probabilities, and it gives none"
             return Judged(replace(result, status="failed", reason=reason))
         chosen, together = _cut(together, held, threshold)
         result = replace(result, threshold=chosen)
-        outcomes = [with_threshold(each, held, chosen) for each in outcomes]
+    outcomes = [as_served(each, held, result) for each in outcomes]
     validation = held.validation(held.by_fold(together))
     score = validation.estimate
     result = replace(

@@ -14,7 +14,7 @@ from unseen.fitting.fitter import Fitter
 from unseen.scoring.metrics import Metric
 from unseen.scoring.spread import t_quantile
 from unseen.selecting.held_out import HeldOut
-from unseen.selecting.judging import with_threshold
+from unseen.selecting.judging import as_served
 from unseen.selecting.verdicts import Skill
 from unseen.splitting.folds import Fold
 from unseen.splitting.rows import Rows
@@ -51,9 +51,7 @@ def learning_curve(
     held, by_share = HeldOut(metric, data, folds), {}
     for share, some in sized.items():
         own = [next(fits) for _ in some]
-        outcomes = [
-            with_threshold(fit, held, result.threshold) for fit in own if isinstance(fit, Outcome)
-        ]
+        outcomes = [as_served(fit, held, result) for fit in own if isinstance(fit, Outcome)]
         if len(outcomes) == len(some):
             scored = held.validation([each.held_out for each in outcomes])
             if scored.estimate.value is not None:

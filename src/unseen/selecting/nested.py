@@ -12,7 +12,7 @@ from unseen.fitting.candidates import Candidate
 from unseen.fitting.fitter import Fit, Fitter
 from unseen.scoring.thresholds import Threshold
 from unseen.selecting.held_out import HeldOut
-from unseen.selecting.judging import judged_all, winner, with_threshold
+from unseen.selecting.judging import as_served, judged_all, winner
 from unseen.splitting.folds import Fold
 from unseen.store.journal import Outcome
 
@@ -50,6 +50,6 @@ def nested_score(
             )
         outcome = fits[best.result.id][at]
         assert isinstance(outcome, Outcome)
-        said.append(with_threshold(outcome, held, best.result.threshold).held_out)
+        said.append(as_served(outcome, held, best.result).held_out)
     score = held.validation(said).estimate
     return replace(score, method=f"nested folds; {score.method}")

@@ -24,7 +24,10 @@ class Skill:
     def of(metric: Metric, data: Dataset, baseline: CandidateResult) -> Skill:
         perfect = metric.perfect
         if metric.scale == "unknown":
-            perfect = value_of(metric, data.task, data.truth, Predictions(data.truth.values)) or 0.0
+            right = Predictions(data.truth.values)
+            if metric.needs_scores:
+                right = right.as_certain(len(data.task.classes))
+            perfect = value_of(metric, data.task, data.truth, right) or 0.0
         # A baseline that happens to be perfect, as on recall, measures nothing.
         reach = (perfect - (baseline.train or 0.0)) or (1 if metric.higher_is_better else -1)
         return Skill(perfect, reach)

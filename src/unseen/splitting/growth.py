@@ -18,6 +18,7 @@ from unseen.splitting.sizes import Weights
 from unseen.splitting.units import UNLINKED, join
 
 _MOST_OUT_OF_PERIOD = 0.2
+_MOST_MOVED = 0.05
 # A set of parts is a bit mask; this is the part that each mask comes to.
 _PART_OF_SET = np.array([UNPLACED, 0, 1, LINKS_PARTS, 2, LINKS_PARTS, LINKS_PARTS, LINKS_PARTS])
 
@@ -46,6 +47,24 @@ def grow(
         others = replace(rows.take(usable), unit=unit)
         parts[usable] = assign(others, weights, priority(weights), parts[usable])
     return parts
+
+
+def carry(rows: Rows, earlier: Ints, links: Sequence[Ints], weights: Weights, gap: Gap) -> Ints:
+    """Like `grow`, for rows whose units or times may have changed with their columns.
+
+    A unit that now spans two parts goes to the later, so that no test row is trained on.
+    """
+    parts = earlier
+    if rows.unit is not None and rows.time is None:
+        unit, sizes, _ = rows.units()
+        latest = np.full(len(sizes), UNPLACED)
+        np.maximum.at(latest, unit, earlier)
+        parts = latest[unit]
+    periods = () if rows.time is None else periods_of(rows.time, parts)
+    is_in_order = all(before.last < after.first for before, after in pairwise(periods))
+    if not is_in_order or (parts != earlier)[earlier >= 0].mean() > _MOST_MOVED:
+        raise UnseenError("design-conflict", "the earlier parts no longer fit the rows.")
+    return grow(rows, parts, links, [], parts, weights, gap, periods)
 
 
 def _as_set(parts: Ints) -> Ints:

@@ -80,6 +80,9 @@ class FolderStore(Store):
         if (self._root / _COMMITTED).exists():
             with self._lock:
                 self._finish_commit()
+        return self._read_manifest()
+
+    def _read_manifest(self) -> Manifest | None:
         content = self._bytes(MANIFEST)
         if content is None:
             return None
@@ -240,6 +243,13 @@ class FolderStore(Store):
         return UnseenError(
             "unreadable", f"cannot read {self.path / name}: {error.strerror}. Check the file."
         )
+
+
+class Neighbour(FolderStore):
+    """Another study, to be read as it lies: its lock is never awaited, and nothing is written."""
+
+    def manifest(self) -> Manifest | None:
+        return self._read_manifest()
 
 
 def no_study(path: Path) -> UnseenError:

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from threading import RLock
 
 from unseen.core.manifest import Manifest
-from unseen.store.base import JOURNAL, LEDGER, Changes, Content, Store, write_content
+from unseen.store.base import JOURNAL, LEDGER, REFIT, Changes, Content, Store, write_content
 
 # By the data's fingerprint, so that running a notebook cell again is no fresh start.
 _SHARED: dict[str, dict[str, bytes | bytearray]] = {}
@@ -42,7 +42,7 @@ class MemoryStore(Store):
                 self._home(name)[name] = content
 
     def _home(self, name: str) -> dict[str, bytes | bytearray]:
-        if self._manifest and (name in (LEDGER, JOURNAL) or name.startswith("sealed/look")):
+        if self._manifest and (name in (LEDGER, JOURNAL, REFIT) or name.startswith("sealed/look")):
             subject = repr((self._manifest.data.fingerprint, self._manifest.roles.target))
             return _SHARED.setdefault(subject, {})
         return self._files

@@ -66,6 +66,7 @@ def stored_rows(store: Store, part: str, share: float = 1) -> tuple[pl.DataFrame
 class Loaded:
     """Some parts, one after the other, with their lines of rows.parquet and images.parquet."""
 
+    store: Store
     manifest: Manifest
     cells: pl.DataFrame
     rows: pl.DataFrame
@@ -194,7 +195,7 @@ def load_parts(
         raise UnseenError(
             "edited-study", f"the study's {IMAGES} was removed. Split the data into it again."
         )
-    return Loaded(manifest, cells, rows, None if images is None else images[rows["row"]])
+    return Loaded(store, manifest, cells, rows, None if images is None else images[rows["row"]])
 
 
 def callers_table(store: Store, manifest: Manifest, part: str, frame: FrameTable | None) -> Any:

@@ -107,7 +107,7 @@ def _refitted(store: Store, manifest: Manifest, trust: bool) -> Pipeline:
         steps = make_candidate(*recipe, selection.target_encoding).steps
     else:
         steps = load_model(store.read(ESTIMATOR) or b"", trust)
-    return fitted_on(steps, load_parts(store, manifest, FOR_FITTING), best.threshold)
+    return fitted_on(steps, load_parts(store, manifest, FOR_FITTING), best)
 
 
 def _record(store: Store, manifest: Manifest, model: Pipeline, upgrade: Upgrade | None) -> None:

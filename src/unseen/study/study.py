@@ -4,7 +4,8 @@ The stages are imported where they are used, so that `status` and `split` need n
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, overload
@@ -47,6 +48,7 @@ class Study:
         self._store, self._trust, self._spark = store, trust, spark
         self._frame, self._frame_rows = frame, self._manifest.files.get(ROWS)
         self._chosen: Chosen | None = None
+        self._pinned: Manifest | None = None
 
     @property
     def path(self) -> Path | None:
@@ -73,41 +75,41 @@ class Study:
     @property
     def findings(self) -> tuple[Finding, ...]:
         """What was found. `audit` also lists the checks that passed or were skipped."""
-        return tuple(each for each in self._manifest.all_findings if each.is_news)
+        return tuple(each for each in self._results.all_findings if each.is_news)
 
     @property
     def candidates(self) -> list[CandidateResult]:
         """The candidates of the last selection, best first."""
-        selection = self._manifest.selection
+        selection = self._results.selection
         return selection.ranked() if selection else []
 
     @property
     def winner(self) -> CandidateResult | None:
-        selection = self._manifest.selection
+        selection = self._results.selection
         return selection.best if selection else None
 
     @property
     def corrected(self) -> Estimate | None:
         """The winner's validation score, less what it owes to having been chosen."""
-        selection = self._manifest.selection
+        selection = self._results.selection
         return selection.corrected if selection else None
 
     @property
     def test(self) -> dict[str, Estimate]:
         """The test scores, which are empty until `evaluate`."""
-        evaluation = self._manifest.evaluation
+        evaluation = self._results.evaluation
         return dict(evaluation.test) if evaluation else {}
 
     @property
     def baseline(self) -> dict[str, Estimate]:
         """The baseline's test scores, which are empty until `evaluate`."""
-        evaluation = self._manifest.evaluation
+        evaluation = self._results.evaluation
         return dict(evaluation.baseline) if evaluation else {}
 
     @property
     def difference(self) -> dict[str, Estimate]:
         """The test scores less the baseline's, compared row by row."""
-        evaluation = self._manifest.evaluation
+        evaluation = self._results.evaluation
         return dict(evaluation.difference) if evaluation else {}
 
     @property
@@ -146,9 +148,10 @@ class Study:
         from unseen.study.serving import load_winner
         from unseen.study.winner import Chosen, selection_of
 
-        manifest = self._manifest
+        manifest = self._results
         digest = selection_of(manifest).digest
         if self._chosen is None or self._chosen.digest != digest:
+            self._check_is_current()
             self._chosen = Chosen(digest, load_winner(self._store, manifest, self._trust), None)
             if self._manifest.selection != manifest.selection:
                 self._refresh_report()
@@ -190,6 +193,7 @@ class Study:
                 parts = ("validation", "train")
                 predictions = self._frame.in_order_of(predictions, lambda: map(self._part, parts))
             self._chosen = select(self._store, self._manifest, request, predictions, self._trust)
+            self._pinned = None
             self._refresh_report()
         return self
 
@@ -203,6 +207,8 @@ class Study:
         from unseen.study.evaluate.stage import evaluate
 
         with self._store.locked():
+            if predictions is None:
+                self._check_is_current()
             manifest, chosen = self._manifest, self._chosen
             is_current = (
                 chosen and manifest.selection and chosen.digest == manifest.selection.digest
@@ -214,6 +220,7 @@ class Study:
                 result = evaluate(
                     self._store, manifest, lambda: self.model, predictions, threshold, again, metric
                 )
+            self._pinned = self._pinned and self._manifest
             self._refresh_report()
         return dict(result.test)
 
@@ -232,7 +239,7 @@ class Study:
         from unseen.study.predict.stage import predict
 
         out = None if out is None else self._output(out, data)
-        return predict(self._store, self._manifest, lambda: self.model, data, refit, out, reading)
+        return predict(self._store, self._results, lambda: self.model, data, refit, out, reading)
 
     @overload
     def report(self, out: None = None, *, format: Literal["markdown"]) -> str: ...
@@ -249,9 +256,10 @@ class Study:
         """
         from unseen.study.report.stage import write_report
 
+        self._check_is_current()
         is_own = out and self.path and Path(out).resolve() == (self.path / REPORT).resolve()
         target = None if out is None or is_own else self._output(out)
-        return write_report(self._store, self.view, target, format)
+        return write_report(self._store, lambda: self._view_of(self._manifest), target, format)
 
     @property
     def plots(self) -> "dict[str, Plot]":
@@ -259,6 +267,7 @@ class Study:
         from unseen.report.plots.every import plots_of
         from unseen.study.report.evidence import evidence_of
 
+        self._check_is_current()
         return plots_of(manifest := self._manifest, evidence_of(self._store, manifest))
 
     def status(self) -> dict[str, Any]:
@@ -266,8 +275,11 @@ class Study:
         return self.view().as_json()
 
     def view(self) -> View:
+        return self._view_of(self._results)
+
+    def _view_of(self, manifest: Manifest) -> View:
         has_report = self.path is not None and self._store.read(REPORT) is not None
-        return View(self._manifest, tuple(ledger.looks(self._store)), self.path, has_report)
+        return View(manifest, tuple(ledger.looks(self._store)), self.path, has_report)
 
     def __repr__(self) -> str:
         from unseen.report.terminal import as_text, study_screen
@@ -285,6 +297,20 @@ class Study:
         if manifest is None:
             raise no_study(Path(str(self.path)))
         return manifest
+
+    @property
+    def _results(self) -> Manifest:
+        """What `run` found stays with its Study, also when another call changes the folder."""
+        now, own = self._manifest, self._pinned
+        return own if own and _digest(own) != _digest(now) else now
+
+    def _check_is_current(self) -> None:
+        if self._pinned and _digest(self._pinned) != _digest(self._manifest):
+            raise UnseenError(
+                "study-changed",
+                f"another call has replaced this run's model in {self.path}. Open the study as it "
+                "is now with unseen.load, or give each run its own out.",
+            )
 
     def _part(self, part: str) -> Any:
         from unseen.study.parts import callers_table
@@ -315,6 +341,18 @@ class Study:
                 "cannot-write", f"{out} is the study's own file. Choose another --out."
             )
         return target
+
+
+def _digest(manifest: Manifest) -> str | None:
+    return manifest.selection.digest if manifest.selection else None
+
+
+@contextmanager
+def own_results(study: Study) -> Iterator[None]:
+    """Keep other processes out meanwhile, and afterwards show what was found here."""
+    with study._store.locked():
+        yield
+        study._pinned = study._manifest
 
 
 def load(path: PathLike, *, trust: bool = False) -> Study:

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from unseen.core.errors import UnseenError
+from unseen.core.errors import SealError, UnseenError
 from unseen.core.paths import local_path
 from unseen.core.progress import waiting
 from unseen.core.schema import Reading
@@ -19,7 +19,7 @@ from unseen.store.memory import MemoryStore
 from unseen.study.engines.local import engine_for, is_sparks
 from unseen.study.split.options import SplitOptions, as_list, given_options
 from unseen.study.split.settling import RunCheck, Settled, settle
-from unseen.study.study import PathLike, Study
+from unseen.study.study import PathLike, Study, own_results
 from unseen.tables.formats.frames import FrameTable, with_values
 from unseen.tables.images.folders import LABEL, PART, ImageFolder
 from unseen.tables.reading import is_path, read_table
@@ -34,7 +34,8 @@ def split(
 
     `target` names a column, or several for multi-label data; or it holds the values themselves.
     """
-    return make_study(data, given_options(target, options), out)
+    given = given_options(target, options)
+    return _split_into(_store(data, out, given), data, given)
 
 
 def run(
@@ -55,35 +56,42 @@ def run(
     """The main job: split, select on validation data, test once, and write the report."""
     search = {"model": model, "metric": metric, "trials": trials, "seconds": seconds}
     search |= {"nested": nested, "threshold": threshold, "jobs": jobs}
-    study = selected(data, given_options(target, options), out, search)
-    test_and_report(study, again)
+    study, refusal = run_study(data, given_options(target, options), out, search, again)
+    if refusal:
+        raise refusal
     return study
 
 
-def test_and_report(study: Study, again: str | None) -> None:
-    """A look that is refused still leaves a report."""
-    try:
-        study.evaluate(again=again)
-    finally:
-        if study.path and not study.view().has_report:
-            study.report()
-
-
-def selected(
-    data: Any, given: dict[str, Any], out: PathLike | None, search: dict[str, Any]
-) -> Study:
-    """All of `run` up to the look at the test set. `search` holds the keywords of `select`."""
+def run_study(
+    data: Any,
+    given: dict[str, Any],
+    out: PathLike | None,
+    search: dict[str, Any],
+    again: str | None,
+) -> tuple[Study, SealError | None]:
+    """`search` holds the keywords of `select`. A look that is refused still leaves a report."""
     from unseen.selecting.request import Request
     from unseen.study.select.contest import check_request
 
-    study = make_study(data, given, out, partial(check_request, Request.checked(**search)))
-    return study.select(**search)
+    check, store = partial(check_request, Request.checked(**search)), _store(data, out, given)
+    with store.locked(create=True):
+        study = _split_into(store, data, given, check)
+        with own_results(study):
+            study.select(**search)
+            try:
+                study.evaluate(again=again)
+            except SealError as refusal:
+                return study, refusal
+            finally:
+                if study.path and not study.view().has_report:
+                    study.report()
+    return study, None
 
 
-def make_study(
-    data: Any, given: dict[str, Any], out: PathLike | None, for_run: RunCheck | None = None
+def _split_into(
+    store: Store, data: Any, given: dict[str, Any], for_run: RunCheck | None = None
 ) -> Study:
-    store, frame = _store(data, out, given), None
+    frame = None
     if not (is_path(data) or is_sparks(data)):
         frame, given = table_with_roles(data, given)
     with store.locked(create=True):

@@ -8,7 +8,7 @@ from sklearn.pipeline import Pipeline
 from unseen.core.errors import UnseenError, first_line
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
-from unseen.core.results import Selection
+from unseen.core.results import CandidateResult, Selection
 from unseen.core.roles import THE_INDEX
 from unseen.fitting.estimators import predict, quietly
 from unseen.fitting.final import bare_estimator, fit_final
@@ -29,13 +29,13 @@ class Chosen:
     metric: Metric | None
 
 
-def fitted_on(steps: Pipeline, loaded: Loaded, threshold: float | None, jobs: int = 1) -> Pipeline:
+def fitted_on(steps: Pipeline, loaded: Loaded, result: CandidateResult, jobs: int = 1) -> Pipeline:
     roles, columns = loaded.manifest.roles, loaded.manifest.data.columns
     names = [each.name for each in columns if roles.dropped.get(each.name) != THE_INDEX]
     less = ([name for name in names if name not in gone] for gone in (roles.target, roles.withheld))
     layouts = [names, *less, list(roles.features)]
     reader = ReadColumns(loaded.manifest.data.named(roles.features), layouts)
-    return fit_final(steps, reader, loaded.dataset, loaded.for_final_fit(), threshold, jobs)
+    return fit_final(steps, reader, loaded.dataset, loaded.for_final_fit(), result, jobs)
 
 
 def selection_of(manifest: Manifest) -> Selection:
@@ -52,12 +52,15 @@ def selection_of(manifest: Manifest) -> Selection:
 
 def refitted_on_all(model: Pipeline, store: Store, manifest: Manifest) -> Pipeline:
     """For deployment. It has seen the test rows, so it is neither stored nor scored."""
-    threshold = selection_of(manifest).best.threshold
-    bare = bare_estimator(model[-1], threshold is not None)
+    best = selection_of(manifest).best
+    bare = bare_estimator(model[-1], best.threshold is not None)
     steps = Pipeline([*model.steps[1:-1], ("model", bare)])
-    refitted = fitted_on(steps, load_parts(store, manifest, (*FOR_FITTING, "test")), threshold)
+    refitted = fitted_on(steps, load_parts(store, manifest, (*FOR_FITTING, "test")), best)
     test = load_parts(store, manifest, ["test"]).dataset
-    remember_refit(store, test.keys, predictions_of(refitted, test.features, manifest), test.task)
+    y_pred, of_winner = (
+        predictions_of(each, test.features, manifest) for each in (refitted, model)
+    )
+    remember_refit(store, test.keys, y_pred, of_winner, test.task)
     return refitted
 
 

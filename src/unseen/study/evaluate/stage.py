@@ -1,10 +1,9 @@
 """Get the predictions, record the look, and only then score them."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from unseen.core.arrays import Hashes
 from unseen.core.errors import UnseenError
@@ -21,11 +20,14 @@ from unseen.store.base import Store
 from unseen.store.rows import as_parquet, keys_in, predictions_frame
 from unseen.study.digest import digest_of_look
 from unseen.study.evaluate.advice import against_baseline, reused_since, unreliable
+from unseen.study.evaluate.other_looks import other_looks, share_look
 from unseen.study.looks import predictions_by_look
 from unseen.study.outside.aligning import aligned, labelled_predictions, model_name
-from unseen.study.outside.reading import read_predictions
+from unseen.study.outside.reading import lone_probability_note, read_predictions
 from unseen.study.parts import FOR_FITTING, Loaded, features_of_test, load_parts
 from unseen.study.predict.refit import check_is_not_the_refit
+
+log = logging.getLogger("unseen")
 
 
 def evaluate(
@@ -50,17 +52,16 @@ def evaluate(
         manifest = store.manifest() or manifest
         said = _as_tested(store, manifest, name, test.keys, said, again)
     known = load_parts(store, manifest, FOR_FITTING, only_roles=True)
-    baseline = baseline_predictions(
-        task, known.truth.take(known.balanced(np.arange(len(known.keys)))), len(test.keys)
-    )
+    baseline = baseline_predictions(task, known.truth, len(test.keys))
 
     if given is not None:
-        check_is_not_the_refit(store, test.keys, said, task)
+        check_is_not_the_refit(store, test.keys, said, task, again)
     digest = digest_of_look(test.keys, said, test.truth.values)
     look, is_new = ledger.admit(store, name, digest, len(test.keys), again)
     if is_new:
         predictions = as_parquet(predictions_frame(test.keys, said, task))
         ledger.record(store, manifest, look, predictions, as_parquet(known.rows.select("key")))
+        share_look(store, manifest, test.keys)
 
     metric = own_metric or BY_NAME.get(selection.metric if selection else "")
     if metric is None or not metric.can_score(said):
@@ -74,6 +75,7 @@ def evaluate(
         *against_baseline(metric, leads, groups),
         *unreliable(metric, scores[metric.name]),
         *reused_since(earlier, test.keys, known.keys),
+        *other_looks(store, manifest, test.keys),
     )
     result = Evaluation(look.number, name, scores, plain.all(metric), findings, leads)
     store.commit(replace(manifest, evaluation=result), {})
@@ -111,8 +113,10 @@ def _predictions(
         return name, Predictions.joined([*pieces])
     assert manifest.task is not None
     table, index = labelled_predictions(given, manifest.roles.target)
-    cells = aligned(table, index, test.ids, test.rows["row"].to_numpy(), "test_inputs")
+    cells = aligned(table, index, test, "test", test.positions("test"))
     said = read_predictions(cells, manifest.task, test.labels_are_text)
+    if manifest.task.scored is not None and cells.width == 1 and said.scores is not None:
+        log.warning(lone_probability_note(manifest.task))
     best = manifest.selection and manifest.selection.best
     if threshold is None and best and best.source == "predictions" and said.scores is not None:
         threshold = best.threshold

@@ -29,6 +29,17 @@ def probability_column(label: str) -> str:
     return f"probability_{label}"
 
 
+def is_prediction(name: str) -> bool:
+    return name == PREDICTION or name.startswith(probability_column(""))
+
+
+def lone_probability_note(task: Task) -> str:
+    return (
+        f"The predictions are read as the probability of {listed([task.scored_class])}, and the "
+        f"positive class is {listed([task.positive])}. --positive sets both."
+    )
+
+
 def prediction_table(given: Any, hints: Sequence[str] = ()) -> Table:
     """A file, a table, a matrix or one value a row."""
     if is_path(given) or hasattr(given, "columns") or isinstance(given, dict):

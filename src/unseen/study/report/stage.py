@@ -25,9 +25,9 @@ def write_report(
         raise UnseenError(
             "cannot-write", f"the report is {form}. End {out} in {_SUFFIXES[form][0]}."
         )
-    if out:
+    if file := out:
         fault = "no report, or more than a report"
-        check_replaceable(out, lambda: is_report(out.read_text("utf-8", "replace")), fault)
+        check_replaceable(file, lambda: is_report(file.read_text("utf-8", "replace")), fault)
 
     def content(view: View) -> bytes:
         with waiting("Drawing the report"):

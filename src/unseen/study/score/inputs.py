@@ -1,7 +1,6 @@
 """With no study to ask, tell the task from the truth, the predictions and the metric."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,8 @@ import polars as pl
 from unseen.core.predictions import Predictions
 from unseen.core.roles import Task
 from unseen.core.schema import Column
-from unseen.scoring.metrics import MetricFunction, named_metric
+from unseen.scoring.functions import MetricFunction
+from unseen.scoring.metrics import named_metric
 from unseen.study.outside.reading import (
     are_odds,
     numbers_in,
@@ -46,7 +46,7 @@ def scored_predictions(
         return Predictions(scores.argmax(axis=1), scores, are_probabilities=False)
     read = read_predictions(said, task, labels_are_text, column)
     if read.scores is None and needs & _ODDS:
-        return replace(read, scores=np.eye(2)[read.values])
+        return read.as_certain(2)
     return read
 
 

@@ -16,8 +16,9 @@ from unseen.core.predictions import Truth
 from unseen.core.roles import ROW_ORDER, Task
 from unseen.core.schema import Column, Reading, checked_date_order
 from unseen.scoring.differences import difference
+from unseen.scoring.functions import MetricFunction
 from unseen.scoring.intervals import Scores, metrics_for
-from unseen.scoring.metrics import MetricFunction, find_metric
+from unseen.scoring.metrics import find_metric
 from unseen.scoring.thresholds import at_given_threshold
 from unseen.splitting.units import join
 from unseen.study import role_values
@@ -25,6 +26,7 @@ from unseen.study.array_roles import check_length, times_of, units_of
 from unseen.study.engines.local import engine_for
 from unseen.study.outside.reading import (
     PREDICTION,
+    lone_probability_note,
     prediction_table,
     probability_column,
     with_decimal_points,
@@ -33,8 +35,9 @@ from unseen.study.score.inputs import needs_of, scored_predictions, scored_task
 from unseen.study.split.options import as_list
 from unseen.tables.columns import infer_columns
 from unseen.tables.formats.frames import check_same_order, only_counts
-from unseen.tables.formats.series import as_series
+from unseen.tables.formats.series import as_series, is_categorical
 from unseen.tables.reading import read_table
+from unseen.tables.spellings import numbered_apart
 from unseen.tables.streaming import Streaming, in_memory
 from unseen.tables.table import Table
 from unseen.tables.target import (
@@ -121,10 +124,16 @@ def score(  # type: ignore[misc]
         units_of(groups, truth.height)[0],
         times_of(time, truth.height),
     )
+    if task is None and is_categorical(y):
+        task = _task_of_categories(metrics)
     scored = _scored(truth, models, roles, metrics, positive, task, threshold)
     for note in scored.notes:
         log.warning(note)
     return _chosen(scored, metric, against is not None)
+
+
+def _task_of_categories(metrics: Sequence[str | MetricFunction]) -> str | None:
+    return None if "numbers" in needs_of(metrics) else "classification"
 
 
 def _chosen(scored: Scored, metric: object, is_against: bool) -> Estimate | dict[str, Estimate]:
@@ -168,10 +177,7 @@ def _scored_table(
     order = checked_date_order(date_order)
     inferred = infer_columns(table.cells, table.format.separator, order, reading.decimal)
     columns = {column.name: column for column in inferred}
-    links = (
-        np.concatenate([_group_hashes(each, name) for each in table.batches([name])])
-        for name in group
-    )
+    links = (_group_hashes(table, name) for name in group)
     units = join([role_values.link_of(hashes) for hashes in links])
     with_role = [table.find(name) for name in (time, weight) if name and name != ROW_ORDER]
     odds = [
@@ -198,8 +204,10 @@ def _scored_table(
     return replace(scored, notes=(*table.notes, *scored.notes))
 
 
-def _group_hashes(batch: Table, name: str) -> Hashes:
-    return role_values.group_hashes(batch.column_verbatim(name), Column(name, "text"))
+def _group_hashes(table: Table, name: str) -> Hashes:
+    column = Column(name, "text", words=numbered_apart(table.cells[name]))
+    cells = (batch.column_verbatim(name) for batch in table.batches([name]))
+    return np.concatenate([role_values.group_hashes(each, column) for each in cells])
 
 
 def _said_in(table: Table, true: Sequence[str], said: list[str]) -> Said:
@@ -249,10 +257,12 @@ def _scored(
             known.take(labelled),
             [(said.filter(labelled), only) for said, only in models],
         )
-    needs, are_text = needs_of(metrics), truth.dtypes[0] == pl.String
-    read = (scored_predictions(*each, task, needs, are_text) for each in models)
-    ours, *others = (Scores(task, known, at_given_threshold(p, task, threshold)) for p in read)
     found = [find_metric(each, task, known.values, class_values(task.classes)) for each in metrics]
+    needs, are_text = {str(each.needs) for each in found}, truth.dtypes[0] == pl.String
+    read = [scored_predictions(*each, task, needs, are_text) for each in models]
+    if task.scored is not None and models[0][1] and read[0].scores is not None:
+        notes += (lone_probability_note(task),) * (len(np.unique(read[0].scores)) > 2)
+    ours, *others = (Scores(task, known, at_given_threshold(p, task, threshold)) for p in read)
     found = found or metrics_for(task)
     return Scored(
         task,

@@ -61,12 +61,24 @@ def _plan(
     return planned(entrants, make, request, seed)
 
 
-def run_contest(loaded: Loaded, request: Request, predictions: Any, fitter: Fitter) -> Contest:
-    manifest, data, metric = loaded.manifest, loaded.dataset, None
+def default_candidates(loaded: Loaded) -> list[Candidate]:
+    task, rows = loaded.dataset.task, loaded.manifest.fitted_rows
+    entrants = entrants_of(None, task.kind != "regression", rows)
+    return [*_plan(entrants, Request(), task, rows, loaded.manifest.design.seed)]
+
+
+def asked_metric(request: Request, data: Dataset) -> Metric | None:
+    if request.metric is None:
+        return None
+    return find_metric(request.metric, data.task, data.truth.values, data.classes)
+
+
+def run_contest(
+    loaded: Loaded, request: Request, metric: Metric | None, predictions: Any, fitter: Fitter
+) -> Contest:
+    manifest, data = loaded.manifest, loaded.dataset
     task, rows = data.task, manifest.fitted_rows
     check_request(request, task)
-    if request.metric is not None:
-        metric = find_metric(request.metric, task, data.truth.values, data.classes)
     entrants = entrants_of(request.model, task.kind != "regression", rows)
     entered = entered_by_name(predictions, {each.name for each in entrants})
     if entered and request.nested:

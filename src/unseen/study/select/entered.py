@@ -40,8 +40,6 @@ def entered_outcomes(
     rows, needed = loaded.positions(part), np.sort(np.concatenate([held for _, held in folds]))
     # A walk forward never scores its first period, so predictions for it are optional.
     rows = needed if len(table) == len(needed) else rows
-    ids = None if loaded.ids is None else loaded.ids.gather(rows)
-    in_data = loaded.rows["row"].to_numpy()[rows]
-    cells = aligned(table, index, ids, in_data, f"the {part} part")[rows.searchsorted(needed)]
+    cells = aligned(table, index, loaded, part, rows)[rows.searchsorted(needed)]
     said = read_predictions(cells, loaded.dataset.task, loaded.labels_are_text)
     return [Outcome(said.take(needed.searchsorted(held_out))) for _, held_out in folds]

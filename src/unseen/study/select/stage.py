@@ -17,7 +17,6 @@ from unseen.core.manifest import Manifest
 from unseen.core.progress import Progress, waiting
 from unseen.core.results import Selection, ranked
 from unseen.fitting.fitter import Fitter
-from unseen.scoring.metrics import named_metric
 from unseen.selecting.held_out import HeldOut
 from unseen.selecting.importance import importance
 from unseen.selecting.judging import compared, corrected, judged_all
@@ -40,8 +39,9 @@ from unseen.store.models import dump_model
 from unseen.store.rows import as_parquet, predictions_frame
 from unseen.study.digest import digest_of
 from unseen.study.parts import FOR_FITTING, Loaded, load_parts
-from unseen.study.select.contest import Contest, run_contest
+from unseen.study.select.contest import Contest, asked_metric, run_contest
 from unseen.study.select.entered import entered_by_name
+from unseen.study.select.in_sample import too_good
 from unseen.study.select.rerun import is_rerun
 from unseen.study.serving import load_winner
 from unseen.study.split.settling import check_can_fit
@@ -65,11 +65,13 @@ def select(
         store, manifest, FOR_FITTING, sampled=not entered_by_name(predictions, set())
     )
     context = manifest.data.fingerprint, manifest.data.columns, manifest.roles, _versions()
-    named = request.metric is not None and named_metric(request.metric)
-    needs_scores = bool(named and named.needs_scores)
+    metric = asked_metric(request, loaded.dataset)
+    if metric and metric.given:
+        log.info(f"The metric {metric.name} is given {metric.given}.")
+    needs_scores = bool(metric and metric.needs_scores)
     fitter = Fitter(loaded.dataset, Journal(store), request.jobs, context, needs_scores)
     try:
-        contest = run_contest(loaded, request, predictions, fitter)
+        contest = run_contest(loaded, request, metric, predictions, fitter)
         selection, best = _selection(contest, loaded, request, fitter), contest.best.result
         if kept := _kept_after_upgrade(store, manifest, selection, contest, trust):
             return kept
@@ -78,7 +80,7 @@ def select(
         model = None
         if candidate := contest.fitted.get(best.id):
             with waiting("Fitting the winner"):
-                model = fitted_on(candidate.steps, loaded, best.threshold, request.jobs)
+                model = fitted_on(candidate.steps, loaded, best, request.jobs)
             if store.path:
                 changes[MODEL] = [dump_model(model)]
                 is_own = best.source == "estimator"
@@ -86,6 +88,8 @@ def select(
     except KeyboardInterrupt:
         log.warning("Stopped. The finished fits are kept: run the same again to go on.")
         raise
+    for finding in selection.findings:
+        log.warning(finding.message)
     unchanged = manifest.selection is not None and manifest.selection.digest == selection.digest
     evaluation = manifest.evaluation if unchanged else None
     store.commit(replace(manifest, selection=selection, evaluation=evaluation), changes)
@@ -129,7 +133,7 @@ def _selection(contest: Contest, loaded: Loaded, request: Request, fitter: Fitte
         folds = loaded.folds_to_fit(most=DEFAULT_FOLDS) if are_small else held.folds
         curve = learning_curve(candidate, best, honest, metric, skill, fitter, folds)
         with waiting("Weighing the features"):
-            matter = importance(candidate, best.threshold, metric, held.data, folds[-1])
+            matter = importance(candidate, best, metric, held.data, folds[-1])
     results = with_verdicts(compared(judged, contest.best, held), best, metric, skill)
     assert contest.best.said is not None
     about = best.id, best.params, metric.name, *([] if best.threshold is None else [best.threshold])
@@ -148,6 +152,8 @@ def _selection(contest: Contest, loaded: Loaded, request: Request, fitter: Fitte
         random_split=_price(contest, loaded, request, fitter),
         importance=matter,
         asked=request.spelled(),
+        metric_given=metric.given,
+        findings=tuple(too_good(contest, loaded, request, fitter)),
     )
 
 

@@ -1,6 +1,6 @@
 """After the split: hold the features against the training targets, and compare the parts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,8 +9,9 @@ from unseen.checks.found import Checklist, Found, Skipped
 from unseen.checks.sample import Sample, some_rows
 from unseen.core.arrays import Ints, redraw
 from unseen.core.design import TEST, TRAIN
-from unseen.core.errors import counted
-from unseen.core.roles import RESTATES, Roles
+from unseen.core.errors import counted, listed
+from unseen.core.finding import Finding
+from unseen.core.roles import DROPPED, NOT_CHOSEN, RESTATES, Roles
 from unseen.study.split.dividing import Division, Plan
 from unseen.study.split.options import Request
 
@@ -73,12 +74,37 @@ def _against_the_target(
         checklist.add(leak.finding(is_fixed))
     leaky = {name for leak in found or () for name in leak.columns}
     left = [each for name, each in sample.variables.items() if name not in leaky]
+    if not request.is_audit:
+        honest = [each.name for each in left]
+        roles = replace(roles, revealing=_revealing(plan, honest, rows, division, checklist))
     strength = checklist.run("strong-feature", lambda: leaks.strengths(left, truth, task)) or {}
     if strong := leaks.very_strong(strength):
         checklist.add(strong.finding())
     checklist.report("conflicting-copies", lambda: _conflicting_copies(plan, division, train))
     best = [(name, round(share, 3)) for name, share in strength.items() if share >= 0.01]
     return Checked(roles, dict(best[:_STRONGEST]))
+
+
+def _revealing(
+    plan: Plan, honest: list[str], rows: Ints, division: Division, checklist: Checklist
+) -> tuple[str, ...]:
+    """The columns that the user set aside and that restate the target, alone or with features."""
+    roles, task = plan.roles, plan.task
+    aside = [n for n, why in roles.dropped.items() if why in (DROPPED, NOT_CHOSEN)]
+    aside = [
+        n for n in (*aside, roles.weight) if n and n not in (*roles.times, *roles.group, roles.id)
+    ]
+    if not (aside and task):
+        return ()
+    sample, truth = _sample(plan, [*aside, *honest], rows), plan.records.truth[rows]
+    found = checklist.run(
+        "target-leak", lambda: leaks.leaks(sample, truth, task, division.unit[rows])
+    )
+    names = tuple(name for name in aside if any(name in leak.columns for leak in found or ()))
+    if names:
+        message = f"The test inputs lack {listed(names)}, which would give the target away."
+        checklist.add(Finding("withheld-columns", "fixed", "note", message, names))
+    return names
 
 
 def _conflicting_copies(plan: Plan, division: Division, train: Ints) -> Found | None:

@@ -12,7 +12,7 @@ from unseen.core.roles import ROW_ORDER, Roles, Task
 from unseen.core.schema import Column
 from unseen.splitting.balance import surplus
 from unseen.splitting.gap import parse_gap
-from unseen.splitting.growth import grow, periods_by_count, periods_of
+from unseen.splitting.growth import carry, grow, periods_by_count, periods_of
 from unseen.splitting.parts import split_rows
 from unseen.splitting.reasons import SURPLUS
 from unseen.splitting.rows import Rows
@@ -24,12 +24,16 @@ from unseen.study.split.copies import Copies, copies_in
 from unseen.study.split.history import History
 from unseen.study.split.identity import Identity
 from unseen.study.split.records import Records
+from unseen.tables.pairing import pairing_columns
 from unseen.tables.table import Table
 
 
 @dataclass(frozen=True)
 class Plan:
-    """What is to be split, and how. `periods` are those of a time design that was split before."""
+    """What is to be split, and how. `periods` are those of a time design that was split before.
+
+    `carried` has each row's part in an earlier form of a table in memory.
+    """
 
     table: Table
     columns: dict[str, Column]
@@ -40,6 +44,11 @@ class Plan:
     records: Records
     history: History | None
     periods: tuple[Period, ...]
+    carried: Ints | None = None
+
+    @property
+    def pairing(self) -> list[Column]:
+        return pairing_columns([*self.columns.values()], self.roles)
 
     @cached_property
     def stratifiers(self) -> list[Stratifier]:
@@ -87,10 +96,15 @@ def divide(plan: Plan) -> Division:
         if (files := plan.table.image_names) is not None:
             is_new = (known == UNPLACED) & (alike == UNPLACED)
             alike = np.where(is_new, history.of_files(files, identity), alike)
-        before = np.where(known == UNPLACED, alike, known)
+        before = tied = np.where(known == UNPLACED, alike, known)
         if plan.roles.key:
             _check_ids_last(plan, known, alike)
         else:
+            if files is None:
+                edited = history.of_edited(plan.table, plan.pairing, identity, known == UNPLACED)
+                before = np.where(before == UNPLACED, edited, before)
+            # In time, a row's period says where it belongs.
+            tied = tied if plan.roles.time else before
             _check_is_same_data(plan, history, before)
         np.copyto(outcome, known, where=(outcome == UNPLACED) & (known < UNPLACED))
     is_usable = outcome == UNPLACED
@@ -114,7 +128,10 @@ def divide(plan: Plan) -> Division:
         ]
         by_position = plan.roles.time == ROW_ORDER
         now = periods_by_count(known, gap) if by_position else periods
-        outcome[usable] = grow(rows, known[usable], links, ties, before[usable], weights, gap, now)
+        outcome[usable] = grow(rows, known[usable], links, ties, tied[usable], weights, gap, now)
+    elif plan.carried is not None:
+        outcome[usable] = carry(rows, plan.carried[usable], links, weights, gap)
+        periods = () if records.time is None else periods_of(records.time, outcome)
     else:
         outcome[usable] = split_rows(rows, weights, gap)
         periods = () if records.time is None else periods_of(records.time, outcome)

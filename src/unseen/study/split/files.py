@@ -70,7 +70,7 @@ def _question(manifest: Manifest) -> Sequence[object]:
         data.fingerprint,
         data.image,
         manifest.task,
-        manifest.roles,
+        replace(manifest.roles, revealing=()),
         manifest.design,
         manifest.parts,
     )

@@ -145,9 +145,8 @@ def growth_notes(roles: Roles, division: Division, earlier: dict[str, int]) -> I
         where = ", ".join(f"{n:,} to {part}" for part, n in zip(PARTS, counts, strict=True) if n)
         yield f"Known rows keep their parts. New rows: {where}."
     if gone > 0:
-        edits = (
-            " Without --id, an edited row counts as new." if placed.any() and not roles.key else ""
-        )
+        edits = " Without --id, a row with many edits counts as new."
+        edits *= bool(placed.any() and not roles.key)
         yield f"The data lacks {counted(gone, 'row')} that the study had.{edits}"
     if roles.time and placed.any():
         yield "New rows join the period that they fall in; --resplit moves the periods forward."

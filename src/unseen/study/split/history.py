@@ -11,9 +11,10 @@ from unseen.core.schema import Column
 from unseen.splitting.reasons import GAP, LINKS_PARTS, OTHER_PERIOD, REASONS, SURPLUS
 from unseen.store.base import MEMORY, ROWS, Store
 from unseen.store.rows import read_frame
+from unseen.study.split.edits import parts_before_edits
 from unseen.study.split.identity import Identity, reading
 from unseen.tables.images.folders import IMAGE
-from unseen.tables.table import plain_name
+from unseen.tables.table import Table, plain_name
 
 # A row that was set aside to keep the parts apart stays aside, so those reasons are places too.
 _PLACES = dict(enumerate(PARTS[:UNUSED])) | {
@@ -27,6 +28,7 @@ _ROW, _LIKENESS, _IN_USE = "key", "likeness", "in use"
 class History:
     """The `place` of every `key`, which is `of` a row, of its likeness, or of a group column."""
 
+    store: Store
     rows: pl.DataFrame
     places: pl.DataFrame
 
@@ -56,6 +58,17 @@ class History:
         places = {file: _CODES.get(part, UNPLACED) for file, part in gone[IMAGE, "part"].rows()}
         return np.array([places.get(file, UNPLACED) for file in files])
 
+    def of_edited(
+        self, table: Table, columns: list[Column], identity: Identity, is_new: Mask
+    ) -> Ints:
+        """The part of a row that is gone, and agrees with a new one in most `columns`."""
+        if not is_new.any():
+            return np.full(len(is_new), UNPLACED, np.int8)
+        is_gone = np.ones(len(self.rows), bool)
+        for keys in (identity.key, *(keys for _, keys in identity.former_keys)):
+            is_gone &= lookup(np.sort(keys), self.rows["key"].to_numpy()) < 0
+        return parts_before_edits(self.store, self.rows, is_gone, table, columns, is_new)
+
     def of_group(self, column: Column, hashes: Hashes) -> Ints:
         return self._of(_group_name(column), hashes)
 
@@ -78,7 +91,7 @@ def read_history(store: Store) -> History:
     placed = rows.with_columns(place=pl.coalesce("reason", "part"))
     placed = placed.filter(pl.col("place").is_in(list(_CODES)))
     said = [placed.select(of=pl.lit(kind), key=kind, place="place") for kind in (_ROW, _LIKENESS)]
-    return History(rows, pl.concat(said if memory is None else [memory, *said]))
+    return History(store, rows, pl.concat(said if memory is None else [memory, *said]))
 
 
 def remembered(

@@ -17,7 +17,7 @@ from unseen.core.design import (
     UNUSED,
     Design,
 )
-from unseen.core.errors import UnseenError
+from unseen.core.errors import UnseenError, counted
 from unseen.core.finding import Finding
 from unseen.core.manifest import FORMAT_VERSION, Data, Manifest
 from unseen.core.results import Forecast
@@ -38,13 +38,14 @@ from unseen.study.split.copies import unsearched_notes
 from unseen.study.split.design import resolve_design
 from unseen.study.split.dividing import Division, Plan, divide
 from unseen.study.split.findings import REUSED_ROWS, growth_notes, reused_rows, split_findings
+from unseen.study.split.forms import divide_as_before
 from unseen.study.split.history import read_history
 from unseen.study.split.identity import identify, scan_for
 from unseen.study.split.options import ReadingOptions, Request
 from unseen.study.split.records import read_records
 from unseen.study.split.scanning import Scanned, gathered
 from unseen.study.split.settling import Settled
-from unseen.tables.columns import Strays
+from unseen.tables.formats.frames import FrameTable
 from unseen.tables.keys import KEY_VERSION
 from unseen.tables.notes import decimal_notes, reading_notes, stray_notes
 from unseen.tables.table import Table
@@ -69,20 +70,20 @@ def planned_split(
         settled.scan.task,
     )
     try:
-        plan, division, strays = _divided(settled, scans, store)
+        plan, division, remarks = _divided(settled, scans, store)
     except UnseenError as error:
         if error.code not in _DESIGN_FAULTS or request.binding:
             raise
         # The rows allow no split by what was inferred, which the findings then report as unmended.
         plain = scan_for(table, columns, inference.roles(with_design=False), task, None)
-        plan, division, strays = _divided(replace(settled, scan=plain), None, store)
+        plan, division, remarks = _divided(replace(settled, scan=plain), None, store)
     checked = check_split(plan, division, request, checklist)
     checklist.add(*inference.findings(plan.roles))
     findings = [
         *split_findings(plan, division, checklist),
         *_reused(plan, division, request, store),
     ]
-    notes = [*table.notes, *settled.notes, *stray_notes(strays)]
+    notes = [*table.notes, *settled.notes, *remarks]
     notes += unsearched_notes(table, plan.identity) if plan.design.infer else ()
     notes += _sample_notes(plan.design, division)
     if "decimal" not in given:
@@ -128,7 +129,7 @@ def planned_split(
 
 def _divided(
     settled: Settled, scans: Iterable[Scanned] | None, store: Store
-) -> tuple[Plan, Division, Strays]:
+) -> tuple[Plan, Division, list[str]]:
     table, request, scan = settled.table, settled.request, settled.scan
     columns, roles, task, by_size = scan.columns, scan.roles, scan.task, settled.is_sized_for_models
     scanned = gathered(scans or map(scan, table.batches()), len(table))
@@ -141,10 +142,18 @@ def _divided(
     identity = identify(table, scan, scanned.arrays, binding.data if binding else None, design.seed)
     history, periods = (read_history(store), binding.periods) if binding else (None, ())
     plan = Plan(table, columns, roles, task, design, identity, records, history, periods)
-    division = divide(plan)
+    notes = [*stray_notes(scanned.strays)]
+    if isinstance(table, FrameTable) and not (request.is_audit or table.pictures):
+        division, carried = divide_as_before(plan, store.path is not None, request.resplit)
+        notes += [
+            f"Known rows keep their parts: those of {counted(carried, 'row')} were carried over "
+            "from an earlier form of this table; undo: resplit=True."
+        ] * bool(carried)
+    else:
+        division = divide(plan)
     if not binding:
         plan = replace(plan, design=_with_feasible_folds(plan, division, "folds" in request.given))
-    return plan, division, scanned.strays
+    return plan, division, notes
 
 
 def _sample_notes(design: Design, division: Division) -> Iterator[str]:
