@@ -91,3 +91,20 @@ def test_pandas_gets_the_parts_that_the_file_gets(shared, name, target):
     unseen.split(path, target, out="s")
     rows = pl.read_parquet("s/rows.parquet").filter(part="test")["row"]
     assert np.array_equal(unseen.split(pd.read_csv(path), target).test_inputs.index, rows)
+
+
+def test_used_cars_have_measurements_with_units(shared):
+    study = unseen.split(shared / "tables/used_cars.csv", "selling_price")
+    assert [study.train[name].dtype for name in ("mileage", "engine", "max_power")] == [
+        pl.Float64
+    ] * 3
+    (copies,) = (each for each in study.findings if each.code == "copied-rows")
+    assert 1202 <= copies.rows < 1500
+    assert not study.roles.is_grouped
+
+
+def test_bank_churn_has_a_row_of_descriptions_an_id_and_an_event(shared):
+    study = unseen.split(shared / "tables/bank_churn.csv", "Attrition_Flag")
+    assert sum(study.parts.values()) == 10_127
+    assert "CLIENTNUM" not in study.roles.features
+    assert study.status()["positive"] == "Attrited Customer"

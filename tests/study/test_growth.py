@@ -167,10 +167,8 @@ def test_rows_that_return_under_new_ids_follow_their_originals(houses, split):
 
 def test_data_that_the_study_does_not_know_is_refused(houses, split):
     split(houses.head(150))
-    for other in (
-        houses.tail(50),
-        houses.with_columns(pl.selectors.float() + 1).sample(150, seed=0),
-    ):
+    edited = houses.with_columns(pl.selectors.float() + 1, pl.col("street", "sold").reverse())
+    for other in (houses.tail(50), edited):
         with pytest.raises(unseen.UnseenError, match="knows only 0"):
             split(other)
     assert unseen.load("s").parts["train"] == 120

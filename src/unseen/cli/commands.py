@@ -158,7 +158,7 @@ def evaluate(
 @options.column("--truth", "The true values. Repeat for multi-label.", multiple=True, required=True)
 @options.column(
     "--predicted",
-    "Numbers, labels, or the positive class's probability.",
+    "Numbers, labels, or one class's probability.",
     multiple=True,
     required=True,
 )

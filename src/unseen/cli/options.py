@@ -41,10 +41,14 @@ group = column(
 time = column("--time", "The order of the rows in time; @row is the file's order.")
 weight = column("--weight", "Each row's weight.")
 task = option("--task", type=Choice(TASKS), help="Instead of the task that the target suggests.")
-positive = option("--positive", metavar="LABEL", help="The positive class.")
+positive = option(
+    "--positive", metavar="LABEL", help="The positive class, which a lone probability is of too."
+)
 as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 again = option("--again", metavar="REASON", help="Allow another look at the test set.")
-threshold = option("--threshold", metavar="P", help="The probability from which a row is positive.")
+threshold = option(
+    "--threshold", metavar="P", help="The probability from which a class is predicted."
+)
 trust = option("--trust", is_flag=True, help="Let the stored model import code of its own.")
 
 reading = together(
@@ -126,7 +130,7 @@ selecting = together(
         "--threshold",
         metavar="P|tune",
         shell_complete=completing.among("tune"),
-        help="The probability from which a row is positive, or tune it on validation data.",
+        help="The probability from which a class is predicted, or tune it on validation data.",
     ),
     option("--jobs", type=int, metavar="N", help="Fits at a time.  [default: all cores]"),
 )

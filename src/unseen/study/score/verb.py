@@ -84,7 +84,7 @@ def score(  # type: ignore[misc]
 ) -> Estimate | dict[str, Estimate]:
     """A metric with its interval, or with no `metric` all that suit the task.
 
-    `predicted` holds numbers, labels, the positive class's probability, or a column a class.
+    `predicted` holds numbers, labels, one class's probability, or a column a class.
     `groups` and `time` say how rows depend on one another, which widens the interval.
     With another model's predictions as `against`, the result is the difference from that model.
     With `data`, which is a path or any table, Spark's too, all of these name its columns.
