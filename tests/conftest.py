@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -22,6 +23,13 @@ settings.load_profile("seeded")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 ALL_SLOW = ("test_browser.py", "test_dask.py", "test_docs.py", "test_knocks.py")
+
+
+def pytest_configure(config):
+    # Two workers share two cores. Those that xdist starts inherit this.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # As in the command: searching scikit-learn's modules for garbage is a tenth of the time.
+    gc.set_threshold(50_000)
 
 
 def pytest_addoption(parser):

@@ -97,6 +97,7 @@ def test_an_inferred_group_holds_as_the_data_grows(visits, by_prefix, parts_by):
     ]
 
 
+@pytest.mark.slow
 def test_a_second_run_is_the_same_study(visits, cli):
     table = visits.with_row_index("No").with_columns(twice=2 * pl.col("y"))
     table.write_csv("visits.csv")

@@ -12,6 +12,7 @@ PLANTED = runpy.run_path(str(Path(__file__).resolve().parents[2] / "benchmarks" 
 
 
 @pytest.mark.parametrize("kind", PLANTED["FAULTS"])
+@pytest.mark.slow
 def test_a_planted_fault_is_handled(kind):
     for seed in range(5):
         table, is_handled = PLANTED["FAULTS"][kind](np.random.default_rng(seed))
@@ -20,6 +21,7 @@ def test_a_planted_fault_is_handled(kind):
         assert "crashed" not in {each.status for each in study.findings}
 
 
+@pytest.mark.slow
 def test_a_clean_table_is_left_alone():
     for seed in range(30):
         study = unseen.split(PLANTED["clean"](np.random.default_rng(seed)), "y", sizes="80/20")

@@ -80,6 +80,7 @@ AWKWARD = {
 @pytest.mark.filterwarnings("ignore::scipy.linalg.LinAlgWarning")
 @pytest.mark.parametrize("scaler", ["passthrough", StandardScaler()])
 @pytest.mark.parametrize("case", AWKWARD)
+@pytest.mark.slow
 def test_ridge_on_awkward_columns(same_search, case, scaler):
     same_search(make_pipeline(scaler, Ridge()), {"ridge__alpha": ALPHAS}, AWKWARD[case], Y, cv=3)
 
@@ -116,6 +117,7 @@ def test_ridge_gives_way_where_it_would_not_be_exact(
     st.sampled_from([0, 1, 6]),
     st.booleans(),
 )
+@pytest.mark.slow
 def test_neighbors_with_and_without_ties(kind, algorithm, weights, p, digits, twice):
     inputs = np.tile(CX[:120, :3], (2, 1)) if twice else CX[:, :3]
     scoring = ["r2"] if kind is KNeighborsRegressor else ["accuracy", "neg_log_loss"]

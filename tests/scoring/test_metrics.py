@@ -139,6 +139,7 @@ def test_accuracy_has_wilsons_interval(right):
 
 
 @pytest.mark.parametrize("design", ["rows", "groups", "time"])
+@pytest.mark.slow
 def test_intervals_cover_a_known_truth(design):
     random, rows, covered = np.random.default_rng(0), 300, []
     groups, truth = random.integers(0, 12, rows), np.arange(rows) % 2

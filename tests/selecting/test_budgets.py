@@ -40,6 +40,7 @@ def test_models_share_the_trials_and_none_is_tried_twice(houses):
 
 
 @pytest.mark.parametrize("target", ["price", "town"])
+@pytest.mark.slow
 def test_a_budget_takes_built_in_models_beyond_their_usual_settings(houses, cli, target):
     cli(f"split houses.csv --target {target} --feature area --feature rooms")
     for name, trials in {

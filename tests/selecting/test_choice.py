@@ -27,6 +27,7 @@ def noise(seed, rows=200):
 
 @pytest.mark.parametrize("design", [{"sizes": "80/20", "folds": 5}, {"sizes": "50/40/10"}])
 @pytest.mark.parametrize("kind", ON_NOISE)
+@pytest.mark.slow
 def test_on_noise_the_corrected_score_of_50_candidates_stays_at_chance(kind, design):
     studies = [
         unseen.split(noise(seed), "y", **design).select(ON_NOISE[kind], metric="accuracy")
@@ -108,6 +109,7 @@ def test_nested_folds_equal_a_search_within_each_fold():
     assert study.corrected.value == pytest.approx(np.mean(scores))
 
 
+@pytest.mark.slow
 def test_nested_folds_stay_at_chance_on_noise():
     scores = [
         unseen.split(noise(seed), "y", sizes="80/20", folds=3)

@@ -109,6 +109,7 @@ def test_fits_are_not_reused_for_another_question(houses, stop_after, change):
     assert scores(**change) == expected
 
 
+@pytest.mark.slow
 def test_worker_processes_give_the_same_results(houses, monkeypatch, capfd):
     class Talkative(Ridge):
         def fit(self, X, y):

@@ -107,6 +107,7 @@ def test_an_interrupted_change_leaves_the_earlier_or_the_later_state(
         assert len(study.train) == study.parts["train"] == (80 if step == "write_file" else 160)
 
 
+@pytest.mark.slow
 def test_a_stored_model_imports_a_users_code_only_on_trust(houses):
     Path("mine.py").write_text(
         "from sklearn.linear_model import Ridge\nprint('imported')\nclass Mine(Ridge): pass\n"

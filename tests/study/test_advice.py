@@ -53,6 +53,7 @@ def test_a_model_that_is_clearly_worse_needs_no_more_rows():
 
 @pytest.mark.parametrize("grouped", [False, True])
 @pytest.mark.parametrize("task", ["regression", "two", "rare", "three"])
+@pytest.mark.slow
 def test_split_foretells_the_width_of_the_interval(task, grouped):
     random, ratios = np.random.default_rng(0), []
     for _ in range(8):

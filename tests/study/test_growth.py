@@ -167,7 +167,9 @@ def test_rows_that_return_under_new_ids_follow_their_originals(houses, split):
 
 def test_data_that_the_study_does_not_know_is_refused(houses, split):
     split(houses.head(150))
-    edited = houses.with_columns(pl.selectors.float() + 1, pl.col("street", "sold").reverse())
+    edited = houses.reverse().with_columns(
+        pl.selectors.float() + 1, pl.col("street") + "x", pl.col("sold").dt.offset_by("9y")
+    )
     for other in (houses.tail(50), edited):
         with pytest.raises(unseen.UnseenError, match="knows only 0"):
             split(other)
