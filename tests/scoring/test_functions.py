@@ -88,3 +88,9 @@ def test_a_selection_by_a_function_is_that_by_its_name_and_says_what_it_got():
     study.select("tree", metric=lambda a, b: metrics.roc_auc_score(a, b))
     assert {each.id: each.validation.value for each in study.candidates} == pytest.approx(by_name)
     assert "it was given the probability" in repr(study)
+
+
+def test_a_scorer_keeps_its_own_positive_label():
+    y_true, y_pred = Y + 1, (CHANCE > 0.5) + 1
+    found = unseen.score(y_true, y_pred, metrics.make_scorer(metrics.recall_score))
+    assert found.value == pytest.approx(metrics.recall_score(y_true, y_pred))

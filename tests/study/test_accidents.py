@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -46,6 +47,30 @@ def test_a_changed_table_in_memory_keeps_its_parts(change):
         assert held_out(study, changed) == before & {*changed["y"]}
         assert "carried over" in str(study.status()["notes"])
     assert not unseen.split(TABLE, "y").status()["notes"]
+
+
+@pytest.mark.parametrize("target", ["y", "label"])
+def test_the_usual_steps_of_a_notebook_keep_the_parts(target):
+    frame = TABLE.with_columns(label=pl.col("y") > 1).select("x", "z", "town", target).to_pandas()
+    frame.loc[::25, "z"] = np.nan
+    before = {*unseen.split(frame, target).test_inputs.index}
+    complete = frame.dropna()
+    scaled = complete.assign(x=complete["x"] * 2, z=complete["z"] * 2)
+    encoded = pd.get_dummies(scaled, columns=["town"])
+    for table in (scaled, encoded):
+        assert {*unseen.split(table, target).test_inputs.index} == before & {*table.index}
+    apart = unseen.split(encoded.drop(columns=target).assign(w=1.5), encoded[target].to_numpy())
+    assert {*apart.test_inputs.index} == before & {*encoded.index}
+
+
+def test_tables_that_share_only_a_calendar_or_few_values_are_unrelated():
+    days = {"day": np.arange(200) * 7, "weekday": np.arange(200) % 7, "month": np.arange(200) % 12}
+    for seed in (0, 1):
+        levels = pl.DataFrame(
+            np.random.default_rng(seed).integers(0, 3, (400, 4)), schema=[*"abcy"]
+        )
+        for table in (table_of(seed).select("x", "y", **days), levels):
+            assert "carried" not in str(unseen.split(table, "y", no_infer=True).status()["notes"])
 
 
 def test_a_table_of_few_values_keeps_its_parts_and_folds():
@@ -128,6 +153,12 @@ def test_resorted_predictions_are_matched_by_their_features_or_refused():
     ):
         with pytest.raises(unseen.UnseenError, match="another order"):
             study.evaluate(unclear.sort("prediction"))
+    for encoded in (
+        given.select(pl.col("z").exp(), "prediction"),
+        given.drop("x", "z").to_dummies("town"),
+    ):
+        with pytest.raises(unseen.UnseenError, match="another order"):
+            study.evaluate(encoded.sort("prediction"))
     with pytest.raises(unseen.UnseenError, match="for other rows"):
         study.evaluate(others)
     assert study.looks == 0
@@ -135,6 +166,9 @@ def test_resorted_predictions_are_matched_by_their_features_or_refused():
     rescaled = given.with_columns(pl.col("x", "z") * 10, pl.col("town").rank("dense"))
     assert study.evaluate("sorted.csv") == study.evaluate(given["prediction"])
     assert study.evaluate(rescaled) == study.test
+    lumped = given.select(pl.col("town").replace("Oak", "other"), "prediction")
+    assert study.evaluate(lumped) == study.test
+    assert study.evaluate(given[["prediction"]].with_row_index().sort("prediction")) == study.test
 
 
 def test_labels_and_rounded_numbers_of_a_refit_are_refused():

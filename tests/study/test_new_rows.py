@@ -46,12 +46,19 @@ def expected(study):
         ["1234,73,2021-02-11"],
         ["1234,73 %,20210211"],
         ["1234,73%,44238"],
-        ["1234,73%,11/02/2021", "1,1%,31/12/2021"],
+        ["1234,73%,11/02/2021", *["1,1%,31/12/2021"] * 3],
     ],
 )
 def test_a_row_is_predicted_alike_in_any_spelling_and_company(study, expected, lines):
     Path("new.csv").write_text("\n".join([HEADER, *lines]))
     assert study.predict("new.csv")["prediction"][0] == expected
+
+
+@pytest.mark.parametrize("stray", ['"3,5",1%,12/31/2021', "1,1%,31/12/2021"])
+def test_one_stray_cell_changes_no_other_row(study, stray):
+    Path("new.csv").write_text(f'{HEADER}\n"1,234",73%,02/11/2021\n{stray}')
+    with pytest.raises(unseen.UnseenError, match="as the study reads it"):
+        study.predict("new.csv")
 
 
 def test_per_cent_cells_of_a_workbook(study, expected):
@@ -115,7 +122,9 @@ def new_rows():
         "customer,prediction_date,revenue\nA,2020-01-01,5\n",
         "customer,prediction\nA,5\n",
         f"{HEADER},prediction,checked\n1,2,,3,yes\n",
-        f"{HEADER},checked,prediction\n1,2,,yes,3\n",
+        f"{HEADER},y,prediction\n1,2,,4,3\n",
+        f"{HEADER},prediction\n1,2,,high\n",
+        f"My title\n{HEADER},prediction\n1,2,,3\n",
     ],
 )
 def test_predictions_replace_no_other_table(study, new_rows, content):
@@ -148,7 +157,12 @@ def test_a_workbook_that_was_worked_on_is_kept(study, new_rows):
 def test_a_report_replaces_only_a_report(study, out):
     own = study.report(out).read_text()
     assert study.report(out).read_text() == own
-    for content in ("# My project\n", f"# My project\n\n{own}", f"{own}\nMy notes\n"):
+    for content in (
+        "# My project\n",
+        f"# My project\n\n{own}",
+        f"{own}\nMy notes\n",
+        own.replace("How", "Note: how"),
+    ):
         Path(out).write_text(content)
         with pytest.raises(unseen.UnseenError, match="exists"):
             study.report(out)

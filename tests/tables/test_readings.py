@@ -50,6 +50,32 @@ def test_a_unit_leaves_a_number(unit):
     assert values([f"{size}{unit}" for size in SIZES]) == SIZES
 
 
+def test_decimals_that_large_values_lack_are_no_thousands():
+    sizes = np.exp(np.random.default_rng(0).uniform(0, 6.5, 100))
+    cells = [f"{each:.3f}" if each < 100 else f"{each:.0f}" for each in sizes]
+    assert values(cells) == [*map(float, cells)]
+
+
+def test_currencies_are_units_and_millions_are_not():
+    dollars = [f"${size}" for size in SIZES]
+    assert values([*dollars, "¥500"]) == [*SIZES, None]
+    assert values([*dollars, *(f"¥{size}" for size in SIZES)])[0] == dollars[0]
+    assert values([*(f"{size}M" for size in SIZES), "2000000"])[-2:] == [SIZES[-1] * 1e6, 2e6]
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("OrderDate", "date"),
+        ("sold_on", "date"),
+        ("units_sold", "number"),
+        ("sales_to_date", "number"),
+    ],
+)
+def test_only_a_name_tells_serial_days_from_counts(name, kind):
+    assert infer_columns(pl.DataFrame({name: range(40_000, 45_000, 50)}))[0].kind == kind
+
+
 def test_units_of_one_kind_are_converted():
     assert values([*(f"{size} kg" for size in SIZES), "500 g"])[-1] == 0.5
 

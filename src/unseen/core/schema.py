@@ -42,6 +42,8 @@ class Column:
     thousands: str | None = None
     # What follows the numbers, in lower case; "" where that is a multiplier, as in 12k.
     unit: str | None = None
+    # The currency's sign, if the cells had one.
+    currency: str | None = None
     # The value of 1%: 0.01 in a column of fractions.
     percent: float = 1
     # Whether the numbers could be a spreadsheet's serial days.

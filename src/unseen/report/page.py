@@ -4,6 +4,7 @@ import re
 from functools import cache
 from typing import Any
 
+import xxhash
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup, escape
 
@@ -21,7 +22,8 @@ _OPTION = re.compile(r"(?<= )--[a-z-]{2,12}\b")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)")
 # GitHub makes links of these, and notifies whoever is named.
 _LINKING = re.compile(r"[@#](?=\w)|:(?=//|\w+:)|(?<=www)\.")
-# How a report begins and ends, in this release and the earlier ones.
+_STAMP = "\n<!-- unseen "
+# How the reports of 0.2.0, which have no stamp, begin and end.
 _REPORT = re.compile(
     r'<!doctype html>\n.*<link rel="icon" href="data:,">\n<title>[^<]*: report</title>.*'
     r"How do I repeat it\?.*</section>\n</main>\n</body>\n</html>\s*"
@@ -31,8 +33,15 @@ _REPORT = re.compile(
 
 
 def is_report(text: str) -> bool:
-    """Whether it is a report of ours, with nothing put around it."""
-    return bool(_REPORT.fullmatch(text))
+    """Whether it is a report of ours, as we wrote it."""
+    content, stamp, _ = text.rpartition(_STAMP)
+    return text.rstrip() == stamped(content).rstrip() if stamp else bool(_REPORT.fullmatch(text))
+
+
+def stamped(report: str) -> str:
+    """With a digest in a closing comment, by which an edited report is known."""
+    digest = xxhash.xxh3_64_hexdigest(" ".join(report.split()).encode(errors="replace"))
+    return f"{report}{_STAMP}{digest} -->\n"
 
 
 def page(view: View, evidence: Evidence | None) -> str:

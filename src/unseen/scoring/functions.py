@@ -53,6 +53,10 @@ class Scorer:
         return Scorer(function, keywords, "labels" if methods[0] == "predict" else needs, sign > 0)
 
     @property
+    def names_a_class(self) -> bool:
+        return "pos_label" in inspect.signature(self.function).parameters
+
+    @property
     def pos_label(self) -> Any:
         parameter = inspect.signature(self.function).parameters.get("pos_label")
         return self.keywords.get("pos_label", parameter and parameter.default)

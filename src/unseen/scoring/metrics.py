@@ -78,7 +78,7 @@ BY_NAME = {
 def named_metric(metric: str | MetricFunction) -> Metric | None:
     """The metric of this name, or that this scikit-learn function computes; None for any other."""
     if scorer := Scorer.of(metric):
-        found = None if scorer.keywords else named_metric(scorer.function)
+        found = None if scorer.keywords or scorer.names_a_class else named_metric(scorer.function)
         is_same = found and (found.needs_scores, found.higher_is_better) == (
             scorer.needs != "labels",
             scorer.higher_is_better,
@@ -99,7 +99,7 @@ def named_metric(metric: str | MetricFunction) -> Metric | None:
 def find_metric(metric: str | MetricFunction, task: Task, truth: Array, classes: Array) -> Metric:
     """A metric that suits the task. A function sees the classes as they stand in `classes`."""
     found = named_metric(metric)
-    if found is None:
+    if found is None or (Scorer.of(metric) and not found.suits(task)):
         assert callable(metric)
         return _from_function(metric, task, truth, classes)
     if not found.suits(task):

@@ -29,7 +29,13 @@ from unseen.tables.date_orders import (
 )
 from unseen.tables.dates import as_dates, from_numbers, looks_like_dates
 from unseen.tables.formats.sparse import as_entries
-from unseen.tables.numbers import evident_decimal, likely_decimal, numbers_of, usual_unit
+from unseen.tables.numbers import (
+    evident_decimal,
+    likely_decimal,
+    numbers_of,
+    usual_currency,
+    usual_unit,
+)
 from unseen.tables.spellings import distinct_spellings, variants_in
 
 # By column, how many cells gave no value, and one of them.
@@ -45,8 +51,8 @@ _SAYS_MISSING = (
 # A spreadsheet's days from 1950 to 2050, and the names that tell them from other such numbers.
 _SERIAL_DAYS = 18_264, 54_789
 _NAMES_A_DATE = re.compile(
-    r"(?i)(\b|_|(?-i:(?=[A-Z])))(date|datum|fecha|day|dob|born|sold|joined|hired|created|updated|"
-    r"opened|closed|ordered|recorded)(_at|_on| at| on)?$|^date(\b|_)"
+    r"(?<!to )\b(date|datum|fecha|dob|birthdate)$|^(date|fecha)\b|^\w+(ed|old|orn) (at|on)$|"
+    r"^(born|joined|hired|created|updated)$"
 )
 _ROWS_FOR_RANGES, _ROWS_FOR_SPELLINGS = 200, 100_000
 _EVIDENT_POINT = re.compile(r"\.([0-9]{0,2}|[0-9]{4,})$|^-?(0|[0-9]{4,})\.|[eE]")
@@ -103,7 +109,7 @@ def _decimal_marks(
     signs = {*shown.values(), *(["."] if dots else [])}
     if not (given or signs):
         doubtful = (cells[name] for name, mark in marks.items() if mark or name not in plain)
-        signs = {*filter(None, map(likely_decimal, doubtful))}
+        signs = {*filter(None, (likely_decimal(each, separator) for each in doubtful))}
     if not signs and separator == ";" and "?" in marks.values():
         signs = {","}
     return shown, given or ("," if signs == {","} else ".")
@@ -129,11 +135,15 @@ def _of_plain_numbers(cells: pl.Series, column: Column, least: float, most: floa
         return replace(column, percent=0.01)
     is_serial = _SERIAL_DAYS[0] <= least and most <= _SERIAL_DAYS[1]
     is_compact = least >= 19_000_101 and most <= 21_001_231
-    if is_compact or (is_serial and _NAMES_A_DATE.search(column.name)):
+    if is_compact or (is_serial and _NAMES_A_DATE.search(_spaced(column.name))):
         numbers = as_numbers(cells)
         if from_numbers(numbers).count() == numbers.count():
             return replace(column, kind="date")
     return replace(column, may_count_days=True) if is_serial else column
+
+
+def _spaced(name: str) -> str:
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().lower()
 
 
 def _with_thousands(cells: pl.Series, column: Column) -> Column:
@@ -154,7 +164,9 @@ def _of_text(cells: pl.Series, column: Column, date_order: DateOrder | None) -> 
         if as_dates(sample, dates).count() > len(sample) // 2:
             return replace(dates, first_year=coherent_century(cells, dates))
     elif 5 * sample.str.contains("^[^a-zA-Z]{0,3}[0-9]").sum() >= len(sample) or are_numbers:
-        numbers = replace(column, kind="number", unit=usual_unit(sample))
+        numbers = replace(
+            column, kind="number", unit=usual_unit(sample), currency=usual_currency(sample)
+        )
         if 5 * numbers_of(sample, numbers).count() >= len(sample) and _holds_numbers(
             cells, numbers
         ):

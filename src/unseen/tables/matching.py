@@ -8,7 +8,7 @@ import polars as pl
 
 from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.schema import READING_VERSION, Column
-from unseen.tables.cells import as_numbers, present
+from unseen.tables.cells import as_numbers, notation, present, undecorated
 from unseen.tables.columns import strays_in, typed, values_of
 from unseen.tables.date_orders import coherent_order, doubtful_date, possible_orders
 from unseen.tables.dates import as_dates, as_serial_days, looks_like_dates
@@ -17,11 +17,13 @@ from unseen.tables.images.folders import IMAGE, ImageFolder
 from unseen.tables.images.paths import image_files
 from unseen.tables.images.pictures import open_pictures
 from unseen.tables.notes import stray_notes
-from unseen.tables.numbers import evident_decimal
+from unseen.tables.numbers import bare_numbers, evident_decimal
 from unseen.tables.rereading import as_written_in
 from unseen.tables.table import Table, match_name
 
 log = logging.getLogger("unseen")
+
+_FEWEST_SIGNS = 3
 
 
 def matched_values(
@@ -77,7 +79,7 @@ def _settled(cells: pl.DataFrame, known: Sequence[Column], table: Table) -> list
         elif column.kind == "date" and not column.is_order_assumed:
             _check_is_clear(written, column)
         if column != before and columns[at] == column:
-            _say_what_changed(written, before, column)
+            _say_what_changed(cells, before, column, table.format.separator)
     return columns
 
 
@@ -86,13 +88,37 @@ def _check_is_clear(cells: pl.Series, column: Column) -> None:
         raise UnseenError("ambiguous-date", doubt)
 
 
-def _say_what_changed(cells: pl.Series, before: Column, now: Column) -> None:
-    earlier, later = values_of(cells, before), values_of(cells, now)
-    if len(rows := (earlier != later).arg_true()):
-        log.warning(
-            f'"{now.name}" is written otherwise than in the study\'s data: '
-            f"{listed([cells[rows[0]]])} is read as {later[rows[0]]}."
+def _say_what_changed(
+    cells: pl.DataFrame, before: Column, now: Column, separator: str | None
+) -> None:
+    """A stray cell or two must not change what their neighbours mean."""
+    own = cells[now.name]
+    earlier, later = values_of(own, before), values_of(own, now)
+    if not len(rows := (earlier != later).arg_true()):
+        return
+    example = listed([own[rows[0]]])
+    signs = sum(_rule_out(each, before, now) for each in cells.select(pl.selectors.string()))
+    is_open = now.kind == "date" and not (before.date_order or before.is_order_assumed)
+    if signs < _FEWEST_SIGNS and not (is_open or (now.decimal, separator) == (",", ";")):
+        option = "--date-order" if now.kind == "date" else "--decimal"
+        raise UnseenError(
+            f"ambiguous-{now.kind}",
+            f'in "{now.name}", {example} is {earlier[rows[0]]} as the study reads it, but other '
+            f"cells suggest {later[rows[0]]}. Correct those, or give {option}.",
         )
+    log.warning(
+        f'"{now.name}" is written otherwise than in the study\'s data: '
+        f"{example} is read as {later[rows[0]]}."
+    )
+
+
+def _rule_out(cells: pl.Series, before: Column, now: Column) -> int:
+    """How many of the cells fit the new reading alone."""
+    if now.kind == "date":
+        return as_dates(cells, now).count() - as_dates(cells, before).count()
+    text = undecorated(present(bare_numbers(cells)))
+    fits_now, fitted = (text.str.contains(notation(each.decimal)) for each in (now, before))
+    return int((fits_now & ~fitted).sum())
 
 
 def _cells(table: Table, name: str, column: Column) -> pl.Series:

@@ -6,12 +6,18 @@ from itertools import islice
 import polars as pl
 
 from unseen.core.errors import counted, listed
-from unseen.core.schema import Column, DateOrder
+from unseen.core.schema import READING_VERSION, Column, DateOrder
 from unseen.tables.cells import as_numbers, holds_sentences, present, spread_sample
 from unseen.tables.columns import Strays, variants_of
 from unseen.tables.date_orders import doubtful_date, possible_orders
 from unseen.tables.dates import as_dates
-from unseen.tables.numbers import doubtful_number, evident_decimal, number_and_unit, numbers_of
+from unseen.tables.numbers import (
+    currencies,
+    doubtful_number,
+    evident_decimal,
+    number_and_unit,
+    numbers_of,
+)
 
 _MOST_OF_A_KIND = 3
 
@@ -82,7 +88,8 @@ def _of_dates(cells: pl.Series, column: Column) -> str | None:
 
 
 def _of_spellings(cells: pl.Series, column: Column) -> str | None:
-    if cells.dtype != pl.String or holds_sentences(spread_sample(cells)):
+    is_current = column.reading_version == READING_VERSION
+    if cells.dtype != pl.String or not is_current or holds_sentences(spread_sample(cells)):
         return None
     variants = [each for each in variants_of(cells) if len(max(each, key=len)) < 40]
     if apart := next((each for each in variants if each.keys() <= {*column.words}), None):
@@ -91,8 +98,8 @@ def _of_spellings(cells: pl.Series, column: Column) -> str | None:
         others = f", as are {counted(len(variants) - 1, 'more such set')}" if variants[1:] else ""
         return f'In "{column.name}", {listed(sorted(variants[0]))} are one value{others}.'
     some = present(spread_sample(cells))
-    if len(some) and some.str.contains("^[0-9]").all() and some.n_unique() > 20:
-        units = number_and_unit(some)[1]
+    if len(some) and some.str.contains("^[^a-zA-Z]?[0-9]").all() and some.n_unique() > 20:
+        units = currencies(some).fill_null(number_and_unit(some)[1])
         if (units != "").all() and 1 < units.n_unique() <= _MOST_OF_A_KIND:
             return (
                 f'"{column.name}" mixes the units {listed(units.unique().sort())}, so it is read '

@@ -14,6 +14,7 @@ from unseen.tables.cells import (
     present,
     spread_sample,
     undecorated,
+    without,
 )
 
 # A bound such as <0.3 or 90+, a number, and a unit.
@@ -46,6 +47,8 @@ def numbers_of(cells: pl.Series, column: Column) -> pl.Series:
         rest = numbers.is_null().arg_true()
         read = per_distinct(cells.gather(rest), partial(_measurements, column=column))
         numbers = numbers.scatter(rest, read)
+    if column.currency:
+        numbers = without(numbers, (currencies(cells) != column.currency).fill_null(False))
     if column.percent != 1:
         has_sign = cells.str.contains("%", literal=True).fill_null(False)
         numbers = (numbers * column.percent).zip_with(has_sign, numbers)
@@ -67,10 +70,25 @@ def number_and_unit(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
     return parts["number"], folded(parts["unit"].fill_null("")).str.strip_chars_end(". ")
 
 
+def currencies(cells: pl.Series) -> pl.Series:
+    return cells.str.extract("([$€£¥₹])")
+
+
+def usual_currency(text: pl.Series) -> str | None:
+    signs = currencies(text).drop_nulls()
+    return str(signs.mode().sort()[0]) if len(signs) else None
+
+
 def usual_unit(text: pl.Series) -> str | None:
     """The commonest, if enough of the cells have one."""
     numbers, units = number_and_unit(text)
     named = units.filter(units != "")
+    if (
+        len(named)
+        and {*named} <= _MULTIPLIERS.keys()
+        and text.str.contains("[0-9] ?(M|bn|k)$").any()
+    ):
+        return ""
     if "k" in named and len({*units.filter(numbers.is_not_null())}) > 1:
         return "" if {*named} <= _MULTIPLIERS.keys() else str(named.mode().sort()[0])
     return str(named.mode().sort()[0]) if 20 * len(named) > numbers.count() else None
@@ -99,7 +117,7 @@ def evident_decimal(cells: pl.Series) -> str | None:
     return "?" if (dot & text.str.contains(",")).any() else None
 
 
-def likely_decimal(cells: pl.Series) -> str | None:
+def likely_decimal(cells: pl.Series, separator: str | None) -> str | None:
     """Of a column that shows none: 850 beside 2.469 is no number three hundred times its size."""
     text = undecorated(present(bare_numbers(cells)))
     whole = text.filter(text.str.contains("^-?[1-9][0-9]*$")).unique().cast(pl.Float64).abs()
@@ -108,6 +126,10 @@ def likely_decimal(cells: pl.Series) -> str | None:
         return None
     for mark, other in (".,", ",."):
         marked = as_numbers(text.filter(text.str.contains(mark, literal=True)), mark).abs()
+        # Some programs write 62.819 and 104: there the two kinds of cell meet in size.
+        do_meet = 3 * (marked.quantile(0.9) or 0) > (whole.quantile(0.1) or 0)
+        if mark == "." and separator != ";" and do_meet:
+            continue
         if marked.count() and _median(whole) > max(3 * _median(marked), 100):
             return other
     return None

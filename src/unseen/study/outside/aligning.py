@@ -10,10 +10,11 @@ import polars as pl
 
 from unseen.core.arrays import Ints
 from unseen.core.errors import UnseenError, counted, listed
+from unseen.core.schema import Column
 from unseen.study.outside.by_features import order_by_features
 from unseen.study.outside.reading import is_prediction, prediction_table
 from unseen.study.parts import Loaded, stored_table
-from unseen.tables.cells import as_labels, as_numbers
+from unseen.tables.cells import as_labels, as_numbers, as_text
 from unseen.tables.formats.frames import PANDAS_INDEX
 from unseen.tables.formats.series import as_series
 from unseen.tables.reading import is_path
@@ -21,6 +22,8 @@ from unseen.tables.spellings import numbered_apart
 from unseen.tables.table import Table, match_name, plain_name
 
 _INDEX = "column_1"
+# What pandas calls an index that was reset, or saved and read again.
+_RESET_INDEX = ("index", "Unnamed: 0")
 
 
 def model_name(given: Any) -> str:
@@ -31,6 +34,8 @@ def labelled_predictions(given: Any, hints: Sequence[str]) -> tuple[Table, pl.Se
     """The predictions, and apart from them the pandas index that they came with, saved or not."""
     table = prediction_table(given, hints)
     names = table.cells.columns
+    if names[0] in _RESET_INDEX and names[1:]:
+        return table, table.cells[names[0]]
     if hasattr(given, "iloc") and given.index.nlevels == 1:
         return table, as_series(given.index).alias(str(given.index.name))
     if table.format.separator is None:
@@ -57,17 +62,37 @@ def aligned(
     inputs = [
         c for c in manifest.data.columns if c.is_plain and c.name not in manifest.roles.target
     ]
-    given_names = {plain_name(name): name for name in cells.columns}
-    names = {each: given_names.get(plain_name(each.name)) for each in inputs}
-    shared = {name: each for each, name in names.items() if name and not is_prediction(name)}
-    if not (table.format.header and 0 < len(shared) < cells.width):
+    if not table.format.header or cells.width == 1:
         return cells
+    shared, dummies = _inputs_among(cells.columns, inputs)
+    if not 0 < len(shared) + len(dummies) < cells.width:
+        return cells
+    names = dict.fromkeys(each.name for each in (*shared.values(), *dummies.values()))
     within = loaded.positions(part).searchsorted(rows)
-    ours = stored_table(loaded.store, manifest, part).frame(
-        [c.name for c in shared.values()], within
-    )
-    given = cells.rename({name: each.name for name, each in shared.items()})
-    return cells[order_by_features(given, ours, [*shared.values()], table.format.separator)]
+    own = stored_table(loaded.store, manifest, part).frame([*names], within)
+    ours = {name: own[each.name] for name, each in shared.items()}
+    columns, given = [replace(each, name=name) for name, each in shared.items()], cells
+    for name, each in dummies.items():
+        flags = (as_text(own[each.name]) == name.removeprefix(f"{each.name}_")).fill_null(False)
+        if flags.any():
+            ours[name], columns = flags.cast(pl.Int8), [*columns, Column(name, "number")]
+            is_set = as_text(cells[name]).str.contains(r"(?i)^(true|1|1\.0)$")
+            given = given.with_columns(is_set.cast(pl.Int8))
+    if not columns:
+        return cells
+    return cells[order_by_features(given, pl.DataFrame(ours), columns, table.format.separator)]
+
+
+def _inputs_among(
+    names: Sequence[str], inputs: Sequence[Column]
+) -> tuple[dict[str, Column], dict[str, Column]]:
+    """By the names given: the study's columns, and the categories that they one-hot encode."""
+    by_name = {plain_name(each.name): each for each in inputs}
+    names = [name for name in names if not is_prediction(name)]
+    shared = {name: by_name[plain_name(name)] for name in names if plain_name(name) in by_name}
+    categories = [each for each in inputs if each.kind == "text"]
+    others = [name for name in names if name not in shared]
+    return shared, {n: c for c in categories for n in others if n.startswith(f"{c.name}_")}
 
 
 def _with_ids(

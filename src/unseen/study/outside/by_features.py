@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from unseen.core.arrays import Floats, Hashes, Ints, dense_codes
+from unseen.core.arrays import Hashes, Ints, dense_codes
 from unseen.core.errors import UnseenError, listed
 from unseen.core.schema import Column
 from unseen.tables.columns import values_of
@@ -14,8 +14,6 @@ from unseen.tables.rereading import as_written_in
 
 # Below this agreement row by row, a column with the same values is in another order.
 _IN_ORDER = 0.8
-# Rounding moves no sorted value by more than this many standard deviations.
-_ROUNDING = 0.05
 
 
 def order_by_features(
@@ -36,10 +34,15 @@ def order_by_features(
     if not np.array_equal(*sums):
         order = _matched(sums[0], sums[1], given.drop(column.name for column in columns), exact)
     if 2 * len(np.unique(sums[0])) <= len(ours):
-        for column, own in others:
-            values = values_of(ours[column.name], column), values_of(given[column.name], own)
-            if _contradicts(values[0], values[1].gather(order)):
-                raise _unmatched([column.name])
+        agreements = {
+            column.name: _agreement(
+                values_of(ours[column.name], column), values_of(given[own.name], own).gather(order)
+            )
+            for column, own in others
+        }
+        known = {name: each for name, each in agreements.items() if each is not None}
+        if known and max(known.values()) < _IN_ORDER:
+            raise _unmatched([*known])
     return order
 
 
@@ -54,24 +57,16 @@ def _matched(ours: Hashes, given: Hashes, predictions: pl.DataFrame, names: list
     return order
 
 
-def _contradicts(ours: pl.Series, given: pl.Series) -> bool:
-    """Whether it is the same variable, perhaps rounded or scaled, and yet of other rows."""
-    both = ours.is_not_null() & given.is_not_null()
+def _agreement(ours: pl.Series, given: pl.Series) -> float | None:
+    """Row by row, of a column that was rounded, transformed or recoded; None if it cannot show."""
+    is_known = given.is_in(ours.unique().implode()) if ours.dtype == pl.String else True
+    both = (ours.is_not_null() & given.is_not_null() & is_known).fill_null(False)
     ours, given = ours.filter(both), given.filter(both)
     if min(ours.n_unique(), given.n_unique()) < 2:
-        return False
+        return None
     if ours.dtype == pl.String:
-        is_same_kind = 2 * given.is_in(ours.unique().implode()).sum() > len(given)
-        return is_same_kind and (ours == given).sum() < _IN_ORDER * len(ours)
-    a, b = (each.to_physical().cast(pl.Float64).to_numpy() for each in (ours, given))
-    is_rescaled = np.allclose(np.sort(_standard(a)), np.sort(_standard(b)), 0, _ROUNDING)
-    is_same_kind = is_rescaled or a.min() <= np.median(b) <= a.max()
-    ranks = (_standard(each.rank().to_numpy()) for each in (ours, given))
-    return bool(is_same_kind and abs(np.mean(next(ranks) * next(ranks))) < _IN_ORDER)
-
-
-def _standard(numbers: Floats) -> Floats:
-    return (numbers - numbers.mean()) / numbers.std()
+        return int((ours == given).sum()) / len(ours)
+    return float(abs(np.corrcoef(ours.rank(), given.rank())[0, 1]))
 
 
 def _unmatched(names: Sequence[str]) -> UnseenError:

@@ -9,8 +9,9 @@ import polars as pl
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
 from unseen.core.roles import Task
-from unseen.core.schema import JSON_LINES, WORKBOOK
+from unseen.core.schema import JSON_LINES, WORKBOOK, Reading
 from unseen.study.outside.reading import PREDICTION, probability_column
+from unseen.tables.cells import as_numbers
 from unseen.tables.columns import infer_columns, values_of
 from unseen.tables.formats.json_lines import LinesTable
 from unseen.tables.formats.workbooks import SheetTable, is_as_written
@@ -18,7 +19,7 @@ from unseen.tables.lossless import without_loss
 from unseen.tables.reading import read_table
 from unseen.tables.rereading import as_written_in
 from unseen.tables.table import Table, match_name, plain_name
-from unseen.tables.target import class_values
+from unseen.tables.target import UNKNOWN_LABEL, class_codes, class_values
 from unseen.tables.writing import check_replaceable, write_table, write_whole, write_workbook
 
 
@@ -48,16 +49,25 @@ def check_holds_predictions(out: Path, table: Table, manifest: Manifest) -> None
         if out.suffix.lower() == WORKBOOK and not is_as_written(out.read_bytes()):
             return False
         labels = _label_columns(manifest.task)
-        names = read_table(out, labels).cells.columns
+        cells = read_table(out, labels, Reading(header=1)).cells
+        names = cells.columns
         first = next((at for at, name in enumerate(names) if name in (PREDICTION, labels[0])), 0)
         passed, added = {*map(plain_name, names[:first])}, names[first + 1 :]
         given = {*map(plain_name, table.cells.columns)}
-        known = given | {plain_name(each.name) for each in manifest.data.columns}
-        is_alike = passed == given or {*map(plain_name, manifest.roles.features)} <= passed <= known
+        is_alike = passed == given or {*map(plain_name, manifest.roles.features)} <= passed <= given
         are_ours = (name in labels or re.match(probability_column(""), name) for name in added)
-        return is_alike and all(are_ours)
+        return (
+            is_alike and all(are_ours) and _could_be_predicted(cells[names[first]], manifest.task)
+        )
 
     check_replaceable(out, is_ours, "no predictions for such rows, or more than those")
+
+
+def _could_be_predicted(cells: pl.Series, task: Task) -> bool:
+    are_numbers = as_numbers(cells).count() == cells.count()
+    return are_numbers or (
+        bool(task.classes) and UNKNOWN_LABEL not in class_codes(cells, task.classes)
+    )
 
 
 def passed_through(table: Table, features: pl.DataFrame, manifest: Manifest) -> pl.DataFrame:

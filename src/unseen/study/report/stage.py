@@ -6,7 +6,7 @@ from tempfile import mkdtemp
 
 from unseen.core.errors import UnseenError, one_of
 from unseen.core.progress import waiting
-from unseen.report.page import is_report, markdown, page
+from unseen.report.page import is_report, markdown, page, stamped
 from unseen.report.view import View
 from unseen.store.base import REPORT, Store
 from unseen.study.report.evidence import evidence_of
@@ -33,7 +33,7 @@ def write_report(
         with waiting("Drawing the report"):
             is_page = form == "html"
             text = page(view, evidence_of(store, view.manifest)) if is_page else markdown(view)
-        return text.encode(errors="replace")
+        return (stamped(text) if out else text).encode(errors="replace")
 
     if out is None and form == "markdown":
         return content(view_now()).decode()

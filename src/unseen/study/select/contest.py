@@ -13,6 +13,7 @@ from unseen.fitting.candidates import Candidate, make_candidate
 from unseen.fitting.dataset import Dataset
 from unseen.fitting.entrants import Entrant, entrants_of
 from unseen.fitting.fitter import Fit, Fitter
+from unseen.scoring.functions import Scorer
 from unseen.scoring.metrics import BY_NAME, Metric, default_metric, find_metric, named_metric
 from unseen.scoring.thresholds import check_has_two_classes, tuning_metric
 from unseen.selecting.held_out import HeldOut, mostly_one_class
@@ -44,7 +45,7 @@ def check_request(request: Request, task: Task) -> None:
     for _ in zip(entrants, _plan(entrants, request, task, 1, 0), strict=False):
         pass
     named = request.metric is not None and named_metric(request.metric)
-    if named:
+    if named and not Scorer.of(request.metric):
         find_metric(request.metric, task, np.empty(0), np.empty(0))
     if request.threshold is not None:
         check_has_two_classes(task)

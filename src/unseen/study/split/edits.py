@@ -28,7 +28,7 @@ def stored_content(store: Store, manifest: Manifest, rows: pl.DataFrame, chosen:
             frames.append(table.verbatim(np.flatnonzero(chosen[own]), [c.name for c in columns]))
             places.append(own[chosen[own]])
     cells = stacked([pl.DataFrame([*map(supported, frame)]) for frame in frames])
-    return Content(cells[np.argsort(np.concatenate(places))], columns)
+    return Content(cells[np.argsort(np.concatenate(places))], columns, bool(manifest.roles.target))
 
 
 def parts_before_edits(
@@ -49,7 +49,8 @@ def parts_before_edits(
     except UnseenError:
         # Splitting again is how a damaged part is restored.
         return parts
-    new = Content(table.frame([each.name for each in columns], np.flatnonzero(is_new)), columns)
+    cells = table.frame([each.name for each in columns], np.flatnonzero(is_new))
+    new = Content(cells, columns, old.has_target)
     codes = dict(zip(PARTS[:UNUSED], range(UNUSED), strict=True))
     earlier = rows["part"].filter(is_gone).replace_strict(codes, default=UNPLACED).to_numpy()
     parts[is_new] = np.append(earlier, UNPLACED)[paired_rows(old, new)]

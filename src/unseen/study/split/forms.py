@@ -53,11 +53,23 @@ def divide_as_before(plan: Plan, is_stored: bool, afresh: bool) -> tuple[Divisio
     """Divide a table from Python; and count the rows that took their part from an earlier form."""
     identity, roles, columns = plan.identity, plan.roles, plan.pairing
     design = plan.design.sizes, plan.design.seed, plan.design.gap, plan.design.balance == "all"
-    units = roles.group, roles.times, roles.block, roles.stratify, plan.design.infer
+    units = (
+        roles.group,
+        roles.times,
+        roles.block,
+        {*roles.stratify} - {*roles.target},
+        bool(roles.stratify),
+        plan.design.infer,
+    )
     form = Form(
         (identity.fingerprint, roles.target),
         None if is_stored or roles.part else (design, units),
-        Content(plan.table.frame([each.name for each in columns]), columns),
+        Content(
+            plan.table.frame([each.name for each in columns]),
+            columns,
+            bool(roles.target),
+            _labels(plan),
+        ),
         identity.key,
         identity.key,
         plan.records.status,
@@ -81,9 +93,18 @@ def divide_as_before(plan: Plan, is_stored: bool, afresh: bool) -> tuple[Divisio
     return division, form.carried
 
 
+def _labels(plan: Plan) -> Hashes | None:
+    """An id or a pandas index stays with its row through most steps of a notebook."""
+    if plan.roles.key:
+        return plan.identity.key
+    index = getattr(getattr(plan.table, "native", None), "index", None)
+    is_whole = getattr(getattr(index, "dtype", None), "kind", "") in ("i", "u")
+    return np.array(index, np.int64).view(np.uint64) if is_whole else None
+
+
 def _earlier(form: Form) -> tuple[Form, Ints] | None:
     """The form that is most like it, and for each row its position there or -1."""
-    kin = [each for each in _FORMS if each.subject[1] == form.subject[1]]
+    kin = [each for each in _FORMS if each.content.has_target == form.content.has_target]
     for each in sorted(kin, key=lambda f: (f.design != form.design, f.subject != form.subject)):
         if each.subject == form.subject:
             is_unmoved = np.array_equal(each.keys, form.keys)

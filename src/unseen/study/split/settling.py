@@ -17,6 +17,7 @@ from unseen.study.split.inferring import Inference
 from unseen.study.split.options import Request
 from unseen.study.split.roles import resolve_roles
 from unseen.study.split.scanning import Scan
+from unseen.tables.cells import as_numbers
 from unseen.tables.columns import infer_columns, values_of
 from unseen.tables.rereading import as_kept
 from unseen.tables.spellings import numbered_apart
@@ -93,6 +94,9 @@ def _columns(table: Table, roles: Roles, request: Request) -> tuple[dict[str, Co
     columns = {each.name: each for each in infer_columns(table.cells, separator, order, decimal)}
     for name in table.percents:
         columns[name] = replace(columns[name], percent=0.01)
+    for name in roles.target:
+        if columns[name].kind == "date" and as_numbers(table.cells[name]).count():
+            columns[name] = replace(columns[name], kind="number")
     for name in roles.group:
         if columns[name].kind == "number":
             columns[name] = replace(columns[name], words=numbered_apart(table.cells[name]))
@@ -125,7 +129,7 @@ def _name_in(columns: dict[str, Column], column: Column) -> str | None:
 
 def _differ(table: Table, kept: Column, fresh: Column) -> bool:
     cells = table.cells[kept.name]
-    return kept.words != fresh.words or not values_of(cells, kept).equals(values_of(cells, fresh))
+    return not values_of(cells, kept).equals(values_of(cells, fresh))
 
 
 def _task(
