@@ -14,9 +14,9 @@ from sklearn.model_selection import GridSearchCV
 
 from unseen import SearchCV
 from unseen.cli import exit_status
+from unseen.partitioning import forms
 from unseen.store import memory
 from unseen.study.engines.session import spark_session
-from unseen.study.split import forms
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 import unseen
 from unseen.core.schema import Reading
-from unseen.fitting.entrants import entrants_of
+from unseen.search.model_specs import model_specs
 from unseen.splitting.gap import parse_gap
 from unseen.splitting.sizes import parse_sizes
 
@@ -91,7 +91,7 @@ def test_durations(text):
 )
 def test_model_specs(text):
     with refusable:
-        assert len(entrants_of(text, False, 10)) == 2
+        assert len(model_specs(text, False, 10)) == 2
 
 
 @given(

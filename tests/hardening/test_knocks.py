@@ -37,9 +37,7 @@ KILLS_OF_EACH = 25
 CHANGES = ("open", "os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.truncate")
 # Polars' threads do not survive a fork, so each child comes from a server that has run nothing.
 CHILDREN = multiprocessing.get_context("forkserver")
-CHILDREN.set_forkserver_preload(
-    ["unseen.study.verbs", "unseen.study.select.stage", "skops.io", "jinja2"]
-)
+CHILDREN.set_forkserver_preload(["unseen.study.verbs", "unseen.study.select", "skops.io", "jinja2"])
 
 
 def child(folder, line, kill_at, quota):

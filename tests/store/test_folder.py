@@ -61,7 +61,7 @@ def unreadable_once_fitted(model):
 
 @pytest.mark.parametrize("model", ["forest", "sklearn.linear_model:Lasso"])
 def test_another_scikit_learn_refits_the_winner(houses, monkeypatch, model):
-    monkeypatch.setattr("unseen.study.select.stage.dump_model", unreadable_once_fitted)
+    monkeypatch.setattr("unseen.study.select.dump_model", unreadable_once_fitted)
     expected = unseen.run("houses.csv", "price", model=model).model.predict(houses)
     monkeypatch.setattr("sklearn.__version__", "99")
     assert np.array_equal(unseen.load("houses.study").model.predict(houses), expected)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unseen.checks import names
-from unseen.checks.identifiers import holds_labels, sharing
+from unseen.checks.id_columns import holds_labels, sharing
 from unseen.checks.sample import Sample, Variable, pairs_within
 from unseen.core.arrays import Ints
 from unseen.core.errors import counted

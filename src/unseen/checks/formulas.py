@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from unseen.checks.identities import EXACT
 from unseen.checks.sample import Variable
+from unseen.checks.target_leaks import EXACT
 from unseen.core.arrays import Floats
 
 _FEWEST_ROWS, _FEWEST_VALUES = 20, 8

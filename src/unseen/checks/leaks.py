@@ -8,9 +8,9 @@ import polars as pl
 
 from unseen.checks.formulas import formula
 from unseen.checks.found import Found, Skipped
-from unseen.checks.identities import Target, restatement, spelling
 from unseen.checks.sample import Sample, Variable
 from unseen.checks.structure import flag
+from unseen.checks.target_leaks import Target, restatement, spelling
 from unseen.core.arrays import Array, Floats, Ints, dense_codes
 from unseen.core.errors import listed
 from unseen.core.roles import Task

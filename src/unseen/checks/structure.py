@@ -8,7 +8,7 @@ import numpy as np
 
 from unseen.checks.entities import Entity, find_entity
 from unseen.checks.found import Checklist, Found, Skipped
-from unseen.checks.identifiers import identifiers
+from unseen.checks.id_columns import identifiers
 from unseen.checks.neighbours import alike_columns
 from unseen.checks.sample import Sample, some_rows
 from unseen.checks.times import Time, find_time

@@ -55,7 +55,7 @@ def run(
     \b
     Example: unseen run houses.csv --target price
     """
-    from unseen.study.split.options import given_options
+    from unseen.partitioning.options import given_options
     from unseen.study.verbs import run_study
 
     search = options.search_of(given)

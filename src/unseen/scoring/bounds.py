@@ -7,7 +7,7 @@ from scipy.special import betaincinv
 
 from unseen.scoring.measured import Measured
 from unseen.scoring.metrics import Metric
-from unseen.scoring.spread import Spread, t_quantile
+from unseen.scoring.variance import Spread, t_quantile
 
 # Few clusters, if they lack a bad one, look both better and steadier than they are. This much over
 # their degrees of freedom is added to the far arm, as a share of the reach between clusters.

@@ -7,7 +7,7 @@ import numpy as np
 
 from unseen.core.arrays import Floats
 from unseen.scoring.metrics import Metric
-from unseen.scoring.spread import t_quantile
+from unseen.scoring.variance import t_quantile
 
 _RESAMPLES = 1000
 _LOSSES = ("loss", "root", "r2")

@@ -8,7 +8,7 @@ from unseen.core.estimate import Estimate
 from unseen.scoring.intervals import LEVEL, Scores
 from unseen.scoring.measured import Measured
 from unseen.scoring.metrics import Metric
-from unseen.scoring.spread import Spread, t_quantile
+from unseen.scoring.variance import Spread, t_quantile
 
 type Arms = tuple[float, float]
 

@@ -11,10 +11,10 @@ from unseen.core.estimate import NO_FORECAST, Estimate
 from unseen.core.predictions import Predictions, Truth
 from unseen.core.roles import Task
 from unseen.scoring.bounds import bounds
-from unseen.scoring.doubts import doubt
 from unseen.scoring.measured import Case, Measured, Undefined
 from unseen.scoring.metrics import METRICS, Metric
-from unseen.scoring.spread import Dependence, Spread, blocks_of, t_quantile
+from unseen.scoring.reliability import doubt
+from unseen.scoring.variance import Dependence, Spread, blocks_of, t_quantile
 
 LEVEL = 0.95
 _JACKKNIFE_BLOCKS, _JACKKNIFE_PERIODS = 20, 5

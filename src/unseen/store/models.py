@@ -4,7 +4,6 @@ import gc
 import inspect
 import sys
 import warnings
-import zipfile
 from collections.abc import Iterator
 from types import FunctionType, ModuleType
 from typing import Any
@@ -13,6 +12,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from unseen.core.errors import UnseenError, first_line, listed
+from unseen.store.class_names import with_current_names, with_stable_names
+from unseen.store.migrations import ADDED_ATTRIBUTES
 from unseen.tables.formats.archives import check_archive
 
 # What skops does not vouch for, but scikit-learn's own models are made of.
@@ -29,14 +30,13 @@ def dump_model(model: Any) -> bytes:
     from skops.io import dumps
 
     try:
-        content: bytes = dumps(model, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+        return with_stable_names(dumps(model))
     except Exception as error:
         raise UnseenError(
             "cannot-store",
             f"the winning model cannot be stored ({first_line(error)}). Use a study in memory, or "
             "enter its predictions instead.",
         ) from error
-    return content
 
 
 def load_model(content: bytes, trust: bool) -> Any:
@@ -47,6 +47,7 @@ def load_model(content: bytes, trust: bool) -> Any:
 
     try:
         check_archive(content, "the stored model")
+        content = with_current_names(content)
         types = get_untrusted_types(data=content)
         if local := [name for name in types if name.endswith("<lambda>")]:
             raise LookupError(f"{local[0]} has no name; give the model a function made by def")
@@ -81,7 +82,9 @@ def load_model(content: bytes, trust: bool) -> Any:
 
 def _defaults(kind: type) -> dict[str, Any]:
     if not kind.__module__.startswith("sklearn."):
-        return {}
+        return (
+            ADDED_ATTRIBUTES.get(kind.__name__, {}) if kind.__module__.startswith("unseen.") else {}
+        )
     parameters = inspect.signature(kind).parameters.values()
     return {each.name: each.default for each in parameters if each.default is not each.empty}
 

@@ -9,9 +9,9 @@ import polars as pl
 from unseen.core.arrays import Array, Ints, Mask
 from unseen.core.errors import UnseenError, counted
 from unseen.core.schema import Column
+from unseen.partitioning import role_values
 from unseen.splitting.strata import Stratifier, holds_classes
 from unseen.splitting.units import UNLINKED, join
-from unseen.study import role_values
 from unseen.tables.columns import infer_columns
 from unseen.tables.formats.frames import from_frame
 from unseen.tables.formats.series import as_series

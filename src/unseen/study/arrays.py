@@ -11,6 +11,7 @@ import numpy as np
 from unseen.core.arrays import Ints, draws_by_position, shuffled_by_bin
 from unseen.core.design import DEFAULT_FOLDS, UNPLACED, UNUSED
 from unseen.core.errors import UnseenError, counted, whole_number
+from unseen.partitioning.records import set_aside
 from unseen.splitting.folds import Fold, make_folds
 from unseen.splitting.gap import parse_gap
 from unseen.splitting.parts import split_rows
@@ -20,7 +21,6 @@ from unseen.splitting.rows import Rows
 from unseen.splitting.sizes import SizesLike, parse_sizes
 from unseen.splitting.strata import Stratifier, stratified
 from unseen.study.array_roles import check_length, length_of, stratifiers_of, times_of, units_of
-from unseen.study.split.records import set_aside
 
 log = logging.getLogger("unseen")
 

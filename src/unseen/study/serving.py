@@ -10,13 +10,13 @@ from sklearn.pipeline import Pipeline
 from unseen.core.errors import UnseenError, listed
 from unseen.core.manifest import Manifest
 from unseen.core.upgrade import Upgrade
-from unseen.fitting.built_in import BUILT_IN
-from unseen.fitting.candidates import make_candidate
-from unseen.fitting.entrants import allow_local_imports
+from unseen.models.built_in import BUILT_IN
+from unseen.models.candidates import make_candidate
+from unseen.partitioning.stored import FOR_FITTING, load_parts
+from unseen.search.model_specs import allow_local_imports
 from unseen.store.base import ESTIMATOR, MODEL, REFITTED_MODEL, Changes, Store
+from unseen.store.looks import predictions_by_look
 from unseen.store.models import dump_model, load_model
-from unseen.study.looks import predictions_by_look
-from unseen.study.parts import FOR_FITTING, load_parts
 from unseen.study.winner import fitted_on, predictions_of, selection_of
 from unseen.tables.images.embedding import is_on_disk
 

@@ -27,8 +27,8 @@ from unseen.store.folder import FolderStore, no_study
 
 if TYPE_CHECKING:
     from unseen.core.arrays import Ints
+    from unseen.partitioning.options import ReadingOptions
     from unseen.report.plots.plot import Plot
-    from unseen.study.split.options import ReadingOptions
     from unseen.study.winner import Chosen
     from unseen.tables.formats.frames import FrameTable
 
@@ -134,7 +134,7 @@ class Study:
     @property
     def folds(self) -> "list[tuple[Ints, Ints]]":
         """Positions in `train` to fit on and to score on, for scikit-learn's `cv=`."""
-        from unseen.study.parts import load_parts
+        from unseen.partitioning.stored import load_parts
 
         return list(
             load_parts(
@@ -184,10 +184,10 @@ class Study:
         or a list or dict of those. `trials` and `seconds` are budgets for drawing settings.
         `predictions` enters models that were trained elsewhere.
         """
-        from unseen.selecting.request import Request
-        from unseen.study.select.stage import select
+        from unseen.search.spec import SearchSpec
+        from unseen.study.select import select
 
-        request = Request.checked(model, metric, jobs, trials, seconds, nested, threshold)
+        request = SearchSpec.checked(model, metric, jobs, trials, seconds, nested, threshold)
         with self._store.locked():
             if self._frame is not None:
                 parts = ("validation", "train")
@@ -313,7 +313,7 @@ class Study:
             )
 
     def _part(self, part: str) -> Any:
-        from unseen.study.parts import callers_table
+        from unseen.partitioning.stored import callers_table
 
         manifest = self._manifest
         if self._spark and manifest.parts[part.removesuffix("_inputs")]:

@@ -13,12 +13,12 @@ from unseen.core.errors import SealError, UnseenError
 from unseen.core.paths import local_path
 from unseen.core.progress import waiting
 from unseen.core.schema import Reading
+from unseen.partitioning.options import SplitOptions, as_list, given_options
+from unseen.partitioning.settling import RunCheck, Settled, settle
 from unseen.store.base import Store
 from unseen.store.folder import FolderStore
 from unseen.store.memory import MemoryStore
 from unseen.study.engines.local import engine_for, is_sparks
-from unseen.study.split.options import SplitOptions, as_list, given_options
-from unseen.study.split.settling import RunCheck, Settled, settle
 from unseen.study.study import PathLike, Study, own_results
 from unseen.tables.formats.frames import FrameTable, with_values
 from unseen.tables.images.folders import LABEL, PART, ImageFolder
@@ -70,10 +70,10 @@ def run_study(
     again: str | None,
 ) -> tuple[Study, SealError | None]:
     """`search` holds the keywords of `select`. A look that is refused still leaves a report."""
-    from unseen.selecting.request import Request
-    from unseen.study.select.contest import check_request
+    from unseen.search.comparison import check_request
+    from unseen.search.spec import SearchSpec
 
-    check, store = partial(check_request, Request.checked(**search)), _store(data, out, given)
+    check, store = partial(check_request, SearchSpec.checked(**search)), _store(data, out, given)
     with store.locked(create=True):
         study = _split_into(store, data, given, check)
         with own_results(study):

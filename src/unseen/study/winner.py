@@ -10,12 +10,12 @@ from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
 from unseen.core.results import CandidateResult, Selection
 from unseen.core.roles import THE_INDEX
-from unseen.fitting.estimators import predict, quietly
-from unseen.fitting.final import bare_estimator, fit_final
-from unseen.fitting.preparing import ReadColumns
+from unseen.models.estimators import predict, quietly
+from unseen.models.final import bare_estimator, fit_final
+from unseen.models.preparing import ReadColumns
+from unseen.partitioning.stored import FOR_FITTING, Loaded, load_parts
 from unseen.scoring.metrics import Metric
 from unseen.store.base import Store
-from unseen.study.parts import FOR_FITTING, Loaded, load_parts
 from unseen.study.predict.refit import remember_refit
 from unseen.tables.target import class_values
 

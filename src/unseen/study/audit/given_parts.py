@@ -17,12 +17,12 @@ from unseen.core.finding import Finding
 from unseen.core.manifest import Manifest
 from unseen.core.roles import AN_ID, ID_KINDS
 from unseen.core.schema import Reading
+from unseen.partitioning.dividing import Division, Plan
+from unseen.partitioning.options import as_list
+from unseen.partitioning.scanning import Scanned
+from unseen.partitioning.settling import Settled, settle
+from unseen.partitioning.stage import planned_split
 from unseen.store.memory import MemoryStore
-from unseen.study.split.dividing import Division, Plan
-from unseen.study.split.options import as_list
-from unseen.study.split.scanning import Scanned
-from unseen.study.split.settling import Settled, settle
-from unseen.study.split.stage import planned_split
 from unseen.study.verbs import with_roles_of_folders
 from unseen.tables.cells import as_labels, holds_sentences
 from unseen.tables.images.paths import image_column, image_files

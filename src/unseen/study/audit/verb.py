@@ -7,16 +7,16 @@ from typing import Any, Unpack
 
 from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
+from unseen.partitioning.options import SplitOptions, given_options
+from unseen.partitioning.scanning import Scanned
+from unseen.partitioning.settling import Settled, settle
+from unseen.partitioning.stage import planned_split
 from unseen.report.audit import Audit
 from unseen.report.view import View
 from unseen.store.base import MANIFEST
 from unseen.store.memory import MemoryStore
 from unseen.study.audit.given_parts import checked_parts, settled_parts
 from unseen.study.engines.local import engine_for
-from unseen.study.split.options import SplitOptions, given_options
-from unseen.study.split.scanning import Scanned
-from unseen.study.split.settling import Settled, settle
-from unseen.study.split.stage import planned_split
 from unseen.study.study import load
 from unseen.study.verbs import table_with_roles
 from unseen.tables.reading import is_path

@@ -7,10 +7,10 @@ from typing import Any
 
 from unseen.core.errors import UnseenError, one_of
 from unseen.core.schema import ENGINES
+from unseen.partitioning.files import part_files, planned_changes
+from unseen.partitioning.scanning import Scanned
+from unseen.partitioning.settling import Settled
 from unseen.store.base import Store
-from unseen.study.split.files import part_files, planned_changes
-from unseen.study.split.scanning import Scanned
-from unseen.study.split.settling import Settled
 from unseen.tables.streaming import WHEN_LARGE
 
 type Finish[Result] = Callable[[Settled, Iterable[Scanned] | None], Result]

@@ -19,13 +19,13 @@ import numpy as np
 
 from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
+from unseen.partitioning.files import part_files, planned_changes
+from unseen.partitioning.scanning import Scanned
+from unseen.partitioning.settling import Settled
 from unseen.store.base import SCRATCH, Content, Moved, Store
 from unseen.store.files import digest_of_shards, write_file
 from unseen.study.engines.local import Engine, Finish, is_sparks
 from unseen.study.engines.session import as_job, on_executors, spark_path, spark_session
-from unseen.study.split.files import part_files, planned_changes
-from unseen.study.split.scanning import Scanned
-from unseen.study.split.settling import Settled
 from unseen.tables.formats.parquet import LongParquet, Unordered
 from unseen.tables.formats.text import temporary_files_in
 from unseen.tables.reading import is_path

@@ -11,12 +11,12 @@ from unseen.core.arrays import Hashes, Mask, positions_of
 from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.finding import Finding
 from unseen.core.manifest import Manifest
+from unseen.partitioning.edits import stored_content
+from unseen.partitioning.forms import form_of, subject_of
 from unseen.store import ledger
 from unseen.store.base import LEDGER, ROWS, Store
 from unseen.store.folder import Neighbour
 from unseen.store.rows import keys_in, read_frame
-from unseen.study.split.edits import stored_content
-from unseen.study.split.forms import form_of, subject_of
 from unseen.tables.pairing import paired_rows
 from unseen.tables.table import plain_name
 

@@ -10,6 +10,9 @@ from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
 from unseen.core.results import Evaluation
+from unseen.external.aligning import aligned, labelled_predictions, model_name
+from unseen.external.reading import lone_probability_note, read_predictions
+from unseen.partitioning.stored import FOR_FITTING, Loaded, features_of_test, load_parts
 from unseen.scoring.baseline import baseline_predictions
 from unseen.scoring.differences import difference
 from unseen.scoring.intervals import Scores, metrics_for
@@ -17,14 +20,11 @@ from unseen.scoring.metrics import BY_NAME, Metric, default_metric
 from unseen.scoring.thresholds import at_given_threshold
 from unseen.store import ledger
 from unseen.store.base import Store
+from unseen.store.digests import digest_of_look
+from unseen.store.looks import predictions_by_look
 from unseen.store.rows import as_parquet, keys_in, predictions_frame
-from unseen.study.digest import digest_of_look
 from unseen.study.evaluate.advice import against_baseline, reused_since, unreliable
 from unseen.study.evaluate.other_looks import other_looks, share_look
-from unseen.study.looks import predictions_by_look
-from unseen.study.outside.aligning import aligned, labelled_predictions, model_name
-from unseen.study.outside.reading import lone_probability_note, read_predictions
-from unseen.study.parts import FOR_FITTING, Loaded, features_of_test, load_parts
 from unseen.study.predict.refit import check_is_not_the_refit
 
 log = logging.getLogger("unseen")

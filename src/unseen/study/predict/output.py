@@ -10,7 +10,7 @@ from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
 from unseen.core.roles import Task
 from unseen.core.schema import JSON_LINES, WORKBOOK, Reading
-from unseen.study.outside.reading import PREDICTION, probability_column
+from unseen.external.reading import PREDICTION, probability_column
 from unseen.tables.cells import as_numbers
 from unseen.tables.columns import infer_columns, values_of
 from unseen.tables.formats.json_lines import LinesTable

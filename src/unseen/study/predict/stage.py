@@ -12,17 +12,17 @@ from unseen.core.errors import UnseenError, listed
 from unseen.core.manifest import Manifest
 from unseen.core.progress import waiting
 from unseen.core.schema import Reading, checked_date_order
-from unseen.fitting.dataset import Dataset
+from unseen.external.reading import PREDICTION
+from unseen.models.dataset import Dataset
+from unseen.partitioning.options import ReadingOptions, given_options
+from unseen.partitioning.stored import load_parts, stored_table
 from unseen.store.base import Store, part_file
-from unseen.study.outside.reading import PREDICTION
-from unseen.study.parts import load_parts, stored_table
 from unseen.study.predict.output import (
     check_holds_predictions,
     passed_through,
     prediction_columns,
     write_predictions,
 )
-from unseen.study.split.options import ReadingOptions, given_options
 from unseen.study.winner import predictions_of, refitted_on_all, selection_of
 from unseen.tables.formats.frames import FrameTable
 from unseen.tables.reading import is_path, read_table

@@ -10,11 +10,11 @@ from unseen.core.arrays import Array, lookup
 from unseen.core.design import PARTS
 from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
+from unseen.partitioning.stored import FOR_FITTING, Loaded, load_parts, sampled_share, stored_rows
 from unseen.report.evidence import Answers, Evidence
 from unseen.store import ledger
 from unseen.store.base import PREDICTIONS, ROWS, Store
 from unseen.store.rows import predictions_in, read_frame
-from unseen.study.parts import FOR_FITTING, Loaded, load_parts, sampled_share, stored_rows
 from unseen.tables.columns import typed
 
 log = logging.getLogger("unseen")

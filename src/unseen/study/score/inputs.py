@@ -9,14 +9,14 @@ import polars as pl
 from unseen.core.predictions import Predictions
 from unseen.core.roles import Task
 from unseen.core.schema import Column
-from unseen.scoring.functions import MetricFunction
-from unseen.scoring.metrics import named_metric
-from unseen.study.outside.reading import (
+from unseen.external.reading import (
     are_odds,
     numbers_in,
     probability_column,
     read_predictions,
 )
+from unseen.scoring.functions import MetricFunction
+from unseen.scoring.metrics import named_metric
 from unseen.tables.target import (
     UNKNOWN_LABEL,
     class_codes,

@@ -15,24 +15,24 @@ from unseen.core.estimate import Estimate
 from unseen.core.predictions import Truth
 from unseen.core.roles import ROW_ORDER, Task
 from unseen.core.schema import Column, Reading, checked_date_order
-from unseen.scoring.differences import difference
-from unseen.scoring.functions import MetricFunction
-from unseen.scoring.intervals import Scores, metrics_for
-from unseen.scoring.metrics import find_metric
-from unseen.scoring.thresholds import at_given_threshold
-from unseen.splitting.units import join
-from unseen.study import role_values
-from unseen.study.array_roles import check_length, times_of, units_of
-from unseen.study.engines.local import engine_for
-from unseen.study.outside.reading import (
+from unseen.external.reading import (
     PREDICTION,
     lone_probability_note,
     prediction_table,
     probability_column,
     with_decimal_points,
 )
+from unseen.partitioning import role_values
+from unseen.partitioning.options import as_list
+from unseen.scoring.differences import difference
+from unseen.scoring.functions import MetricFunction
+from unseen.scoring.intervals import Scores, metrics_for
+from unseen.scoring.metrics import find_metric
+from unseen.scoring.thresholds import at_given_threshold
+from unseen.splitting.units import join
+from unseen.study.array_roles import check_length, times_of, units_of
+from unseen.study.engines.local import engine_for
 from unseen.study.score.inputs import needs_of, scored_predictions, scored_task
-from unseen.study.split.options import as_list
 from unseen.tables.columns import infer_columns
 from unseen.tables.formats.frames import check_same_order, only_counts
 from unseen.tables.formats.series import as_series, is_categorical

@@ -1,0 +1,156 @@
+"""The models that have names, simplest first. A new one is a function and a row of BUILT_IN.
+
+A stored winner is made again from its name and its settings. So change what is tried in a recipe's
+spaces, and leave its estimator as it is.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sklearn import dummy, ensemble, linear_model, neighbors, neural_network, tree
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.preprocessing import StandardScaler
+
+from unseen.core.results import BASELINE
+from unseen.models.preparing import Clip, Encode, Step
+from unseen.models.spaces import Space
+
+DEFAULT_MODELS = ("linear", "tree", "forest", "boosting")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """An estimator, the settings that are always tried, and those that a budget draws from."""
+
+    estimator: Any
+    usual: Space = ({},)
+    wider: Space = ()
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    """`make(classify, rows)` gives the recipe."""
+
+    make: Callable[[bool, int], Recipe]
+    features: Literal["unused", "plain", "scaled"] = "plain"
+    scales_target: bool = False
+
+    def preparation(
+        self, classify: bool, target_encoding: bool, clip: float | None
+    ) -> list[tuple[str, Step]]:
+        if self.features == "unused":
+            return []
+        target: Literal["class", "number"] = "class" if classify else "number"
+        encode = Encode(self.features == "scaled", target=target if target_encoding else None)
+        return [("prepare", encode), *([("clip", Clip(clip))] if clip else [])]
+
+    def finished(self, estimator: Any, classify: bool) -> Any:
+        if self.scales_target and not classify:
+            return TransformedTargetRegressor(estimator, transformer=StandardScaler())
+        return estimator
+
+
+def _baseline(classify: bool, rows: int) -> Recipe:
+    return Recipe(dummy.DummyClassifier() if classify else dummy.DummyRegressor())
+
+
+def _linear(classify: bool, rows: int) -> Recipe:
+    strengths = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000]
+    if classify:
+        model = linear_model.LogisticRegression(max_iter=300)
+        return Recipe(model, [{"alpha": [10, 1, 0.1]}], [{"alpha": strengths[:1:-1]}])
+    # Clipping keeps one freak row from ruining the score; plain least squares is there for data
+    # that is linear even in its tails.
+    usual: Space = [{"alpha": [100, 10, 1], "clip": [4]}, {"alpha": [0.001]}]
+    return Recipe(linear_model.Ridge(), usual, [{"alpha": strengths, "clip": [3, 4, 6]}])
+
+
+def _tree(classify: bool, rows: int) -> Recipe:
+    kind = tree.DecisionTreeClassifier if classify else tree.DecisionTreeRegressor
+    wider = {"max_depth": [3, 5, 6, 10, 12, 24], "min_samples_leaf": [1, 3, 10, 30]}
+    return Recipe(kind(min_samples_leaf=_leaf(rows, 5)), [{"max_depth": [2, 4, 8, 16]}], [wider])
+
+
+def _forest(classify: bool, rows: int) -> Recipe:
+    # Past this size, trees on samples score the same and keep the stored model small.
+    sample = 50_000 if rows > 100_000 else None
+    settings = {"min_samples_leaf": 1 if rows < 5_000 else 2, "max_samples": sample}
+    if classify:
+        model = ensemble.RandomForestClassifier(**settings)
+    else:
+        model = ensemble.RandomForestRegressor(**settings, max_features=0.5)
+    wider = {
+        "max_features": [0.1, 0.2, 0.33, 0.5, 0.75, 1.0],
+        "min_samples_leaf": [1, 2, 3, 5, 10, 20],
+        "n_estimators": [200],
+    }
+    return Recipe(model, wider=[wider])
+
+
+def _boosting(classify: bool, rows: int) -> Recipe:
+    kind = (
+        ensemble.HistGradientBoostingClassifier
+        if classify
+        else ensemble.HistGradientBoostingRegressor
+    )
+    # Early stopping would make a split of its own, blind to groups and time. The study's folds
+    # choose the rounds instead, at the price of the longest fit alone.
+    rounds = 100 if rows < 10_000 else 300
+    model = kind(early_stopping=False, max_iter=rounds, min_samples_leaf=_leaf(rows, 20))
+    usual = [
+        {
+            "max_leaf_nodes": [leaves],
+            "max_iter": [most // 4, most // 2, most],
+            "max_features": [0.5],
+        }
+        for leaves, most in ((6, 2 * rounds), (31, rounds))
+    ]
+    wider = {
+        "max_leaf_nodes": [3, 6, 12, 31, 63],
+        "max_iter": [rounds, 2 * rounds, 4 * rounds],
+        "learning_rate": [0.02, 0.05, 0.1, 0.2],
+        "max_features": [0.25, 0.5, 1.0],
+        "min_samples_leaf": [2, 5, 10, 20, 50],
+        "l2_regularization": [0.0, 1.0, 10.0],
+    }
+    return Recipe(model, usual, [wider])
+
+
+def _neighbors(classify: bool, rows: int) -> Recipe:
+    kind = neighbors.KNeighborsClassifier if classify else neighbors.KNeighborsRegressor
+
+    def counts(*values: int) -> list[int]:
+        return [k for k in values if k <= rows // 4] + [1]
+
+    wider = {
+        "n_neighbors": counts(101, 51, 31, 21, 15, 9, 5, 3),
+        "weights": ["uniform", "distance"],
+        "p": [1, 2],
+    }
+    return Recipe(kind(), [{"n_neighbors": counts(31, 15, 5)}], [wider])
+
+
+def _mlp(classify: bool, rows: int) -> Recipe:
+    kind = neural_network.MLPClassifier if classify else neural_network.MLPRegressor
+    epochs = min(max(200_000 // rows, 10), 200)
+    model = kind(hidden_layer_sizes=(64,), alpha=0.01, max_iter=epochs)
+    usual = {"learning_rate_init": [0.001, 0.003, 0.01], "batch_size": [128, 32]}
+    shapes = [[16], [64], [256], [64, 64], [256, 64]]
+    wider = usual | {"hidden_layer_sizes": shapes, "alpha": [0.0001, 0.01, 0.1, 1]}
+    return Recipe(model, [usual], [wider])
+
+
+def _leaf(rows: int, usual: int) -> int:
+    return min(max(rows // 20, 1), usual)
+
+
+BUILT_IN = {
+    BASELINE: BuiltIn(_baseline, "unused"),
+    "linear": BuiltIn(_linear, "scaled"),
+    "tree": BuiltIn(_tree),
+    "neighbors": BuiltIn(_neighbors, "scaled"),
+    "forest": BuiltIn(_forest),
+    "boosting": BuiltIn(_boosting),
+    "mlp": BuiltIn(_mlp, "scaled", scales_target=True),
+}

@@ -1,0 +1,82 @@
+"""The model that a study hands out: a plain pipeline from a raw table to predictions."""
+
+from typing import Any
+
+from sklearn.base import clone
+from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.pipeline import Pipeline
+
+from unseen.core.arrays import Ints
+from unseen.core.errors import UnseenError, first_line
+from unseen.core.results import CandidateResult
+from unseen.loop.steps import fit_step, spread_over, steps_of
+from unseen.loop.workers import thread_limit
+from unseen.models.balanced import ForPopulation
+from unseen.models.dataset import Dataset
+from unseen.models.estimators import quietly
+from unseen.models.labels import WithLabels, needs_codes
+from unseen.models.preparing import ReadColumns
+from unseen.models.routing import FitRouting
+
+
+def fit_final(
+    steps: Pipeline,
+    reader: ReadColumns,
+    data: Dataset,
+    rows: Ints,
+    result: CandidateResult,
+    jobs: int = 1,
+) -> Pipeline:
+    """Fit a copy of the steps on these rows, just as the loop does on a fold."""
+    fitted, routing = clone(steps), FitRouting.of(data)
+    is_coded = needs_codes(steps, data)
+    X, y = data.features[rows], (data.truth.values if is_coded else data.labels)[rows]
+    try:
+        # One thread, as in the folds: sums in another order would be other predictions.
+        with quietly(), thread_limit(1):
+            for step in steps_of(fitted):
+                own = step.estimator.get_params()
+                arguments = routing.arguments(step, step.estimator, rows)
+                adapted = [k for k, now in step.estimator.get_params().items() if now is not own[k]]
+                if step.is_last:
+                    with spread_over(jobs if step.can_spread(len(rows)) else 1):
+                        step.estimator.fit(X, y, **arguments)
+                else:
+                    X = fit_step(step.estimator, X, y, arguments)
+                # Folds of these rows would be wrong for any later fit.
+                step.estimator.set_params(
+                    **{key: own[key] for key in adapted if key.endswith("cv")}
+                )
+    except Exception as error:
+        raise UnseenError(
+            "refit-failed",
+            f"the winner could not be fitted on all its rows ({first_line(error)}). "
+            "Select again without it.",
+        ) from error
+    model, positive, threshold = fitted[-1], data.task.scored_code or 0, result.threshold
+    if result.class_factors:
+        labels = range(len(data.classes)) if is_coded else data.classes.tolist()
+        model = ForPopulation.around(model, dict(zip(labels, result.class_factors, strict=True)))
+    if is_coded and data.classes.dtype.kind == "f":
+        # scikit-learn's threshold takes fractions for no classes either.
+        model = WithLabels.around(_with_threshold(model, threshold, positive), data.classes)
+    elif data.task.kind == "classification":
+        model = WithLabels.around(model, data.classes) if is_coded else model
+        model = _with_threshold(model, threshold, data.classes.tolist()[positive])
+    return Pipeline([("read", reader), *fitted.steps[:-1], ("model", model)])
+
+
+def _with_threshold(fitted: Any, threshold: float | None, positive: Any) -> Any:
+    if threshold is None:
+        return fitted
+    model = FixedThresholdClassifier(fitted, threshold=threshold, pos_label=positive)
+    model.estimator_ = fitted
+    return model
+
+
+def bare_estimator(model: Any, has_threshold: bool) -> Any:
+    """The last step of a final model, without what `fit_final` put around it."""
+    while (is_ours := isinstance(model, WithLabels | ForPopulation)) or has_threshold:
+        has_threshold &= is_ours
+        model = model.estimator
+    return model

@@ -1,0 +1,306 @@
+"""From a raw table to a matrix. All that is learned here comes from the rows being fitted on."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from importlib.util import find_spec
+from typing import Any, Literal, Self
+
+import msgspec
+import numpy as np
+import polars as pl
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from unseen.core.arrays import Floats, Ints
+from unseen.core.schema import Column
+from unseen.models.effects import Targets
+from unseen.models.wide import Wide
+from unseen.models.words import Words
+from unseen.tables.cells import UNSPACED, except_for, folded, per_distinct
+from unseen.tables.columns import pads_codes
+from unseen.tables.formats.sparse import as_matrix, is_sparse
+from unseen.tables.matching import matched_values
+from unseen.tables.reading import read_table
+from unseen.tables.spellings import distinct_spellings, variants_in
+from unseen.tables.table import Table
+
+_MOST_LEVELS = 64
+_RARE_LEVEL = 5
+_LONGEST_CODE = 40
+_TWO_WORDS = rf"\S\s+\S|[{UNSPACED}]{{6}}"
+
+
+class Step(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """A transformer that learns nothing, unless it says otherwise."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+
+class ReadColumns(Step):
+    """Pick the study's features out of any table, and read their cells as the study did."""
+
+    def __init__(self, columns: Sequence[Column], layouts: Sequence[Sequence[str]]) -> None:
+        self.columns = columns
+        self.layouts = layouts
+
+    def transform(self, X: Any) -> pl.DataFrame:
+        table = X if isinstance(X, Table) else read_table(X)
+        return matched_values(table, self.columns, self.layouts)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # skops takes a millisecond for each object, and a table may have thousands of columns.
+        return {"packed": msgspec.json.encode((self.columns, self.layouts)).decode()}
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("columns", "layouts") or "packed" not in vars(self):
+            raise AttributeError(name)
+        shape = tuple[tuple[Column, ...], list[list[str]]]
+        self.columns, self.layouts = msgspec.json.decode(self.packed, type=shape)
+        return getattr(self, name)
+
+
+class HandOver(Step):
+    """The table, for a pipeline that prepares it itself: as pandas, if that is installed."""
+
+    def fit(self, X: pl.DataFrame, y: Any = None) -> Self:
+        self.whole_ = [column.name for column in X if _is_whole(column)]
+        if (entries := _entries(X)) is not None:
+            self.width_ = as_matrix(entries).shape[1]
+        return self
+
+    def transform(self, X: pl.DataFrame) -> Any:
+        if (entries := _entries(X)) is not None:
+            return as_matrix(entries, self.width_)
+        for column in X.select(pl.selectors.array()):
+            X = X.drop(column.name).hstack(
+                pl.DataFrame(column.to_numpy()).select(
+                    pl.all().name.replace("column", column.name, literal=True)
+                )
+            )
+        X = X.with_columns(X[name].cast(pl.Int64) for name in self.whole_ if _is_whole(X[name]))
+        if find_spec("pandas") is None:
+            return X
+        import pandas as pd
+
+        return pd.DataFrame({column.name: column.to_numpy() for column in X}).fillna(np.nan)
+
+
+class Clip(Step):
+    """Hold standardised numbers within this many deviations of their mean."""
+
+    def __init__(self, limit: float) -> None:
+        self.limit = limit
+
+    def transform(self, X: Floats) -> Floats:
+        return X if is_sparse(X) else X.clip(-self.limit, self.limit)
+
+
+class Encode(Step):
+    """Numbers as they are, dates by their parts, categories one-hot, and free text as TF-IDF.
+
+    A gap becomes the median and a flag. A category that is new, or rare among many, is all zeros.
+    With `target`, a column of many categories also gives each one's effect on the target; and
+    unless scaled, a column of few gives only their rank by that effect.
+    """
+
+    def __init__(
+        self,
+        scale: bool = False,
+        fill: bool = True,
+        target: Literal["number", "class"] | None = None,
+    ) -> None:
+        self.scale = scale
+        self.fill = fill
+        self.target = target
+
+    def fit(self, X: pl.DataFrame, y: Any = None, **arguments: Any) -> Self:
+        self.fit_transform(X, y, **arguments)
+        return self
+
+    def fit_transform(
+        self,
+        X: pl.DataFrame,
+        y: Any = None,
+        sample_weight: Floats | None = None,
+        folds: Callable[[], Ints] | None = None,
+    ) -> Floats:
+        """`folds` gives each row's fold, within which its category's effect is not learned."""
+        self.padded_ = any(map(pads_codes, X.select(pl.selectors.string())))
+        self.cased_ = _cased(X.select(pl.selectors.string()))
+        numbers, texts = self._expanded(X)
+        self._fit_numbers(numbers)
+        self.levels_ = [_levels(text) for text in texts]
+        counted = {at: found for at, text in enumerate(texts) if (found := _words(text))}
+        self.words_ = [counted[at][0] if at in counted else None for at in range(len(texts))]
+        entries = _entries(X)
+        if not (entries is not None or numbers.shape[1] or any(self.levels_) or any(self.words_)):
+            raise ValueError("no feature has values that repeat or can be compared")
+        self.effects_: dict[int, tuple[list[str], Floats]] = {}
+        ready = {at: matrix.toarray() for at, (_, matrix) in counted.items()}
+        if self.target and texts and y is not None:
+            targets = Targets.of(y, self.target, sample_weight)
+            fold = cache(folds or (lambda: np.arange(len(X)) % 5))
+            ready |= self._fit_effects(texts, targets, fold)
+        self.wide_: Wide | None = None
+        if entries is not None:
+            # The trees that are built in want a dense matrix, and so a narrow one.
+            aims = (
+                Targets.of(y, self.target, sample_weight)
+                if self.target and not self.scale
+                else None
+            )
+            self.wide_ = Wide.of(entries, self.scale, aims)
+        return self._beside_wide(self._matrix(numbers, texts, ready), X)
+
+    def transform(self, X: pl.DataFrame) -> Floats:
+        return self._beside_wide(self._matrix(*self._expanded(X), {}), X)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "medians_")
+
+    def _beside_wide(self, matrix: Floats, X: pl.DataFrame) -> Floats:
+        return self.wide_.beside(matrix, _entries(X)) if self.wide_ else matrix
+
+    def _fit_numbers(self, numbers: Floats) -> None:
+        gaps = np.isnan(numbers)
+        self.gappy_ = np.flatnonzero(gaps.any(axis=0) & self.fill)
+        self.medians_ = np.zeros(numbers.shape[1])
+        known = ~gaps.all(axis=0)
+        self.medians_[known] = np.nanmedian(numbers[:, known], axis=0)
+        filled = np.where(gaps, self.medians_, numbers)
+        varies = (np.ptp(filled, axis=0) > 0) & (filled.std(axis=0) > 0)
+        self.means_ = filled.mean(axis=0)
+        self.scales_ = np.where(varies, filled.std(axis=0), np.inf)
+
+    def _fit_effects(
+        self, texts: list[pl.Series], targets: Targets, fold: Callable[[], Ints]
+    ) -> dict[int, Floats]:
+        """Return what the rows being fitted on get in place of the effects of many categories."""
+        effects, crossed = {}, {}
+        for at, text in enumerate(texts):
+            if _has_many(text):
+                levels = text.filter(text.is_duplicated()).unique().sort().to_list()
+                if levels and self.words_[at] is None:
+                    codes = _codes(text, levels)
+                    effects[at] = levels, targets.effects(codes, len(levels))
+                    crossed[at] = targets.effects_from_others(codes, len(levels), fold())
+            elif not self.scale and targets.columns.shape[1] == 1:
+                # One cut then parts the categories as a tree would want, in a fraction of the time.
+                levels, self.levels_[at] = self.levels_[at], []
+                order = targets.effects(_codes(text, levels), len(levels)).argsort(0, stable=True)
+                effects[at] = levels, order.argsort(0).astype(float)
+        self.effects_ = effects
+        return crossed
+
+    def _matrix(self, numbers: Floats, texts: list[pl.Series], ready: dict[int, Floats]) -> Floats:
+        """`ready` has the words or effects of these texts, where fitting gave them already."""
+        gaps = np.isnan(numbers)
+        if self.fill:
+            numbers = np.where(gaps, self.medians_, numbers)
+        if self.scale:
+            numbers = (numbers - self.means_) / self.scales_
+        pieces = [numbers, gaps[:, self.gappy_]]
+        for at, text in enumerate(texts):
+            if levels := self.levels_[at]:
+                pieces.append(_codes(text, levels)[:, None] == np.arange(len(levels)))
+            if at in ready:
+                pieces.append(ready[at])
+            elif (words := self.words_[at]) is not None:
+                pieces.append(words.transform(text).toarray())
+            elif at in self.effects_:
+                levels, effects = self.effects_[at]
+                pieces.append(effects[_codes(text, levels)])
+        return np.hstack(pieces, dtype=float)
+
+    def _expanded(self, table: pl.DataFrame) -> tuple[Floats, list[pl.Series]]:
+        numbers: list[Any] = []
+        texts = []
+        comparable = _comparable_texts(table, self.padded_)
+        for column in table:
+            if column.dtype == pl.String:
+                texts.append(except_for(self.cased_.get(column.name, ()), column, next(comparable)))
+            elif column.dtype.is_temporal():
+                numbers.append(column.dt.epoch("s") / 86_400)
+                cycles = [column.dt.month(), column.dt.weekday(), column.dt.hour()]
+                # A tree can cut a cycle anywhere; a smooth model needs each month to stand alone.
+                if self.scale:
+                    texts += [cycle.cast(pl.String).fill_null("") for cycle in cycles]
+                else:
+                    numbers += cycles
+            elif column.dtype == pl.Array:
+                numbers += list(column.to_numpy().T)
+            elif column.dtype != pl.List:
+                numbers.append(column)
+        matrix = np.empty((table.height, len(numbers)), order="F")
+        for at, column in enumerate(numbers):
+            matrix[:, at] = column.to_numpy() if isinstance(column, pl.Series) else column
+        return matrix, texts
+
+
+def _entries(table: pl.DataFrame) -> Any:
+    """The column that stands for a wide sparse matrix, if there is one."""
+    return next((column for column in table if column.dtype == pl.List), None)
+
+
+def _codes(text: pl.Series, levels: list[str]) -> Ints:
+    """Each value's position among the levels, or the one past them."""
+    return text.cast(pl.Enum(levels), strict=False).to_physical().fill_null(len(levels)).to_numpy()
+
+
+def _is_whole(column: pl.Series) -> bool:
+    if not column.dtype.is_float() or column.null_count():
+        return False
+    return ((column % 1 == 0) & (column.abs() < 2**53)).all()
+
+
+def _comparable_texts(table: pl.DataFrame, padded: bool) -> Iterator[pl.Series]:
+    """All text columns at once, since on a small table the calls cost more than the work."""
+    columns = [column for column in table if column.dtype == pl.String]
+    together = per_distinct(pl.concat(columns), folded if padded else _comparable).fill_null("")
+    together = together.str.strip_suffix(".")
+    for at in range(len(columns)):
+        yield together.slice(at * table.height, table.height)
+
+
+def _cased(texts: pl.DataFrame) -> dict[str, tuple[str, ...]]:
+    """By column, the categories that only their case tells apart, such as AA and Aa."""
+    if not texts.width:
+        return {}
+    together = pl.concat(texts.get_columns())
+    short = together.filter(together.str.len_bytes() <= _LONGEST_CODE).unique()
+    clashing = short.filter(short.str.to_lowercase().is_duplicated()).implode()
+    suspects = (
+        column for column in texts if clashing.list.len()[0] and column.is_in(clashing).any()
+    )
+    return {
+        each.name: found for each in suspects if (found := distinct_spellings(variants_in(each)))
+    }
+
+
+def _comparable(text: pl.Series) -> pl.Series:
+    """New rows may come with 1 for True, or with 42 for 00042."""
+    text = folded(text)
+    if not text.str.contains("^(true|false|0.)").any():
+        return text
+    return text.replace({"true": "1", "false": "0"}).str.replace(r"^0+(\d+)$", "${1}")
+
+
+def _has_many(text: pl.Series) -> bool:
+    return text.n_unique() > min(_MOST_LEVELS, max(len(text) // 2, 3))
+
+
+def _levels(text: pl.Series) -> list[str]:
+    counts = text.rename("level").value_counts()
+    if _has_many(text):
+        counts = counts.filter(pl.col("count") >= _RARE_LEVEL)
+    commonest = counts.sort(["count", "level"], descending=[True, False]).head(_MOST_LEVELS)
+    return sorted(commonest["level"])
+
+
+def _words(text: pl.Series) -> tuple[Words, Any] | None:
+    written = text.filter(text != "")
+    is_free = _has_many(text) and 2 * written.str.contains(_TWO_WORDS).sum() > len(written)
+    return Words.fitted(text) if is_free else None

@@ -1,0 +1,88 @@
+"""Carry the study's weights, groups and time into an estimator, and keep it to one thread."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import PredefinedSplit
+from sklearn.pipeline import Pipeline
+
+from unseen.core.arrays import Floats, Ints, dense_codes, even_periods, redraw
+from unseen.core.design import DEFAULT_FOLDS
+from unseen.loop.steps import Step
+from unseen.models.dataset import Dataset
+from unseen.models.preparing import Encode
+from unseen.splitting.assign import assign
+from unseen.splitting.rows import Rows
+
+# These hand all their rows, in order, to the estimators within them.
+_ROW_KEEPERS = (
+    *("Pipeline", "ColumnTransformer", "FeatureUnion", "TransformedTargetRegressor"),
+    *("MultiOutputClassifier", "OneVsRestClassifier", "VotingClassifier", "VotingRegressor"),
+    *("FixedThresholdClassifier",),
+)
+
+
+@dataclass(frozen=True)
+class FitRouting:
+    """What an estimator must be told of the rows that it is fitted on."""
+
+    rows: Rows
+    weight: Floats | None
+
+    @staticmethod
+    def of(data: Dataset) -> FitRouting:
+        truth, has_classes = data.truth, data.task.kind == "classification"
+        strata = truth.values if has_classes else None
+        rows = Rows(redraw(data.draws, 1), strata, has_classes, truth.unit, truth.time)
+        return FitRouting(rows, truth.weight)
+
+    def arguments(self, step: Step, estimator: Any, rows: Ints) -> dict[str, Any]:
+        """Adapt `estimator`, a copy of the step, and return the keywords to fit it with."""
+        estimator.set_params(**self.settings(estimator, rows))
+        weight = {} if self.weight is None else {"sample_weight": self.weight[rows]}
+        if isinstance(estimator, Encode):
+            return weight | {"folds": partial(self.fold_of_each, rows, DEFAULT_FOLDS)}
+        prefix = ""
+        while isinstance(estimator, Pipeline):
+            prefix, estimator = f"{prefix}{estimator.steps[-1][0]}__", estimator.steps[-1][1]
+        return {prefix + name: value for name, value in weight.items() if step.is_last}
+
+    def settings(self, estimator: Any, rows: Ints) -> dict[str, Any]:
+        """The study's folds in place of each `cv` that is only a count, and 1 for `n_jobs`."""
+        given, changed = {"": estimator, **estimator.get_params()}, {}
+        fold_of_each: Callable[[int], Ints] = cache(partial(self.fold_of_each, rows))
+        for key, value in given.items():
+            owner, _, name = key.rpartition("__")
+            if name == "n_jobs" and (value is not None or not _is_sklearn(given[owner])):
+                changed[key] = 1
+            elif name == "cv" and (value is None or isinstance(value, Integral)):
+                path = owner.split("__") if owner else []
+                above = (given["__".join(path[:depth])] for depth in range(len(path)))
+                sees_all = all(type(each).__name__ in _ROW_KEEPERS for each in above)
+                if sees_all and _is_sklearn(given[owner]) and self._are_linked(rows):
+                    fold = fold_of_each(int(value or DEFAULT_FOLDS))
+                    if fold.any():
+                        changed[key] = PredefinedSplit(fold)
+        return changed
+
+    def fold_of_each(self, rows: Ints, count: int) -> Ints:
+        """Folds that keep units, and a balanced row's repeats, together; or else periods."""
+        distinct, position = np.unique(rows, return_inverse=True)
+        some = self.rows.take(distinct)
+        if some.time is not None and some.unit_count() > len(some) // 2:
+            fold = even_periods(some.time, count)
+        else:
+            fold = assign(some, [1] * min(count, some.unit_count()))
+        return dense_codes(fold)[0][position]
+
+    def _are_linked(self, rows: Ints) -> bool:
+        is_designed = self.rows.unit is not None or self.rows.time is not None
+        return is_designed or len(dense_codes(rows)[1]) < len(rows)
+
+
+def _is_sklearn(estimator: Any) -> bool:
+    return type(estimator).__module__.startswith("sklearn.")

@@ -1,0 +1,127 @@
+"""The rows that are one record over again, whichever search found them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from unseen.core.arrays import Array, Ints, Mask, components, dense_codes
+from unseen.core.errors import listed
+from unseen.core.progress import waiting
+from unseen.partitioning.row_keys import Identity
+from unseen.splitting.units import UNLINKED, join
+from unseen.tables.cells import FREE_TEXT, UNSPACED, WORD, spread_sample
+from unseen.tables.copies.rows import find_copies
+from unseen.tables.copies.texts import Texts, reworded_pairs
+from unseen.tables.images.pictures import Pictures
+from unseen.tables.table import Table
+
+# Beside other columns, shorter texts such as "very good" are equal by chance.
+_FEWEST_WORDS = 4
+# The search for near copies holds every word in memory.
+MOST_SEARCHED = 2_000_000
+_MOST_CATEGORIES, _LONG = 20, 8
+_SPACED = rf"\S\s+\S|[{UNSPACED}]"
+
+
+@dataclass(frozen=True)
+class Copies:
+    """A code for each set of copies, and -1 for other rows; and the rows in sets too large."""
+
+    sets: Ints | None = None
+    unjoined: int = 0
+
+
+def copies_in(table: Table, identity: Identity, most_rows: int, near: bool) -> Copies:
+    """`near` copies are altered pictures and reworded texts."""
+    equal, unjoined = find_copies(table, identity.compared, identity.likeness, most_rows)
+    sets, is_left = equal, np.zeros(len(table), bool)
+    for same, alike in _searches(table, identity) if near and len(table) <= MOST_SEARCHED else ():
+        # Where near copies chain into a set too large for a part, the equal ones still hold.
+        for link in (same, alike):
+            if (link != UNLINKED).any():
+                sets, too_large = _joined(sets, link, most_rows)
+                is_left |= too_large
+    return Copies(sets, max(unjoined, int(is_left.sum())))
+
+
+def unsearched_notes(table: Table, identity: Identity) -> Iterator[str]:
+    texts = (c.name for c in identity.compared if c.kind == "text" and len(table) > MOST_SEARCHED)
+    if prose := [name for name in texts if _is_prose(table.cells[name], is_alone=False)]:
+        yield f"Past {MOST_SEARCHED:,} rows, reworded copies in {listed(prose, 2)} are not sought."
+
+
+def _searches(table: Table, identity: Identity) -> Iterator[tuple[Ints, Ints]]:
+    is_alone = len(identity.compared) == 1
+    for column in identity.compared:
+        if column.kind == "image" and table.pictures:
+            with waiting("Looking for copied images"):
+                yield _of_pictures(table.pictures)
+        elif column.kind == "text" and _is_prose(table.cells[column.name], is_alone):
+            with waiting("Looking for copied texts"):
+                fewest = 1 if is_alone else _FEWEST_WORDS
+                yield _of_texts(Texts.of(table.frame([column.name]).to_series()), fewest)
+
+
+def _of_texts(texts: Texts, fewest_words: int) -> tuple[Ints, Ints]:
+    def search(first: Ints) -> Ints:
+        return components(*reworded_pairs(texts, first), len(first))
+
+    return _links(texts.wordings(), texts.lengths >= fewest_words, search)
+
+
+def _is_prose(cells: pl.Series, is_alone: bool) -> bool:
+    """Beside other columns, short texts that repeat a lot are the names of categories."""
+    some = spread_sample(cells).drop_nulls().cast(pl.String)
+    kinds, words = some.n_unique(), some.str.count_matches(WORD).to_numpy()
+    if kinds <= _MOST_CATEGORIES or not some.str.contains(_SPACED).any():
+        return False
+    if is_alone:
+        return bool(np.median(words) >= 2)
+    if np.median(words) < _LONG and _are_names(some.unique()):
+        return False
+    seldom = 3 if np.median(words) < _LONG else 30
+    return kinds > len(some) / seldom and 5 * some.str.contains(FREE_TEXT).sum() > len(some)
+
+
+def _are_names(texts: pl.Series) -> bool:
+    """A catalogue's, such as models of cars: a few makes begin them, and words have capitals."""
+    has_few_starts = 6 * texts.str.extract(r"(\S+)").n_unique() <= len(texts)
+    small, spaces = (texts.str.count_matches(each).sum() for each in (r"\s\p{Ll}", r"\s+"))
+    return has_few_starts and 3 * small < spaces and texts.str.contains(r"\p{Lu}").all()
+
+
+def _of_pictures(pictures: Pictures) -> tuple[Ints, Ints]:
+    from unseen.tables.copies.pictures import copied_sets
+
+    def search(first: Ints) -> Ints:
+        return copied_sets(pictures.pixels[first], pictures.shorter_side[first])
+
+    digests = pictures.rows["digest"]
+    codes = digests.rank("dense").fill_null(0).to_numpy()
+    return _links(codes, digests.is_not_null().to_numpy(), search)
+
+
+def _links(content: Array, counts: Mask, search: Callable[[Ints], Ints]) -> tuple[Ints, Ints]:
+    """Codes for equal content, and for the sets that `search` finds among one row of each."""
+    rows = np.flatnonzero(counts)
+    _, first, codes = np.unique(content[rows], return_index=True, return_inverse=True)
+    same, alike = np.full((2, len(content)), UNLINKED)
+    if len(rows):
+        same[rows], alike[rows] = codes, search(rows[first])[codes]
+    return same, alike
+
+
+def _joined(sets: Ints | None, link: Ints, most_rows: int) -> tuple[Ints | None, Mask]:
+    """The sets with this link too, wherever none grows too large; and the rows where one would."""
+    before = np.full(len(link), UNLINKED) if sets is None else sets
+
+    def units_with(link: Ints) -> tuple[Ints, Ints]:
+        codes, sizes = dense_codes(np.asarray(join([before, link])))
+        return codes, sizes[codes]
+
+    codes, sizes = units_with(link)
+    if (too_large := sizes > most_rows).any():
+        codes, sizes = units_with(np.where(too_large, UNLINKED, link))
+    return (np.where(sizes > 1, codes, UNLINKED) if sizes.max() > 1 else None), too_large

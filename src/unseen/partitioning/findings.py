@@ -1,0 +1,152 @@
+"""What the user should know about a split."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from unseen.checks.found import Checklist
+from unseen.core.arrays import Ints
+from unseen.core.design import PARTS, TEST, UNPLACED, UNUSED
+from unseen.core.errors import counted, listed
+from unseen.core.finding import Finding
+from unseen.core.roles import ROW_ORDER, Roles, Task
+from unseen.partitioning.dividing import Division, Plan
+from unseen.partitioning.records import Records
+from unseen.splitting.presence import class_counts, lacking_somewhere, some_part_lacks
+from unseen.splitting.reasons import tally_of_reasons
+
+REUSED_ROWS = "reused-rows"
+
+
+def split_findings(plan: Plan, division: Division, checklist: Checklist) -> Iterator[Finding]:
+    roles, task, design, records, parts = (
+        plan.roles,
+        plan.task,
+        plan.design,
+        plan.records,
+        division.parts,
+    )
+    if unused := int((parts == UNUSED).sum()):
+        yield Finding(
+            "unused-rows", "fixed", "note", tally_of_reasons(division.outcome), rows=unused
+        )
+    if design.infer:
+        checklist.add(*checklist.run("copied-rows", lambda: [*_copies(division, parts)]) or ())
+    else:
+        checklist.skip("copied-rows", "--no-infer looks for none")
+    if task and task.kind != "regression":
+        yield from _rare_classes(roles, task, records, parts)
+    others = [name for name in roles.stratify if name not in roles.target]
+    for name, by in zip(others[::-1], plan.stratifiers[::-1], strict=False):
+        if by.is_class and some_part_lacks(by.values, parts):
+            message = (
+                f'Not every part has every value of "{name}": some have too few rows or groups.'
+            )
+            yield Finding("rare-class", "failed", "warning", message, (name,))
+    if design.balance == "all":
+        message = "Every part has equal classes, so the scores describe a balanced population."
+        yield Finding("balanced-population", "fixed", "note", message, roles.target)
+    if roles.part:
+        yield from _recorded_split(roles, records, parts)
+
+
+def _copies(division: Division, parts: Ints) -> Iterator[Finding]:
+    if division.copies is not None:
+        copied = division.copies >= 0
+        repeats = int(copied.sum()) - len(np.unique(division.copies[copied]))
+        if astray := _rows_across_parts(division.copies[copied], parts[copied]):
+            message = (
+                f"{counted(astray, 'row')} have a copy in another part, which flatters the scores. "
+                "Remove them, or have the data split afresh."
+            )
+            yield Finding("copied-rows", "failed", "error", message, rows=astray)
+        else:
+            message = (
+                f"Copies stay with their originals ({counted(repeats, 'row')}); undo: --no-infer."
+            )
+            yield Finding("copied-rows", "fixed", "warning", message, rows=repeats)
+    if count := division.unjoined_copies:
+        message = (
+            f"{counted(count, 'row')} are equal or nearly so, too many to keep in one part. "
+            "If they are copies of one record, remove them."
+        )
+        yield Finding("equal-rows", "failed", "warning", message, rows=count)
+
+
+def _rare_classes(roles: Roles, task: Task, records: Records, parts: Ints) -> Iterator[Finding]:
+    counts = class_counts(records.truth, parts)
+    lacking = lacking_somewhere(counts)
+    if lacking.any():
+        names = [task.classes[code] for code in np.flatnonzero(lacking)]
+        cause = (
+            "this design"
+            if not roles.stratify
+            else "too few rows or groups; training had them first"
+        )
+        message = (
+            f"Not every part has {listed(names)} ({cause}). Gather more rows of a rare class, or "
+            "merge it with another."
+        )
+        yield Finding(
+            "rare-class", "failed", "warning", message, roles.target, int(counts[:, lacking].sum())
+        )
+
+
+def _recorded_split(roles: Roles, records: Records, parts: Ints) -> Iterator[Finding]:
+    remedy = "Have the data split afresh."
+    for name, group in zip(roles.group, records.groups.values(), strict=True):
+        if astray := _rows_across_parts(group.codes, parts):
+            message = f'{counted(astray, "row")} share their "{name}" with another part. {remedy}'
+            yield Finding("group-overlap", "failed", "error", message, (name,), astray)
+    if records.time is not None:
+        for part in range(1, TEST + 1):
+            later, earlier = records.time[parts == part], records.time[parts < part]
+            if len(later) and (late := int((earlier >= later.min()).sum())):
+                message = (
+                    f"{counted(late, 'row')} should be before the {PARTS[part]} part. {remedy}"
+                )
+                columns = () if roles.time == ROW_ORDER else (str(roles.time),)
+                is_a_tie = "time" in roles.inferred and earlier.max() == later.min()
+                yield Finding(
+                    "time-overlap",
+                    "failed",
+                    "warning" if is_a_tie else "error",
+                    message,
+                    columns,
+                    late,
+                )
+
+
+def _rows_across_parts(codes: Ints, parts: Ints) -> int:
+    codes, parts = codes[parts != UNUSED], parts[parts != UNUSED]
+    seen_in = np.zeros((int(codes.max(initial=0)) + 1, UNUSED), bool)
+    seen_in[codes, parts] = True
+    return int((seen_in.sum(axis=1) > 1)[codes].sum())
+
+
+def reused_rows(before: Ints, parts: Ints) -> Iterator[Finding]:
+    """After a fresh split of a study that has been worked on."""
+    fitted_on = int(((before >= 0) & (before < TEST) & (parts == TEST)).sum())
+    tested_on = int(((before == TEST) & (parts < TEST)).sum())
+    if fitted_on or tested_on:
+        message = (
+            f"{counted(fitted_on, 'test row')} served to fit or choose before this split, and "
+            f"{counted(tested_on, 'earlier test row')} now do. What you learned then may flatter "
+            "the new score."
+        )
+        yield Finding(REUSED_ROWS, "failed", "warning", message, rows=fitted_on)
+
+
+def growth_notes(roles: Roles, division: Division, earlier: dict[str, int]) -> Iterator[str]:
+    placed = (division.before == UNPLACED) & (division.homes >= 0)
+    gone = sum(earlier.values()) - earlier["unused"] - int((division.before >= 0).sum())
+    if placed.any():
+        counts = np.bincount(division.parts[placed], minlength=UNUSED + 1)
+        where = ", ".join(f"{n:,} to {part}" for part, n in zip(PARTS, counts, strict=True) if n)
+        yield f"Known rows keep their parts. New rows: {where}."
+    if gone > 0:
+        edits = " Without --id, a row with many edits counts as new."
+        edits *= bool(placed.any() and not roles.key)
+        yield f"The data lacks {counted(gone, 'row')} that the study had.{edits}"
+    if roles.time and placed.any():
+        yield "New rows join the period that they fall in; --resplit moves the periods forward."

@@ -1,0 +1,221 @@
+"""A study's stored parts, read back as tables and as the rows that models are fitted on."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from unseen.core.arrays import Array, Hashes, Ints, redraw
+from unseen.core.design import DEFAULT_FOLDS
+from unseen.core.errors import UnseenError
+from unseen.core.manifest import Manifest
+from unseen.core.predictions import Truth
+from unseen.core.roles import ROW_ORDER
+from unseen.models.dataset import Dataset
+from unseen.partitioning import role_values
+from unseen.splitting.balance import oversampled
+from unseen.splitting.folds import Fold, make_folds
+from unseen.splitting.gap import parse_gap
+from unseen.splitting.rows import Rows
+from unseen.splitting.units import shared_units
+from unseen.store.base import IMAGES, ROWS, Store, part_file
+from unseen.store.rows import read_frame
+from unseen.tables.columns import readable, typed
+from unseen.tables.formats.frames import FrameTable
+from unseen.tables.reading import read_part
+from unseen.tables.table import Table, stacked
+from unseen.tables.target import class_values, target_values
+
+FOR_FITTING = ("train", "validation")
+_FEWEST_UNITS = 100
+
+
+def stored_table(store: Store, manifest: Manifest, part: str) -> Table:
+    name, names = part_file(part, manifest), [column.name for column in manifest.data.columns]
+    if part == "test_inputs":
+        names = [name for name in names if name not in manifest.roles.withheld]
+    rows = manifest.parts[part.removesuffix("_inputs")]
+    return read_part(store.source(name) or b"", name, manifest.data.format, names, rows)
+
+
+def stored_rows(store: Store, part: str, share: float = 1) -> tuple[pl.DataFrame, Ints | None]:
+    """A part's lines of rows.parquet; or those of a `share` of its units, with their positions."""
+
+    def read(query: Callable[[pl.LazyFrame], pl.LazyFrame]) -> pl.DataFrame:
+        rows = read_frame(store, ROWS, lambda scan: query(scan.filter(pl.col("part") == part)))
+        assert rows is not None
+        return rows
+
+    if share >= 1:
+        return read(lambda scan: scan), None
+    # A few huge groups cannot be sampled whole, so then it is rows that are drawn.
+    for name in ("unit", "draw"):
+        hashes = read(lambda scan, name=name: scan.select(name))[name].to_numpy()  # type: ignore[misc]
+        chosen = np.flatnonzero(redraw(hashes, 7) <= np.uint64(share * 2.0**64))
+        if len(np.unique(hashes[chosen])) >= min(_FEWEST_UNITS, share * len(hashes) / 20):
+            break
+    chosen = chosen if len(chosen) else np.arange(1)
+    is_chosen = pl.col("at").is_in(pl.Series(chosen, dtype=pl.get_index_type()).implode())
+    return read(lambda scan: scan.with_row_index("at").filter(is_chosen).drop("at")), chosen
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """Some parts, one after the other, with their lines of rows.parquet and images.parquet."""
+
+    store: Store
+    manifest: Manifest
+    cells: pl.DataFrame
+    rows: pl.DataFrame
+    images: pl.DataFrame | None
+
+    @property
+    def keys(self) -> Hashes:
+        return self.rows["key"].to_numpy()
+
+    @property
+    def draws(self) -> Hashes:
+        return self.rows["draw"].to_numpy()
+
+    @property
+    def ids(self) -> pl.Series | None:
+        return self.cells[self.manifest.roles.id] if self.manifest.roles.id else None
+
+    @property
+    def labels_are_text(self) -> bool:
+        """Whether a user's own model saw the target as text. A file's digits are numbers."""
+        is_typed = self.manifest.data.format.separator is None
+        return is_typed and self.cells[self.manifest.roles.target[0]].dtype == pl.String
+
+    def positions(self, part: str) -> Ints:
+        return np.flatnonzero((self.rows["part"] == part).to_numpy())
+
+    @cached_property
+    def truth(self) -> Truth:
+        roles, task = self.manifest.roles, self.manifest.task
+        values: Array = np.zeros(len(self.keys))
+        if task:
+            values = target_values(self.cells, self.manifest.data.named(roles.target), task)[0]
+        weight = time = None
+        if roles.weight:
+            weight = role_values.weight_values(
+                self.cells[roles.weight], *self.manifest.data.named([roles.weight])
+            )
+        if roles.time == ROW_ORDER:
+            time = self.rows["row"].to_numpy()
+        elif roles.time:
+            columns = {column.name: column for column in self.manifest.data.columns}
+            time = role_values.times_in(self.cells, columns, roles)[0]
+        return Truth(values, weight, shared_units(self.rows["unit"].to_numpy()), time)
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        task = self.manifest.task
+        assert task is not None
+        cells, image = self.cells, self.manifest.data.image
+        if image and self.images is not None:
+            cells = cells.with_columns(self.images["features"].alias(image.name))
+        features = typed(cells, self.manifest.data.named(self.manifest.roles.features))
+        return Dataset(
+            features, self.truth, self.keys, self.draws, task, class_values(task.classes)
+        )
+
+    def folds(self, rows: Ints | None = None, most: int | None = None) -> Iterator[Fold]:
+        """The design's folds over the training rows; or at `most` so many, over some of them."""
+        design, roles = self.manifest.design, self.manifest.roles
+        rows = self.positions("train") if rows is None else np.unique(rows)
+        truth = self.truth.take(rows)
+        some = Rows(self.draws[rows], unit=truth.unit, time=truth.time)
+        # With --part, the folds are still ours to stratify.
+        columns = self.manifest.data.named(roles.stratify or (roles.target if roles.part else ()))
+        by = role_values.stratifiers(
+            self.cells[rows], columns, roles.target, self.manifest.task, truth.values
+        )
+        count = (not most and design.folds) or max(2, min(most or DEFAULT_FOLDS, some.unit_count()))
+        gap = parse_gap(design.gap, truth.time)
+        for fitted_on, held_out in make_folds(some, by, count, gap):
+            yield self.balanced(rows[fitted_on]), rows[held_out]
+
+    def folds_to_fit(self, rows: Ints | None = None, most: int | None = None) -> list[Fold]:
+        return [(self.in_fitting_order(a), b) for a, b in self.folds(rows, most)]
+
+    def balanced(self, rows: Ints) -> Ints:
+        if self.manifest.design.balance != "train":
+            return rows
+        return rows[oversampled(self.truth.values[rows], self.draws[rows])]
+
+    def in_fitting_order(self, rows: Ints) -> Ints:
+        """An order that the file's order cannot change, so that neither can the fitted model."""
+        # The draws chose the parts and folds; their low bits are free of that.
+        order = [self.draws[rows] << np.uint64(24)]
+        if self.truth.time is not None:
+            order.append(self.truth.time[rows])
+        return rows[np.lexsort(order)]
+
+    def for_final_fit(self) -> Ints:
+        return self.in_fitting_order(self.balanced(np.arange(len(self.keys))))
+
+
+def sampled_share(manifest: Manifest) -> float:
+    return manifest.fitted_rows / manifest.parts["train"]
+
+
+def load_parts(
+    store: Store,
+    manifest: Manifest,
+    parts: Sequence[str],
+    only_roles: bool = False,
+    sampled: bool = True,
+) -> Loaded:
+    """The rows that models are fitted on are the design's sample, unless they are not `sampled`."""
+    roles, names = manifest.roles, [column.name for column in manifest.data.columns]
+    with_role = {*roles.target, *roles.times, *roles.stratify, roles.weight, roles.id, names[0]}
+    wanted = with_role if only_roles else with_role | {*roles.features}
+    names = [name for name in names if name in wanted]
+    tables, lines = [], []
+    for part in (part for part in parts if manifest.parts[part]):
+        is_whole = part == "test" or not sampled
+        some, chosen = stored_rows(store, part, 1 if is_whole else sampled_share(manifest))
+        lines.append(some)
+        tables.append((stored_table(store, manifest, part), chosen))
+    frames = [table.frame(names, chosen) for table, chosen in tables]
+    # A large part may have its numbers parsed where a small one has text.
+    if len({tuple(frame.dtypes) for frame in frames}) > 1:
+        frames = [table.verbatim(chosen, names) for table, chosen in tables]
+    cells = stacked(frames)
+    if roles.id and cells[roles.id].dtype != pl.String:
+        cells = cells.with_columns(
+            stacked([t.verbatim(chosen, [roles.id]) for t, chosen in tables])
+        )
+    rows, images = pl.concat(lines), read_frame(store, IMAGES)
+    if manifest.data.image and images is None:
+        raise UnseenError(
+            "edited-study", f"the study's {IMAGES} was removed. Split the data into it again."
+        )
+    return Loaded(store, manifest, cells, rows, None if images is None else images[rows["row"]])
+
+
+def callers_table(store: Store, manifest: Manifest, part: str, frame: FrameTable | None) -> Any:
+    """A part as the kind of table that the caller split, or else as Polars."""
+    held = "test" if part == "test_inputs" else part
+    if not manifest.parts[held]:
+        return None
+    if frame is not None:
+        rows = stored_rows(store, held)[0]["row"].to_numpy()
+        return frame.native_rows(rows, manifest.roles.withheld if held == "test" else ())
+    cells = stored_table(store, manifest, part).verbatim()
+    if manifest.data.format.separator is None:
+        return cells
+    return readable(cells, manifest.data.named(cells.columns))
+
+
+def features_of_test(store: Store, manifest: Manifest) -> Iterator[pl.DataFrame]:
+    """Those of the whole test set, a batch at a time."""
+    if manifest.data.image:
+        yield load_parts(store, manifest, ["test"]).dataset.features
+        return
+    for batch in stored_table(store, manifest, "test").batches():
+        yield typed(batch.cells, manifest.data.named(manifest.roles.features))

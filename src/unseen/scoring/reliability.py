@@ -1,0 +1,50 @@
+"""The cases in which no known interval holds the truth as often as it claims."""
+
+import math
+
+import numpy as np
+
+from unseen.core.estimate import UNRELIABLE
+from unseen.scoring.measured import Case
+from unseen.scoring.metrics import Metric
+from unseen.scoring.regression import misses
+from unseen.scoring.variance import TimeOrder
+
+_FEWEST_MEMORIES = 8
+_HANDFUL, _RARE = 12, 0.25
+# Of normal errors, the mean size is 0.80 of the root mean square; of t(5) 0.74; of t(3) 0.64.
+_LEAST_EVENNESS = 0.71
+# Hill's estimate of one over the tail's index.
+_HEAVIEST_TAIL = 0.27
+
+
+def doubt(metric: Metric, case: Case, order: TimeOrder | None) -> str | None:
+    if order and order.memories < _FEWEST_MEMORIES:
+        return f"{UNRELIABLE}: neighbours in time are so alike that the rows count as only a few"
+    if metric.name in ("mse", "rmse", "r2") and case.once(_has_heavy_tails):
+        return f"{UNRELIABLE}: a few very large errors dominate it (mae is steadier)"
+    if metric.name == "log_loss" and _has_a_handful(case):
+        return f"{UNRELIABLE}: it rests on a handful of rows of a rare class"
+    return None
+
+
+def _has_heavy_tails(case: Case) -> bool:
+    sizes = case.once(misses)
+    sizes = sizes if case.given_weight is None else sizes[case.weight > 0]
+    count = int(np.count_nonzero(sizes))
+    # A small sample of heavy tails mostly lacks their worst, and looks more even.
+    least = _LEAST_EVENNESS + 0.25 / math.sqrt(max(count, 150))
+    if count < 4 or sizes.sum() >= least * math.sqrt(count * (sizes @ sizes)):
+        return False
+    tail = min(int(2 * math.sqrt(count)), count - 1)
+    largest = np.partition(sizes, -tail - 1)[-tail - 1 :]
+    return bool(np.log(largest[1:] / largest[0]).mean() > _HEAVIEST_TAIL)
+
+
+def _has_a_handful(case: Case) -> bool:
+    rows = len(case.truth)
+    if case.task.kind == "multilabel":
+        usual = np.maximum(positives := case.truth.sum(axis=0), rows - positives).min()
+    else:
+        usual = np.bincount(case.truth).max()
+    return bool(rows - usual <= min(_HANDFUL, _RARE * rows))

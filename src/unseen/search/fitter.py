@@ -1,0 +1,146 @@
+"""A study's candidates on the fit loop. A fit that is in the journal is not made again."""
+
+import logging
+import math
+import time
+from collections.abc import Generator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from unseen.core.arrays import Array, Ints
+from unseen.core.errors import UnseenError, counted, first_line
+from unseen.core.progress import Progress
+from unseen.core.roles import Task
+from unseen.loop.families import grouped
+from unseen.loop.inputs import Data, Inputs
+from unseen.loop.schedule import fit_all
+from unseen.loop.signature import signature
+from unseen.loop.steps import Step
+from unseen.loop.tasks import Done
+from unseen.loop.workers import ThriftyWorkers
+from unseen.models.candidates import Candidate
+from unseen.models.dataset import Dataset
+from unseen.models.estimators import predict, quietly
+from unseen.models.labels import needs_codes
+from unseen.models.routing import FitRouting
+from unseen.splitting.folds import Fold
+from unseen.store.journal import Journal, Outcome
+
+log = logging.getLogger("unseen")
+
+# A fit's outcome, or the reason that it failed.
+type Fit = Outcome | str
+
+_MOST_TRAINING_ROWS_SCORED = 20_000
+# Past this, a probability for each row, class and fit takes more time and room than the fits.
+_MANY_CLASSES = 100
+
+
+class Fitter:
+    """`context` is all else that a fit depends on, such as the roles and the versions."""
+
+    def __init__(
+        self, data: Dataset, journal: Journal, jobs: int, context: Any, needs_scores: bool
+    ) -> None:
+        self.data, self._journal = data, journal
+        self._workers = ThriftyWorkers(jobs, math.prod(data.features.shape))
+        self._routing = FitRouting.of(data)
+        self._with_scores, self._training_rows = True, _MOST_TRAINING_ROWS_SCORED
+        if data.task.kind == "classification" and len(data.classes) > _MANY_CLASSES:
+            self._with_scores = needs_scores
+            self._training_rows = _MOST_TRAINING_ROWS_SCORED * _MANY_CLASSES // len(data.classes)
+        self._context = signature(
+            context, data.keys, data.draws, data.truth, data.task, self._with_scores
+        )
+        self._is_resumed = bool(journal.outcomes)
+
+    def fits(
+        self,
+        candidates: Sequence[Candidate],
+        folds: Sequence[Fold],
+        progress: Progress,
+        deadline: float = math.inf,
+    ) -> dict[str, list[Fit]]:
+        """Each candidate's fit on each fold. One that the deadline cut short is left out."""
+        places = [signature(self._context, *fold) for fold in folds]
+        keys = {each.id: [f"{each.key} {place}" for place in places] for each in candidates}
+        sound, known = [each for each in candidates if not each.fault], self._journal.outcomes
+        finished = {
+            (each.id, fold)
+            for each in sound
+            for fold, key in enumerate(keys[each.id])
+            if key in known
+        }
+        if finished and self._is_resumed:
+            log.info(f"Going on from {counted(len(known), 'finished fit')}.")
+        self._is_resumed = False
+        progress.expect(len(sound) * len(folds) - len(finished))
+        faults: dict[str, str] = {}
+        arriving = self._arriving(sound, folds, finished)
+        try:
+            with quietly(), closing(arriving):
+                for candidate, done in arriving:
+                    key = keys[candidate.id][done.fold]
+                    if isinstance(done.result, str):
+                        faults[key] = done.result
+                    else:
+                        self._journal.add(key, done.result)
+                    progress.step()
+                    if time.monotonic() > deadline:
+                        break
+        except BrokenExecutor as error:
+            raise UnseenError(
+                "worker-failed",
+                f"a worker process failed ({first_line(error)}). Run this again with --jobs 1; "
+                "the finished fits are kept.",
+            ) from error
+        found = {
+            each.id: [each.fault or known.get(key) or faults.get(key, "") for key in keys[each.id]]
+            for each in candidates
+        }
+        return {name: fits for name, fits in found.items() if all(fits)}
+
+    def _arriving(
+        self, candidates: Sequence[Candidate], folds: Sequence[Fold], finished: set[tuple[str, int]]
+    ) -> Generator[tuple[Candidate, Done[Fit]]]:
+        data = self.data
+        for some in grouped(candidates, lambda each: needs_codes(each.steps, data)):
+            is_coded = needs_codes(some[0].steps, data)
+            classes = np.arange(len(data.classes)) if is_coded else data.classes
+            y = data.truth.values if is_coded else data.labels
+            rows = Data(data.features, y, self._training_rows)
+            judge = _StudyJudge(self._routing, data.task, classes, self._with_scores)
+            place = {each.id: at for at, each in enumerate(some)}
+            skipped = {(place[name], fold) for name, fold in finished if name in place}
+            steps = [each.steps for each in some]
+            for done in fit_all(steps, rows, folds, judge, self._workers, finished=skipped):
+                yield some[done.candidate], done
+
+
+@dataclass(frozen=True)
+class _StudyJudge:
+    routing: FitRouting
+    task: Task
+    classes: Array
+    with_scores: bool
+
+    def arguments(self, step: Step, estimator: Any, rows: Ints) -> dict[str, Any]:
+        return self.routing.arguments(step, estimator, rows)
+
+    def judged(self, model: Any, inputs: Inputs, seconds: float) -> Fit:
+        assert inputs.training is not None
+        try:
+            held_out, training = (
+                predict(model, side.X, self.task, self.classes, self.with_scores)
+                for side in (inputs.held_out, inputs.training)
+            )
+        except Exception as error:
+            return first_line(error)
+        return Outcome(held_out, inputs.training.rows, training)
+
+    def failed(self, error: Exception, seconds: float) -> Fit:
+        return first_line(error)

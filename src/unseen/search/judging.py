@@ -1,0 +1,150 @@
+"""From each candidate's predictions to its scores, and from those to the winner."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from unseen.core.arrays import Floats
+from unseen.core.design import DEFAULT_FOLDS
+from unseen.core.estimate import Estimate
+from unseen.core.predictions import Predictions
+from unseen.core.results import BASELINE, CandidateResult, ranked
+from unseen.scoring.choice import luck_of, merits_of, reaches
+from unseen.scoring.intervals import LEVEL, within_range
+from unseen.scoring.thresholds import Threshold, cut, tuned, tuning_metric
+from unseen.scoring.variance import blocks_of
+from unseen.search.fitter import Fit
+from unseen.search.held_out import HeldOut
+from unseen.search.population import class_factors
+from unseen.store.journal import Outcome
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A candidate with its scores; unless it failed, also its held-out predictions and shifts."""
+
+    result: CandidateResult
+    said: Predictions | None = None
+    shifts: Floats | None = None
+
+
+def judged_all(
+    blanks: Sequence[CandidateResult],
+    fits: Mapping[str, Sequence[Fit]],
+    held: HeldOut,
+    threshold: Threshold | None,
+) -> list[Judged]:
+    return [_judged(each, fits[each.id], held, threshold) for each in blanks]
+
+
+def winner(judged: Sequence[Judged], held: HeldOut) -> Judged | None:
+    """The best model. The baseline is the yardstick, and does not compete."""
+    rivals = {each.result.id: each for each in _rivals(judged)}
+    order = ranked(tuple(each.result for each in rivals.values()), held.metric.higher_is_better)
+    return rivals[order[0].id] if order else None
+
+
+def compared(judged: Sequence[Judged], best: Judged, held: HeldOut) -> list[CandidateResult]:
+    """Each result with its difference from the best, row by row on the same folds."""
+    sound = [each for each in judged if each.shifts is not None and len(each.shifts)]
+    if held.freedom < 0.5:
+        return [each.result for each in judged]
+    at = [each is best for each in sound].index(True)
+    reach = reaches(_shifts(sound), at, held.freedom, LEVEL).tolist()
+    scores, results = _scores(sound), {}
+    # An error that one row has made huge varies hugely too, yet is clearly a multiple of the best.
+    merits, shifts = merits_of(held.metric, scores, _shifts(sound))
+    is_far = merits[at] - merits > reaches(shifts, at, held.freedom, LEVEL) + 1e-12
+    gaps = (scores - scores[at]).tolist()
+    for each, gap, chance, far in zip(sound, gaps, reach, is_far, strict=True):
+        method = "paired t, allowing for the choice of the best"
+        difference = Estimate(gap, gap - chance, gap + chance, LEVEL, method, len(held.rows))
+        is_behind = far or (gap if held.metric.higher_is_better else -gap) < -chance - 1e-12
+        results[each.result.id] = replace(
+            each.result, difference=difference, close_to_best=not is_behind
+        )
+    return [results.get(each.result.id, each.result) for each in judged]
+
+
+def corrected(judged: Sequence[Judged], best: Judged, held: HeldOut) -> Estimate:
+    """The winner's validation score and interval, less what they owe to the choice."""
+    rivals, score = _rivals(judged), best.result.validation
+    assert score is not None
+    at = [each is best for each in rivals].index(True)
+    luck = luck_of(held.metric, _scores(rivals), _shifts(rivals), at)
+    value, low, high = (
+        None if end is None else within_range(held.metric, end - luck)
+        for end in (score.value, score.low, score.high)
+    )
+    method = f"bootstrap bias correction; {score.method}"
+    return replace(score, value=value, low=low, high=high, method=method)
+
+
+def as_served(outcome: Outcome, held: HeldOut, result: CandidateResult) -> Outcome:
+    """A fit's predictions with the candidate's class factors and threshold."""
+
+    def served(y_pred: Predictions) -> Predictions:
+        y_pred = y_pred.reweighed(result.class_factors)
+        if result.id == BASELINE and result.class_factors and y_pred.scores is not None:
+            return replace(y_pred, values=y_pred.scores.argmax(axis=1))
+        return y_pred if result.threshold is None else cut(y_pred, held.data.task, result.threshold)
+
+    training = outcome.training and served(outcome.training)
+    return replace(outcome, held_out=served(outcome.held_out), training=training)
+
+
+def _judged(
+    result: CandidateResult, fits: Sequence[Fit], held: HeldOut, threshold: Threshold | None
+) -> Judged:
+    outcomes = [each for each in fits if isinstance(each, Outcome)]
+    if faults := [each for each in fits if isinstance(each, str)]:
+        return Judged(replace(result, status="failed", reason=faults[0]))
+    together = Predictions.joined([each.held_out for each in outcomes])
+    factors = () if result.source == "predictions" else class_factors(together, held)
+    result = replace(result, class_factors=factors, threshold=None)
+    if factors:
+        together = Predictions.joined([as_served(each, held, result).held_out for each in outcomes])
+    if threshold is not None and result.id != BASELINE:
+        if together.scores is None or not (together.are_probabilities or threshold == "tune"):
+            reason = "a threshold needs probabilities, and it gives none"
+            return Judged(replace(result, status="failed", reason=reason))
+        chosen, together = _cut(together, held, threshold)
+        result = replace(result, threshold=chosen)
+    outcomes = [as_served(each, held, result) for each in outcomes]
+    validation = held.validation(held.by_fold(together))
+    score = validation.estimate
+    result = replace(
+        result, train=held.training(outcomes), validation=score, folds=validation.by_fold
+    )
+    if score.value is None and result.id != BASELINE:
+        reason = f"{held.metric.name} is undefined: {score.note}"
+        result = replace(result, status="failed", reason=reason)
+    return Judged(result, together, validation.shifts)
+
+
+def _cut(said: Predictions, held: HeldOut, threshold: Threshold) -> tuple[float, Predictions]:
+    """The threshold, and the predictions with it. No row is cut by one that it helped to tune."""
+    task, truth = held.data.task, held.truth
+    if threshold != "tune":
+        return threshold, cut(said, task, threshold)
+    metric = tuning_metric(held.metric)
+    chosen = tuned(metric, task, truth, said)
+    cuts = np.full(len(held.rows), chosen)
+    if held.metric.needs == "labels":
+        block = blocks_of(truth, held.data.draws[held.rows], DEFAULT_FOLDS, DEFAULT_FOLDS)[0]
+        for inside in (block == each for each in np.unique(block)):
+            cuts[inside] = tuned(metric, task, truth.take(~inside), said.take(~inside))
+    return chosen, cut(said, task, cuts)
+
+
+def _rivals(judged: Sequence[Judged]) -> list[Judged]:
+    return [each for each in judged if each.result.status == "ok" and each.result.id != BASELINE]
+
+
+def _scores(judged: Sequence[Judged]) -> Floats:
+    return np.array([float(each.result.validation or np.nan) for each in judged])
+
+
+def _shifts(judged: Sequence[Judged]) -> Floats:
+    return np.array([each.shifts for each in judged])

@@ -1,0 +1,132 @@
+"""What is recorded of a search: the winner's corrected score, its curves and its predictions."""
+
+import platform
+from functools import cache, partial
+from importlib.metadata import version
+
+import numpy as np
+import polars as pl
+
+from unseen.core.design import DEFAULT_FOLDS
+from unseen.core.errors import UnseenError
+from unseen.core.estimate import Estimate
+from unseen.core.progress import Progress, waiting
+from unseen.core.results import Selection, ranked
+from unseen.partitioning.stored import Loaded
+from unseen.search.comparison import SearchResult
+from unseen.search.fitter import Fitter
+from unseen.search.held_out import HeldOut
+from unseen.search.importance import importance
+from unseen.search.in_sample import too_good
+from unseen.search.judging import compared, corrected, judged_all
+from unseen.search.learning import learning_curve
+from unseen.search.nested import nested_score
+from unseen.search.random_split import random_split_score
+from unseen.search.spec import SearchSpec
+from unseen.search.verdicts import Skill, with_verdicts
+from unseen.store.digests import digest_of
+from unseen.store.rows import predictions_frame
+
+# With more folds than this, a few of them hold too few rows to draw a learning curve from.
+_MOST_FOLDS_FOR_A_CURVE = 10
+# With this many units to a row, the copies are too few to flatter a random split.
+_FEW_COPIES = 0.85
+
+
+def selection_from(
+    searched: SearchResult, loaded: Loaded, request: SearchSpec, fitter: Fitter
+) -> Selection:
+    judged, held, best = searched.judged, searched.held, searched.best.result
+    metric, curve, matter = held.metric, None, {}
+    skill = Skill.of(metric, held.data, judged[0].result)
+    if request.nested:
+        sound = [each.result for each in judged[1:] if each.result.status == "ok"]
+        rivals = [(searched.fitted[each.id], each) for each in sound]
+        within = partial(loaded.folds_to_fit, most=DEFAULT_FOLDS)
+        honest = nested_score(rivals, searched.fits, held, fitter, within, request.threshold)
+    else:
+        honest = corrected(judged, searched.best, held)
+    if candidate := searched.fitted.get(best.id):
+        are_small = len(held.folds) > _MOST_FOLDS_FOR_A_CURVE
+        folds = loaded.folds_to_fit(most=DEFAULT_FOLDS) if are_small else held.folds
+        curve = learning_curve(candidate, best, honest, metric, skill, fitter, folds)
+        with waiting("Weighing the features"):
+            matter = importance(candidate, best, metric, held.data, folds[-1])
+    results = with_verdicts(compared(judged, searched.best, held), best, metric, skill)
+    assert searched.best.said is not None
+    about = best.id, best.params, metric.name, *([] if best.threshold is None else [best.threshold])
+    digest = digest_of(held.data.keys[held.rows], searched.best.said, *about)
+    return Selection(
+        metric.name,
+        metric.higher_is_better,
+        results,
+        best.id,
+        digest,
+        library_versions(),
+        honest,
+        curve,
+        target_encoding=True,
+        walk_forward=_walk_forward(searched, loaded, fitter),
+        random_split=_random_split(searched, loaded, request, fitter),
+        importance=matter,
+        asked=request.spelled(),
+        metric_given=metric.given,
+        findings=tuple(too_good(searched, loaded, request, fitter)),
+    )
+
+
+def _walk_forward(
+    searched: SearchResult, loaded: Loaded, fitter: Fitter
+) -> tuple[float | None, ...]:
+    """The winner's score by period. A validation part is the last, after folds of its own."""
+    best, held = searched.best.result, searched.held
+    if held.truth.time is None:
+        return ()
+    if best.folds or best.id not in searched.fitted:
+        return best.folds
+    last = float(best.validation or 0)
+    try:
+        folds = loaded.folds_to_fit(most=DEFAULT_FOLDS - 1)
+    except UnseenError:
+        return (last,)
+    with Progress("Walking forward") as progress:
+        fits = fitter.fits([searched.fitted[best.id]], folds, progress)
+    (earlier,) = judged_all([best], fits, HeldOut(held.metric, held.data, folds), best.threshold)
+    return *(() if earlier.said is None else earlier.result.folds), last
+
+
+def _random_split(
+    searched: SearchResult, loaded: Loaded, request: SearchSpec, fitter: Fitter
+) -> Estimate | None:
+    roles, unit = loaded.manifest.roles, loaded.truth.unit
+    has_many_copies = unit is not None and unit.max() < _FEW_COPIES * len(unit)
+    if not (roles.is_grouped or roles.time or has_many_copies):
+        return None
+    metric = searched.held.metric
+    order = ranked(tuple(each.result for each in searched.judged), metric.higher_is_better)
+    probes = [(searched.fitted[each.id], each) for each in order if each.id in searched.fitted]
+    if not {*roles.inferred} - {"id"}:
+        # Whoever gave the design counts on their own estimator never being fitted against it.
+        probes = [(candidate, each) for candidate, each in probes if each.source == "built-in"]
+    train = loaded.in_fitting_order(loaded.positions("train"))
+    return random_split_score(probes, metric, request.threshold, fitter, train)
+
+
+def held_out_table(searched: SearchResult) -> pl.DataFrame:
+    held = searched.held
+    sizes = [len(rows) for _, rows in held.folds]
+    fold = pl.Series("fold", np.repeat(np.arange(len(sizes), dtype=np.int32), sizes))
+    frames = [
+        predictions_frame(held.data.keys[held.rows], each.said, held.data.task).with_columns(
+            pl.lit(each.result.id).alias("candidate"), fold
+        )
+        for each in searched.judged
+        if each.said
+    ]
+    return pl.concat(frames, how="diagonal")
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    packages = ("unseen", "scikit-learn", "numpy", "polars")
+    return {"python": platform.python_version()} | {name: version(name) for name in packages}

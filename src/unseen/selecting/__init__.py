@@ -1,1 +1,0 @@
-"""From candidates' predictions to a winner, and to what may honestly be said of it."""

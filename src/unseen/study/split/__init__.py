@@ -1,1 +1,0 @@
-"""The first stage: from a table and the options to stored parts."""
