@@ -100,7 +100,7 @@ def test_used_cars_have_measurements_with_units(shared):
     ] * 3
     (copies,) = (each for each in study.findings if each.code == "copied-rows")
     assert 1202 <= copies.rows < 1500
-    assert not study.roles.is_grouped
+    assert not study.roles.holdout.is_clustered
 
 
 def test_bank_churn_has_a_row_of_descriptions_an_id_and_an_event(shared):

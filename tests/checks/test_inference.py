@@ -295,7 +295,7 @@ def test_a_year_and_the_name_of_a_month_are_a_time():
     days = pl.date_range(pl.date(2001, 1, 1), pl.date(2020, 12, 1), "1mo", eager=True)
     table = _wandering(240).with_columns(year=days.dt.year(), month=days.dt.strftime("%B"))
     study = unseen.split(table.sample(fraction=1, shuffle=True, seed=0), "y")
-    assert study.roles.times == ("year", "month")
+    assert study.roles.holdout.times == ("year", "month")
     assert set(study.test_inputs["year"]) == {2019, 2020}
 
 

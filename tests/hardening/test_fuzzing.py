@@ -101,7 +101,7 @@ def test_model_specs(text):
 )
 def test_reading_options(options):
     with refusable:
-        assert Reading.of(options).header is None or Reading.of(options).header >= 0
+        assert Reading.parse(options).header is None or Reading.parse(options).header >= 0
 
 
 @pytest.mark.slow

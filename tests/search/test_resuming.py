@@ -55,11 +55,9 @@ def run(out, **environment):
 
 
 def outcome(path):
-    return {
-        k: v
-        for k, v in unseen.load(path).status().items()
-        if k not in ("study", "report", "ledger")
-    }
+    status = unseen.load(path).status()
+    status["findings"] = [each for each in status["findings"] if each["code"] != "other-looks"]
+    return {k: v for k, v in status.items() if k not in ("study", "report", "ledger")}
 
 
 @pytest.mark.slow

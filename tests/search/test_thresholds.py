@@ -7,9 +7,9 @@ from sklearn.svm import LinearSVC
 
 import unseen
 from unseen.core.predictions import Predictions, Truth
-from unseen.core.roles import Task
 from unseen.scoring.metrics import BY_NAME
 from unseen.scoring.thresholds import tuned
+from unseen.tasks import make_task
 
 
 @pytest.fixture
@@ -29,7 +29,9 @@ def test_no_threshold_beats_the_tuned_one(name):
     true, weight = random.integers(0, 2, 80), random.random(80)
     odds = (0.3 * true + 0.7 * random.random(80)).round(2)
     said = Predictions(true, np.column_stack([1 - odds, odds]))
-    best = tuned(BY_NAME[name], Task("classification", ("0", "1"), "1"), Truth(true, weight), said)
+    best = tuned(
+        BY_NAME[name], make_task("classification", ("0", "1"), "1"), Truth(true, weight), said
+    )
 
     def score(cut):
         return getattr(metrics, f"{name}_score")(true, odds >= cut, sample_weight=weight)

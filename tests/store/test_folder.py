@@ -38,19 +38,9 @@ def test_a_study_in_format_1_opens_whole():
     assert (again.train.equals(train), again.winner) == (True, winner)
 
 
-def test_a_winner_stored_without_target_encoding_is_refitted_without(houses):
-    study = unseen.split("houses.csv", "price").select("tree")
-    manifest = json.loads(Path("houses.study/manifest.json").read_text())
-    del manifest["selection"]["target_encoding"]
-    edit_manifest("houses.study", selection=manifest["selection"] | {"versions": {}}, files={})
-    Path("houses.study/model.skops").unlink()
-    assert study.model["prepare"].target == "number"
-    assert unseen.load("houses.study").model["prepare"].target is None
-
-
 def test_a_newer_format_is_refused(houses):
     unseen.split("houses.csv")
-    edit_manifest("houses.study", unseen_format=2)
+    edit_manifest("houses.study", unseen_format=3)
     with pytest.raises(unseen.UnseenError, match="Upgrade"):
         unseen.load("houses.study")
 

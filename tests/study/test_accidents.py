@@ -176,7 +176,7 @@ def test_labels_and_rounded_numbers_of_a_refit_are_refused():
     for table, model in ((TABLE, DecisionTreeRegressor()), (labelled, DecisionTreeClassifier())):
         study = unseen.split(table, "y").select(model)
         y_pred = study.predict(study.test_inputs, refit=True)["prediction"].cast(float).round(1)
-        with pytest.raises(unseen.UnseenError, match="--refit"):
+        with pytest.raises(unseen.UnseenError, match="refit=True"):
             study.evaluate(y_pred)
         assert study.looks == 0
         study.evaluate(study.predict(study.test_inputs)["prediction"])

@@ -110,7 +110,7 @@ def test_later_rows_join_the_test_part_and_the_user_is_told(houses, split):
 )
 def test_a_conflicting_option_needs_resplit(houses, split, option):
     before = split(houses)
-    with pytest.raises(unseen.UnseenError, match="--resplit"):
+    with pytest.raises(unseen.UnseenError, match="resplit=True"):
         split(houses, **option)
     assert split(houses, sizes="8:1:1", seed=0) == before
     unseen.split(houses, out="s", resplit=True, **option)

@@ -130,7 +130,7 @@ def test_a_recorded_split_is_adopted_and_checked(houses, cli):
 
 def test_dates_that_could_be_read_two_ways_need_an_order():
     table = pl.DataFrame({"on": [f"{a}/{b}/2020" for a in range(1, 6) for b in range(1, 5)]})
-    with pytest.raises(unseen.UnseenError, match="--date-order"):
+    with pytest.raises(unseen.UnseenError, match="date_order="):
         unseen.split(table, time="on")
     assert unseen.split(table, time="on", date_order="mdy").test_inputs["on"][0] == "5/3/2020"
     assert unseen.split(table, time="on", date_order="dmy").test_inputs["on"][0] == "4/4/2020"

@@ -12,7 +12,7 @@ from unseen.checks.names import (
     names_an_id,
 )
 from unseen.checks.sample import Sample, Variable
-from unseen.core.roles import A_ROW_NUMBER, AN_ID
+from unseen.core.roles import Exclusion
 
 _FEWEST_ROWS = 12
 _MOST_SHARING = 0.1
@@ -20,7 +20,7 @@ _WITH_A_UNIT = r"^-?[\d.,]+ ?[^\d\s]{1,5}$"
 _CODE = r"^\S*\d\S*$|^[a-z]{1,12} #?\d+$"
 
 
-def identifiers(sample: Sample) -> dict[str, str]:
+def identifiers(sample: Sample) -> dict[str, Exclusion]:
     """By column, what it is."""
     found = {name: _kind_of_id(each, sample) for name, each in sample.variables.items()}
     return {name: kind for name, kind in found.items() if kind}
@@ -44,7 +44,7 @@ def holds_labels(variable: Variable) -> bool:
     return bool(uneven < 0.02 + 1.5 / math.sqrt(len(along)))
 
 
-def _kind_of_id(variable: Variable, sample: Sample) -> str | None:
+def _kind_of_id(variable: Variable, sample: Sample) -> Exclusion | None:
     name, known = variable.name, variable.known
     if (
         not (variable.kind == "text" or variable.is_whole)
@@ -57,14 +57,14 @@ def _kind_of_id(variable: Variable, sample: Sample) -> str | None:
         if variable.values.str.contains(_WITH_A_UNIT).sum() > len(known) / 2 and not is_named:
             return None
         is_code = not variable.values.str.contains(r"\s").any() or holds_labels(variable)
-        return AN_ID if is_code or is_named else None
+        return Exclusion.LIKE_AN_ID if is_code or is_named else None
     if names_a_time(name) and not is_named:
         return None
     if names_a_rank(name):
         return None
     density = sample.total / (np.ptp(known) + 1)
     if density > 0.9 or (density > 0.2 and len(known) > 50 and (np.diff(known) > 0).all()):
-        return A_ROW_NUMBER
+        return Exclusion.ROW_NUMBER
     if names_a_quantity(name) and not is_named:
         return None
     # Chance would have repeated some of so many numbers, unless they were chosen not to repeat.
@@ -74,4 +74,8 @@ def _kind_of_id(variable: Variable, sample: Sample) -> str | None:
     are_long = min(known.min(), np.ptp(known)) >= 1e5 and len(known) > (
         50 if known.min() >= 1e7 else 300
     )
-    return AN_ID if is_named or (holds_labels(variable) and (are_chosen or are_long)) else None
+    return (
+        Exclusion.LIKE_AN_ID
+        if is_named or (holds_labels(variable) and (are_chosen or are_long))
+        else None
+    )

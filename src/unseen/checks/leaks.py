@@ -13,7 +13,7 @@ from unseen.checks.structure import flag
 from unseen.checks.target_leaks import Target, restatement, spelling
 from unseen.core.arrays import Array, Floats, Ints, dense_codes
 from unseen.core.errors import listed
-from unseen.core.roles import Task
+from unseen.tasks.base import Task
 
 ROWS = 2000
 _FEWEST_ROWS = 10
@@ -31,7 +31,7 @@ def leaks(sample: Sample, truth: Array, task: Task, unit: Ints) -> list[Found]:
     labels = truth.reshape(len(truth), -1).T[:_MOST_LABELS]
     doubt = math.log(_ODDS * max(len(left), 1) * len(labels))
     for label in labels:
-        target = Target(label.astype(float), task.kind != "regression", dense_codes(unit)[0], doubt)
+        target = Target(label.astype(float), task.has_classes, dense_codes(unit)[0], doubt)
         for columns, how in _identities(left, target) if np.ptp(label) else ():
             done = f"no feature; undo: {flag('keep', *columns[:3])}"
             remedy = f"Give {flag('drop', *columns[:3])}"
@@ -60,13 +60,10 @@ def strengths(variables: Sequence[Variable], truth: Array, task: Task) -> dict[s
     """The share of the target's variance that each column explains alone, strongest first."""
     if len(truth) < _FEWEST_ROWS:
         raise Skipped(f"it takes {_FEWEST_ROWS} training rows")
-    if task.kind == "classification":
-        commonest = np.argsort(-np.bincount(truth), kind="stable")[:_MOST_LABELS]
-        truth = truth[:, None] == commonest
-    aims = truth.reshape(len(truth), -1)[:, :_MOST_LABELS].astype(float)
+    aims = task.as_columns(truth)[:, :_MOST_LABELS].astype(float)
     aims /= abs(aims).max() or 1
     aims = np.ascontiguousarray((aims - aims.mean(axis=0)).T)
-    found = {each.name: _explained(each, aims, task.kind == "regression") for each in variables}
+    found = {each.name: _explained(each, aims, task.is_numeric) for each in variables}
     return dict(sorted(found.items(), key=lambda each: -each[1]))
 
 

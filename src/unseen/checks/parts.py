@@ -8,7 +8,7 @@ from unseen.checks.found import Found
 from unseen.checks.sample import Sample, Variable
 from unseen.core.arrays import Floats, Ints, Mask
 from unseen.core.errors import counted, listed
-from unseen.core.roles import Task
+from unseen.tasks.base import Task
 
 ROWS = 2000
 # The largest gap between two distributions' shares that is worth no word.
@@ -55,7 +55,7 @@ def new_categories(sample: Sample, is_test: Mask) -> Found | None:
 
 
 def imbalance(task: Task, training: Ints, target: tuple[str, ...]) -> Found | None:
-    if task.kind != "classification":
+    if not task.is_coded:
         return None
     counts = np.bincount(training, minlength=len(task.classes))
     rarest = int(np.where(counts > 0, counts, len(training)).argmin())

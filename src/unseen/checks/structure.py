@@ -14,6 +14,7 @@ from unseen.checks.sample import Sample, some_rows
 from unseen.checks.times import Time, find_time
 from unseen.core.arrays import Mask
 from unseen.core.errors import counted, listed
+from unseen.core.roles import Exclusion
 from unseen.core.schema import Column
 from unseen.core.shell import as_typed
 from unseen.tables.table import Table
@@ -25,7 +26,7 @@ _ROWS = 10_000
 class Structure:
     """`ids` says what each such column is; `alike` are the columns in which neighbours are."""
 
-    ids: dict[str, str] = field(default_factory=dict)
+    ids: dict[str, Exclusion] = field(default_factory=dict)
     entity: Entity | None = None
     time: Time | None = None
     alike: Sequence[str] = ()
@@ -71,9 +72,9 @@ def structure_of(
     return Structure(ids, entity, time, checklist.run("alike-neighbours", neighbours) or ())
 
 
-def about_ids(ids: dict[str, str]) -> Found:
+def about_ids(ids: dict[str, Exclusion]) -> Found:
     first, *others = ids
-    what = f"{listed(ids, 3)} are ids" if others else f"{listed(ids)} is {ids[first]}"
+    what = f"{listed(ids, 3)} are ids" if others else f"{listed(ids)} is {ids[first].phrase}"
     return Found(
         "id-column", what, "Give --drop", f"no feature; undo: {flag('keep', first)}", (*ids,)
     )

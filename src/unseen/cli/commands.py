@@ -55,12 +55,13 @@ def run(
     \b
     Example: unseen run houses.csv --target price
     """
-    from unseen.partitioning.options import given_options
+    from unseen.partitioning.spec import SplitSpec
+    from unseen.search.spec import SearchSpec
     from unseen.study.verbs import run_study
 
-    search = options.search_of(given)
+    search = SearchSpec.parse(**options.search_of(given))
     with _results_only():
-        study, refusal = run_study(data, given_options(target, given), out, search, again)
+        study, refusal = run_study(data, SplitSpec.parse(target, given), out, search, again)
     return print_study(study, as_json, fail_on, refusal)
 
 
@@ -177,9 +178,10 @@ def score(file: str, as_json: bool, **roles: Any) -> None:
     """
     from unseen.report.terminal import scores_screen
     from unseen.report.view import SCHEMA, plain
+    from unseen.study.score.spec import ScoreSpec
     from unseen.study.score.verb import score_table
 
-    scored = score_table(file, **roles)
+    scored = score_table(file, ScoreSpec.parse(roles))
     shown = {name: value for name, value in vars(scored).items() if name != "notes"}
     task = {"task": scored.task.kind, "positive": scored.task.positive}
     task["probability_of"] = scored.task.scored_class

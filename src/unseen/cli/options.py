@@ -6,8 +6,8 @@ from typing import Any
 from click import Choice, argument, option
 
 from unseen.cli import completing
-from unseen.core.roles import TASKS
 from unseen.core.schema import ENGINES, DateOrder
+from unseen.core.task_spec import TASKS
 
 
 def together[Command: Callable[..., Any]](

@@ -38,7 +38,7 @@ def print_text(text: str) -> None:
 def print_error(error: UnseenError, as_json: bool) -> None:
     from unseen.report.wording.of_values import printable
 
-    print(f"error: {printable(error.message)}", file=sys.stderr)
+    print(f"error: {printable(error.for_command)}", file=sys.stderr)
     if as_json:
         print_json(_as_json(error))
 
@@ -64,4 +64,4 @@ def print_study(
 
 
 def _as_json(error: UnseenError) -> dict[str, Any]:
-    return {"error": {"code": error.code, "message": error.message}}
+    return {"error": {"code": error.code, "message": error.for_command}}

@@ -18,7 +18,6 @@ class Design:
     """`sizes` are the shares of training, validation and test; `spelled` is how they were given.
 
     With `folds`, folds of the training rows choose the model; without, the validation part does.
-    It is `checked` if the checks ran before it was settled, and `near_copies` if those were sought.
     Models are fitted on a `sample` of about so many training rows, if there are more.
     """
 
@@ -29,8 +28,6 @@ class Design:
     gap: str | None = None
     balance: str | None = None
     infer: bool = True
-    checked: bool = False
-    near_copies: bool = False
     sample: int | None = None
 
 

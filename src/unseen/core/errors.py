@@ -1,25 +1,78 @@
 """Errors that a user can cause. Each names the fault, then the next step."""
 
 import difflib
+import re
 from collections.abc import Iterable, Sequence
+
+# A name in quotation marks, which is left alone; or an option, perhaps with its value.
+_OPTION = re.compile(
+    r'"[^"]*"|(?<![\w-])--([a-z][a-z-]+)\b'
+    r"""(?: ("[^"]*"|'[^']*'|[A-Z]{3,}\b|\d+\b(?![/:]))"""
+    r"""| (\d[\w/:]+|@row|[dmy]{3}|train|classification|f1)\b)?"""
+)
+_SWITCHES = ("resplit", "refit", "nested", "trust", "link", "no-infer")
 
 
 class UnseenError(Exception):
-    """A fault in the input or the request. `code` is stable; the message is for people."""
+    """A fault in the input or in the options.
+
+    Parameters
+    ----------
+    code : str
+        A stable name for the kind of fault, such as ``"no-column"``.
+    for_command : str
+        The fault and the next step, with options spelled as on the command line.
+
+    Attributes
+    ----------
+    message : str
+        The same text with Python's keywords, which is also ``str(error)``.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> try:
+    ...     unseen.split({"x": [1, 2, 3]}, seed=-1)
+    ... except unseen.UnseenError as error:
+    ...     print(error.code, error.message, sep=": ")
+    bad-option: `seed` cannot be -1. Give a whole number from 0 up.
+    """
 
     exit_status = 2
 
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(code, message)
-        self.code = code
-        self.message = message
+    def __init__(self, code: str, for_command: str) -> None:
+        super().__init__(code, for_command)
+        self.code, self.for_command = code, for_command
+        self.message = _OPTION.sub(_as_keyword, for_command)
 
     def __str__(self) -> str:
         return self.message
 
 
+def _as_keyword(found: re.Match[str]) -> str:
+    option, value, word = found.groups()
+    if option is None:
+        return found[0]
+    keyword = option.replace("-", "_")
+    if option in _SWITCHES:
+        return f"{keyword}=True{found[0].removeprefix(f'--{option}')}"
+    return f'{keyword}="{word}"' if word else f"{keyword}={value}" if value else f"`{keyword}`"
+
+
 class SealError(UnseenError):
-    """The seal refused another look at the test set."""
+    """The seal refused another look at the test set.
+
+    Give ``again="REASON"`` to `Study.evaluate` or `run` to record that look in the ledger.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> study = unseen.split({"x": range(20), "y": [n * n % 7 for n in range(20)]}, "y")
+    >>> scores = study.evaluate([1, 2])
+    >>> study.evaluate([2, 4])  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    unseen.core.errors.SealError: the test set was already opened, ...
+    """
 
     exit_status = 1
 

@@ -22,6 +22,7 @@ class Estimate:
     method: str
     n: int
     note: str | None = None
+    is_reliable: bool = True
 
     def __float__(self) -> float:
         return math.nan if self.value is None else self.value
@@ -44,11 +45,6 @@ class Estimate:
     @property
     def notes(self) -> list[str]:
         return self.note.split("; ") if self.note else []
-
-    @property
-    def is_reliable(self) -> bool:
-        """False in the cases where no known interval holds; `note` then names the case."""
-        return not (self.note or "").startswith(UNRELIABLE)
 
     @property
     def interval(self) -> str:

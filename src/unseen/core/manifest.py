@@ -5,18 +5,21 @@ from dataclasses import dataclass, field
 
 from unseen.core.design import PARTS, Design, Period
 from unseen.core.finding import Finding
+from unseen.core.holdout import ROW_ORDER
 from unseen.core.results import Evaluation, Forecast, Selection
-from unseen.core.roles import ROW_ORDER, Roles, Task
-from unseen.core.schema import Column, TableFormat
+from unseen.core.roles import Roles
+from unseen.core.schema import Column, Reading, TableFormat
+from unseen.core.task_spec import TaskSpec
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
 class Data:
     """The input. `former_columns` are its earlier shapes, under which some rows are remembered.
 
-    `source` is the name of its file, if it had one, and `told` the options that it was read with.
+    `source` is the name of its file, if it had one, and `reading` the options that it was read
+    with. With `links`, the parts link to its images.
     """
 
     name: str
@@ -26,7 +29,8 @@ class Data:
     key_version: int
     former_columns: tuple[tuple[Column, ...], ...] = ()
     source: str | None = None
-    told: dict[str, str | bool] = field(default_factory=dict)
+    reading: Reading = field(default_factory=Reading)
+    links: bool = False
 
     @property
     def image(self) -> Column | None:
@@ -42,11 +46,12 @@ class Manifest:
     """`notes` say what was assumed; `files` holds a digest of each part and model.
 
     `strongest` are the features that explain most of the target alone, with their shares.
+    It `has_inherited_parts` if a fresh split of its data would give other ones.
     """
 
     unseen_format: int
     data: Data
-    task: Task | None
+    task: TaskSpec | None
     roles: Roles
     design: Design
     parts: dict[str, int]
@@ -58,11 +63,17 @@ class Manifest:
     evaluation: Evaluation | None = None
     forecast: Forecast | None = None
     strongest: dict[str, float] = field(default_factory=dict)
+    has_inherited_parts: bool = False
 
     @property
     def fitted_rows(self) -> int:
         """About how many of the training rows the models see."""
         return min(self.design.sample or self.parts["train"], self.parts["train"])
+
+    @property
+    def was_checked(self) -> bool:
+        """The first studies were split before there were checks."""
+        return any(each.code == "target-leak" for each in self.findings)
 
     @property
     def all_findings(self) -> tuple[Finding, ...]:
@@ -83,7 +94,8 @@ class Manifest:
     def checked(self) -> Manifest:
         """For one that was read from a file, whose fields may each be sound and yet not agree."""
         roles, selection, evaluation = self.roles, self.selection, self.evaluation
-        named = {*roles.target, *roles.features, *roles.group, *roles.stratify, *roles.times}
+        named = {*roles.target, *roles.features, *roles.stratify}
+        named |= {*roles.holdout.groups, *roles.holdout.times}
         named |= {name for name in (roles.id, roles.weight, roles.part) if name}
         tested = evaluation.test.keys() if evaluation else None
         agreements = {

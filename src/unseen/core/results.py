@@ -52,12 +52,25 @@ class LearningCurve:
 
 
 @dataclass(frozen=True)
+class SearchOptions:
+    """The options of `select` that can change its result, as far as a command line can say them."""
+
+    model: tuple[str, ...] = ()
+    metric: str | None = None
+    trials: int | None = None
+    seconds: float | None = None
+    nested: bool = False
+    threshold: float | Literal["tune"] | None = None
+    has_own_metric: bool = False
+
+
+@dataclass(frozen=True)
 class Selection:
     """`digest` identifies the winner's validation predictions.
 
     `corrected` is the winner's validation score, less what it owes to having been chosen.
-    `target_encoding` says whether the built-in models used it. In a time design,
-    `walk_forward` has the winner's score in each period, when fitted on those before it.
+    In a time design, `walk_forward` has the winner's score in each period, when fitted
+    on those before it.
     `random_split` is what ignoring groups, time and copies would have claimed. `importance` is
     the score that shuffling a feature costs, and `asked` has the options that were given.
     `metric_given` says what a metric function was called with.
@@ -71,11 +84,10 @@ class Selection:
     versions: dict[str, str]
     corrected: Estimate | None = None
     learning_curve: LearningCurve | None = None
-    target_encoding: bool = False
     walk_forward: tuple[float | None, ...] = ()
     random_split: Estimate | None = None
     importance: dict[str, float] = field(default_factory=dict)
-    asked: dict[str, Any] = field(default_factory=dict)
+    asked: SearchOptions = field(default_factory=SearchOptions)
     upgrade: Upgrade | None = None
     metric_given: str | None = None
     findings: tuple[Finding, ...] = ()
@@ -145,8 +157,8 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class Forecast:
-    """A test score of `at` will have an interval of about `reach` to either side."""
+    """A test score of `at` will have an interval of about `half_width` to either side."""
 
     metric: str
     at: float
-    reach: float
+    half_width: float

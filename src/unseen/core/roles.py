@@ -1,41 +1,60 @@
-"""What each column is for, and what is to be predicted."""
+"""What each column is for."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from enum import StrEnum
 
-ROW_ORDER = "@row"
-TASKS = ("regression", "classification", "multilabel")
-THE_GROUP, THE_INDEX, RESTATES = "the group", "the index", "restates the target"
-NOT_CHOSEN, DROPPED = "not among the chosen features", "dropped on request"
-ID_KINDS = A_ROW_NUMBER, AN_ID = "a row number", "an id"
+from unseen.core.holdout import Holdout, NewBlocks, NewRows
+
+
+class Exclusion(StrEnum):
+    """Why a column is no feature."""
+
+    GROUP = "group"
+    ID = "id"
+    WEIGHT = "weight"
+    PART = "part"
+    INDEX = "index"
+    BLANK = "blank"
+    REQUESTED = "requested"
+    NOT_CHOSEN = "not-chosen"
+    LEAK = "leak"
+    LIKE_AN_ID = "like-an-id"
+    ROW_NUMBER = "row-number"
+
+    @property
+    def phrase(self) -> str:
+        return _PHRASES.get(self, f"the {self}")
+
+
+_PHRASES = {
+    Exclusion.BLANK: "empty, with no name",
+    Exclusion.REQUESTED: "dropped on request",
+    Exclusion.NOT_CHOSEN: "not among the chosen features",
+    Exclusion.LEAK: "restates the target",
+    Exclusion.LIKE_AN_ID: "an id",
+    Exclusion.ROW_NUMBER: "a row number",
+}
+ID_KINDS = (Exclusion.ROW_NUMBER, Exclusion.LIKE_AN_ID)
 
 
 @dataclass(frozen=True)
 class Roles:
-    """Said once, read by every stage. `dropped` gives the reason that a column is no feature.
+    """Settled once, by `split`, and read by every later stage.
 
-    `time_parts` are the month, day and so on, where `time` is a year. A group `by_prefix` is the
-    start of its column's values, and one with a `pattern` is that pattern's match in the name of
-    an image's file. A `block` is so many neighbouring rows that stay together.
     `inferred` names the roles that nobody gave, and `kept` the columns that inference leaves alone.
     `revealing` columns are no features anyway, and would give the target away.
     """
 
     target: tuple[str, ...] = ()
-    group: tuple[str, ...] = ()
-    time: str | None = None
+    holdout: Holdout = field(default_factory=NewRows)
     id: str | None = None
     weight: str | None = None
     part: str | None = None
     stratify: tuple[str, ...] = ()
     features: tuple[str, ...] = ()
-    dropped: dict[str, str] = field(default_factory=dict)
-    time_parts: tuple[str, ...] = ()
-    by_prefix: tuple[str, ...] = ()
-    block: int | None = None
+    excluded: dict[str, Exclusion] = field(default_factory=dict)
     inferred: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
-    pattern: str | None = None
     revealing: tuple[str, ...] = ()
 
     @property
@@ -44,47 +63,45 @@ class Roles:
         return None if "id" in self.inferred else self.id
 
     @property
-    def times(self) -> tuple[str, ...]:
-        return (self.time, *self.time_parts) if self.time else ()
-
-    @property
-    def is_grouped(self) -> bool:
-        return bool(self.group or self.block)
-
-    @property
     def withheld(self) -> tuple[str, ...]:
         """The columns that the test inputs lack."""
-        leaks = (name for name, why in self.dropped.items() if why == RESTATES)
-        return (*self.target, *leaks, *self.revealing)
+        return (*self.target, *self.excluded_as(Exclusion.LEAK), *self.revealing)
 
-    def without(self, reasons: dict[str, str]) -> Roles:
-        """With these features dropped, unless that would leave none."""
+    def excluded_as(self, *reasons: Exclusion) -> tuple[str, ...]:
+        return tuple(name for name, reason in self.excluded.items() if reason in reasons)
+
+    def without(self, reasons: dict[str, Exclusion]) -> Roles:
+        """With these features excluded, unless that would leave none."""
         gone = {name: why for name, why in reasons.items() if name in self.features}
         left = tuple(name for name in self.features if name not in gone)
-        return replace(self, features=left, dropped=self.dropped | gone) if left else self
+        return replace(self, features=left, excluded=self.excluded | gone) if left else self
 
-
-@dataclass(frozen=True)
-class Task:
-    """The kind of target. For multi-label data, `classes` are the target columns.
-
-    A lone probability and a threshold are those of the `scored` class, if that is not `positive`.
-    """
-
-    kind: Literal["regression", "classification", "multilabel"]
-    classes: tuple[str, ...] = ()
-    positive: str | None = None
-    scored: str | None = None
+    # The rest is the flat form that users see, here and in the JSON.
 
     @property
-    def positive_code(self) -> int | None:
-        """The positive class's position, for a target with two classes."""
-        return None if self.positive is None else self.classes.index(self.positive)
+    def group(self) -> tuple[str, ...]:
+        return self.holdout.groups
 
     @property
-    def scored_class(self) -> str | None:
-        return self.positive if self.scored is None else self.scored
+    def by_prefix(self) -> tuple[str, ...]:
+        return self.holdout.grouping.by_prefix if self.holdout.grouping else ()
 
     @property
-    def scored_code(self) -> int | None:
-        return None if self.scored_class is None else self.classes.index(self.scored_class)
+    def pattern(self) -> str | None:
+        return self.holdout.grouping.pattern if self.holdout.grouping else None
+
+    @property
+    def time(self) -> str | None:
+        return next(iter(self.holdout.times), None)
+
+    @property
+    def time_parts(self) -> tuple[str, ...]:
+        return self.holdout.times[1:]
+
+    @property
+    def block(self) -> int | None:
+        return self.holdout.length if isinstance(self.holdout, NewBlocks) else None
+
+    @property
+    def dropped(self) -> dict[str, str]:
+        return {name: reason.phrase for name, reason in self.excluded.items()}

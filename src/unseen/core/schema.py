@@ -1,6 +1,7 @@
 """How a table is written, and how its columns are to be read."""
 
 import codecs
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from enum import StrEnum
 from typing import Any, Literal
@@ -18,10 +19,6 @@ class DateOrder(StrEnum):
     DAY_FIRST = "dmy"
     MONTH_FIRST = "mdy"
     YEAR_FIRST = "ymd"
-
-
-def checked_date_order(given: object) -> DateOrder | None:
-    return None if given is None else DateOrder(one_of("date order", given, [*DateOrder]))
 
 
 @dataclass(frozen=True)
@@ -86,17 +83,21 @@ class Reading:
     separator: str | None = None
     header: int | None = None
     decimal: str | None = None
+    date_order: DateOrder | None = None
 
     @staticmethod
-    def of(options: dict[str, Any]) -> Reading:
+    def parse(options: Mapping[str, Any]) -> Reading:
         """From those of the options that are about reading."""
-        sheet, encoding, separator, header, decimal = (options.get(f.name) for f in fields(Reading))
+        sheet, encoding, separator, header, decimal, order = (
+            options.get(each.name) for each in fields(Reading)
+        )
         return Reading(
             None if sheet is None else str(sheet),
             encoding and _checked_encoding(encoding),
             separator and _checked_separator(separator),
             None if header is None else _checked_header(header),
             decimal and one_of("decimal mark", _SPELLED_MARKS.get(decimal, decimal), (".", ",")),
+            None if order is None else DateOrder(one_of("date order", order, [*DateOrder])),
         )
 
 

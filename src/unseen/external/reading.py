@@ -11,7 +11,6 @@ import polars as pl
 from unseen.core.arrays import Array, Floats, Ints
 from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.predictions import Predictions
-from unseen.core.roles import Task
 from unseen.tables.cells import as_numbers
 from unseen.tables.columns import infer_columns, values_of
 from unseen.tables.formats.frames import from_frame
@@ -20,6 +19,7 @@ from unseen.tables.numbers import evident_decimal
 from unseen.tables.reading import is_path, read_table
 from unseen.tables.table import Table, match_name
 from unseen.tables.target import class_codes, yes_or_no
+from unseen.tasks.base import Task
 
 PREDICTION = "prediction"
 _UNNAMED, _NUMERAL = re.compile(r"(column_)?\d+"), re.compile(r"-?[\d.]+")
@@ -74,7 +74,7 @@ def read_predictions(
     """
     names = cells.columns
     odds = [match_name(probability_column(label), names) for label in task.classes]
-    if task.kind == "multilabel":
+    if task.is_multilabel:
         return _labels(cells, task, odds)
     column = column or match_name(PREDICTION, names)
     if column is None and not any(odds):
@@ -89,7 +89,7 @@ def read_predictions(
             odds = [names[order.index(label)] for label in task.classes]
     if column is None and not any(odds):
         raise _unreadable(names, f'a column "{PREDICTION}"')
-    if task.kind == "regression":
+    if task.is_numeric:
         return Predictions(_numbers(cells[str(column)]))
     scores = _probabilities(cells, odds, task) if any(odds) else None
     if column is not None:

@@ -36,13 +36,11 @@ class BuiltIn:
     features: Literal["unused", "plain", "scaled"] = "plain"
     scales_target: bool = False
 
-    def preparation(
-        self, classify: bool, target_encoding: bool, clip: float | None
-    ) -> list[tuple[str, Step]]:
+    def preparation(self, classify: bool, clip: float | None) -> list[tuple[str, Step]]:
         if self.features == "unused":
             return []
         target: Literal["class", "number"] = "class" if classify else "number"
-        encode = Encode(self.features == "scaled", target=target if target_encoding else None)
+        encode = Encode(self.features == "scaled", target=target)
         return [("prepare", encode), *([("clip", Clip(clip))] if clip else [])]
 
     def finished(self, estimator: Any, classify: bool) -> Any:

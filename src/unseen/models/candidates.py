@@ -15,10 +15,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from unseen.core.errors import first_line
-from unseen.core.roles import Task
 from unseen.loop.signature import signature
 from unseen.models.built_in import BUILT_IN
 from unseen.models.preparing import Encode, HandOver, Step
+from unseen.tasks.base import Task
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,10 @@ def make_candidate(
     task: Task,
     rows: int,
     seed: int,
-    target_encoding: bool = True,
 ) -> Candidate:
     """`model` is a built-in name or an estimator."""
     built_in = BUILT_IN[model] if isinstance(model, str) else None
-    classify = task.kind != "regression"
+    classify = task.has_classes
     shown = {key: _plain(value) for key, value in params.items()}
     # Only under its own name, and with plain settings, can a built-in model be made again by name.
     by_name = built_in and model == name and all(shown[key] == params[key] for key in shown)
@@ -57,7 +56,7 @@ def make_candidate(
     try:
         settings = clone(dict(params), safe=False)
         if built_in:
-            before = built_in.preparation(classify, target_encoding, settings.pop("clip", None))
+            before = built_in.preparation(classify, settings.pop("clip", None))
             estimator = built_in.make(classify, rows).estimator.set_params(**settings)
         else:
             estimator = clone(model).set_params(**settings)
@@ -73,7 +72,7 @@ def make_candidate(
         if tags.estimator_type == ("regressor" if classify else "classifier"):
             raise TypeError(f"a {tags.estimator_type} cannot do {task.kind}")
         is_multi = tags.target_tags.multi_output or getattr(tags.classifier_tags, "multi_label", 0)
-        if task.kind == "multilabel" and not is_multi:
+        if task.is_multilabel and not is_multi:
             estimator = MultiOutputClassifier(estimator)
     except Exception as error:
         return replace(candidate, fault=first_line(error))

@@ -6,7 +6,7 @@ import polars as pl
 
 from unseen.core.arrays import Array, Hashes
 from unseen.core.predictions import Truth
-from unseen.core.roles import Task
+from unseen.tasks.base import Task
 
 
 @dataclass(frozen=True)
@@ -22,5 +22,4 @@ class Dataset:
 
     @property
     def labels(self) -> Array:
-        is_coded = self.task.kind == "classification"
-        return self.classes[self.truth.values] if is_coded else self.truth.values
+        return self.task.labels(self.truth.values, self.classes)

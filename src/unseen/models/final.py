@@ -13,9 +13,9 @@ from unseen.loop.steps import fit_step, spread_over, steps_of
 from unseen.loop.workers import thread_limit
 from unseen.models.balanced import ForPopulation
 from unseen.models.dataset import Dataset
-from unseen.models.estimators import quietly
 from unseen.models.labels import WithLabels, needs_codes
 from unseen.models.preparing import ReadColumns
+from unseen.models.quiet import quietly
 from unseen.models.routing import FitRouting
 
 
@@ -60,7 +60,7 @@ def fit_final(
     if is_coded and data.classes.dtype.kind == "f":
         # scikit-learn's threshold takes fractions for no classes either.
         model = WithLabels.around(_with_threshold(model, threshold, positive), data.classes)
-    elif data.task.kind == "classification":
+    elif data.task.is_coded:
         model = WithLabels.around(model, data.classes) if is_coded else model
         model = _with_threshold(model, threshold, data.classes.tolist()[positive])
     return Pipeline([("read", reader), *fitted.steps[:-1], ("model", model)])

@@ -14,7 +14,7 @@ from unseen.models.dataset import Dataset
 
 def needs_codes(steps: Any, data: Dataset) -> bool:
     """Whether these steps must be fitted on each class's position, in place of its label."""
-    if data.task.kind != "classification" or data.classes.tolist() == [*range(len(data.classes))]:
+    if not data.task.is_coded or data.classes.tolist() == [*range(len(data.classes))]:
         return False
     return data.classes.dtype.kind == "f" or any(
         type(value).__module__.startswith("xgboost.") for _, value in settings_of(steps)

@@ -35,7 +35,7 @@ class FitRouting:
 
     @staticmethod
     def of(data: Dataset) -> FitRouting:
-        truth, has_classes = data.truth, data.task.kind == "classification"
+        truth, has_classes = data.truth, data.task.is_coded
         strata = truth.values if has_classes else None
         rows = Rows(redraw(data.draws, 1), strata, has_classes, truth.unit, truth.time)
         return FitRouting(rows, truth.weight)

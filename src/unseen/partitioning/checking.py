@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from unseen.checks import leaks, parts
-from unseen.checks.found import Checklist, Found, Skipped
+from unseen.checks.found import Found, Skipped
 from unseen.checks.sample import Sample, some_rows
 from unseen.core.arrays import Ints, redraw
 from unseen.core.design import TEST, TRAIN
 from unseen.core.errors import counted, listed
 from unseen.core.finding import Finding
-from unseen.core.roles import DROPPED, NOT_CHOSEN, RESTATES, Roles
-from unseen.partitioning.dividing import Division, Plan
-from unseen.partitioning.options import Request
+from unseen.core.roles import Exclusion, Roles
+from unseen.partitioning.placing import Split
+from unseen.partitioning.plan import Plan
 
 _OF_COLUMNS = (
     *("id-column", "entity", "time-order", "alike-neighbours"),
@@ -31,90 +31,98 @@ class Checked:
     strongest: dict[str, float]
 
 
-def check_split(plan: Plan, division: Division, request: Request, checklist: Checklist) -> Checked:
-    train, test = (np.flatnonzero(division.parts == part) for part in (TRAIN, TEST))
-    checked = _against_the_target(plan, division, train, request, checklist)
+def check_split(split: Split) -> Checked:
+    plan = split.plan
+    train, test = (np.flatnonzero(split.parts == part) for part in (TRAIN, TEST))
+    checked = _against_the_target(split, train)
     roles, task = checked.roles, plan.task
-    rows = np.concatenate([_drawn(plan, each, division, parts.ROWS) for each in (train, test)])
-    compared = [name for name in roles.features if name not in roles.times]
-    sample, is_test = _sample(plan, compared, rows), division.parts[rows] == TEST
-    is_later = bool(roles.time)
-    checklist.report("shift", lambda: parts.shift(sample, is_test, division.unit[rows], is_later))
-    checklist.report("new-categories", lambda: parts.new_categories(sample, is_test))
-    groups = len(np.unique(division.unit[rows[is_test]])) if roles.group else None
-    checklist.report("small-test-set", lambda: parts.small_test_set(len(test), groups))
-    if task and plan.design.balance is None:
-        truth = plan.records.truth
-        checklist.report("imbalance", lambda: parts.imbalance(task, truth[train], roles.target))
+    rows = np.concatenate([_drawn(split, each, parts.ROWS) for each in (train, test)])
+    compared = [name for name in roles.features if name not in roles.holdout.times]
+    sample, is_test = _sample(plan, compared, rows), split.parts[rows] == TEST
+    is_later = bool(roles.holdout.times)
+    plan.checklist.report("shift", lambda: parts.shift(sample, is_test, split.unit[rows], is_later))
+    plan.checklist.report("new-categories", lambda: parts.new_categories(sample, is_test))
+    groups = len(np.unique(split.unit[rows[is_test]])) if roles.holdout.groups else None
+    plan.checklist.report("small-test-set", lambda: parts.small_test_set(len(test), groups))
+    if task and split.design.balance is None:
+        truth = split.records.y_true
+        plan.checklist.report(
+            "imbalance", lambda: parts.imbalance(task, truth[train], roles.target)
+        )
     if roles.features and not any(plan.columns[name].is_plain for name in roles.features):
         for code in _OF_COLUMNS:
-            checklist.skip(code, "it takes columns of numbers, dates or text")
+            plan.checklist.skip(code, "it takes columns of numbers, dates or text")
     return checked
 
 
-def _against_the_target(
-    plan: Plan, division: Division, train: Ints, request: Request, checklist: Checklist
-) -> Checked:
+def _against_the_target(split: Split, train: Ints) -> Checked:
+    plan = split.plan
     roles, task = plan.roles, plan.task
     if task is None:
         for code in ("target-leak", "strong-feature", "conflicting-copies"):
-            checklist.skip(code, "there is no --target")
+            plan.checklist.skip(code, "there is no --target")
         return Checked(roles, {})
-    rows = _drawn(plan, train, division, leaks.ROWS)
-    names = [name for name in roles.features if name not in (*roles.kept, *roles.times)]
-    sample, truth = _sample(plan, names, rows), plan.records.truth[rows]
-    found = checklist.run(
-        "target-leak", lambda: leaks.leaks(sample, truth, task, division.unit[rows])
+    rows = _drawn(split, train, leaks.ROWS)
+    names = [name for name in roles.features if name not in (*roles.kept, *roles.holdout.times)]
+    sample, truth = _sample(plan, names, rows), split.records.y_true[rows]
+    found = plan.checklist.run(
+        "target-leak", lambda: leaks.leaks(sample, truth, task, split.unit[rows])
     )
     for leak in found or ():
         mended = (
-            roles.without(dict.fromkeys(leak.columns, RESTATES)) if request.may_infer else roles
+            roles.without(dict.fromkeys(leak.columns, Exclusion.LEAK))
+            if plan.request.may_infer
+            else roles
         )
-        is_fixed, roles = mended != roles and not request.is_audit, mended
-        checklist.add(leak.finding(is_fixed))
+        is_fixed, roles = mended != roles and not plan.request.is_audit, mended
+        plan.checklist.add(leak.finding(is_fixed))
     leaky = {name for leak in found or () for name in leak.columns}
     left = [each for name, each in sample.variables.items() if name not in leaky]
-    if not request.is_audit:
+    if not plan.request.is_audit:
         honest = [each.name for each in left]
-        roles = replace(roles, revealing=_revealing(plan, honest, rows, division, checklist))
-    strength = checklist.run("strong-feature", lambda: leaks.strengths(left, truth, task)) or {}
+        roles = replace(roles, revealing=_revealing(split, honest, rows))
+    strength = (
+        plan.checklist.run("strong-feature", lambda: leaks.strengths(left, truth, task)) or {}
+    )
     if strong := leaks.very_strong(strength):
-        checklist.add(strong.finding())
-    checklist.report("conflicting-copies", lambda: _conflicting_copies(plan, division, train))
+        plan.checklist.add(strong.finding())
+    plan.checklist.report("conflicting-copies", lambda: _conflicting_copies(split, train))
     best = [(name, round(share, 3)) for name, share in strength.items() if share >= 0.01]
     return Checked(roles, dict(best[:_STRONGEST]))
 
 
-def _revealing(
-    plan: Plan, honest: list[str], rows: Ints, division: Division, checklist: Checklist
-) -> tuple[str, ...]:
+def _revealing(split: Split, honest: list[str], rows: Ints) -> tuple[str, ...]:
     """The columns that the user set aside and that restate the target, alone or with features."""
+    plan = split.plan
     roles, task = plan.roles, plan.task
-    aside = [n for n, why in roles.dropped.items() if why in (DROPPED, NOT_CHOSEN)]
+    aside = [*roles.excluded_as(Exclusion.REQUESTED, Exclusion.NOT_CHOSEN)]
     aside = [
-        n for n in (*aside, roles.weight) if n and n not in (*roles.times, *roles.group, roles.id)
+        n
+        for n in (*aside, roles.weight)
+        if n and n not in (*roles.holdout.times, *roles.holdout.groups, roles.id)
     ]
     if not (aside and task):
         return ()
-    sample, truth = _sample(plan, [*aside, *honest], rows), plan.records.truth[rows]
-    found = checklist.run(
-        "target-leak", lambda: leaks.leaks(sample, truth, task, division.unit[rows])
+    sample, truth = _sample(plan, [*aside, *honest], rows), split.records.y_true[rows]
+    found = plan.checklist.run(
+        "target-leak", lambda: leaks.leaks(sample, truth, task, split.unit[rows])
     )
     names = tuple(name for name in aside if any(name in leak.columns for leak in found or ()))
     if names:
         message = f"The test inputs lack {listed(names)}, which would give the target away."
-        checklist.add(Finding("withheld-columns", "fixed", "note", message, names))
+        plan.checklist.add(Finding("withheld-columns", "fixed", "note", message, names))
     return names
 
 
-def _conflicting_copies(plan: Plan, division: Division, train: Ints) -> Found | None:
-    if not plan.design.infer:
+def _conflicting_copies(split: Split, train: Ints) -> Found | None:
+    plan = split.plan
+    if not split.design.infer:
         raise Skipped("--no-infer looks for no copies")
-    if division.copies is None:
+    if split.copies.sets is None:
         return None
-    rows = train[division.copies[train] >= 0]
-    _, first, sets = np.unique(division.copies[rows], return_index=True, return_inverse=True)
-    truth = plan.records.truth[rows]
+    rows = train[split.copies.sets[train] >= 0]
+    _, first, sets = np.unique(split.copies.sets[rows], return_index=True, return_inverse=True)
+    truth = split.records.y_true[rows]
     differs = (
         (truth != truth[first][sets]).reshape(len(rows), -1).any(axis=1) if len(rows) else sets > 0
     )
@@ -125,15 +133,16 @@ def _conflicting_copies(plan: Plan, division: Division, train: Ints) -> Found | 
     return Found("conflicting-copies", evidence, remedy, "", plan.roles.target, count)
 
 
-def _drawn(plan: Plan, rows: Ints, division: Division, most: int) -> Ints:
+def _drawn(split: Split, rows: Ints, most: int) -> Ints:
     """Some of these rows, the same whatever the order of a file that is not huge."""
+    plan = split.plan
     if len(plan.table.sizes) > _STRETCHES and len(rows) > _MOST_ROWS_DRAWN_FROM:
         # Rows from everywhere would take another pass over the whole file.
         length = _MOST_ROWS_DRAWN_FROM // _STRETCHES
         starts = np.linspace(0, len(rows) - length, _STRETCHES).astype(int)
         rows = rows[(starts[:, None] + np.arange(length)).ravel()]
     rows = some_rows(rows, _MOST_ROWS_DRAWN_FROM)
-    draws = redraw(division.draw[rows], 4)
+    draws = redraw(split.records.keys.draw[rows], 4)
     chosen = np.argpartition(draws, most)[:most] if len(rows) > most else np.arange(len(rows))
     return rows[chosen[np.argsort(draws[chosen])]]
 

@@ -9,7 +9,7 @@ import polars as pl
 from unseen.core.arrays import Array, Ints, Mask, components, dense_codes
 from unseen.core.errors import listed
 from unseen.core.progress import waiting
-from unseen.partitioning.row_keys import Identity
+from unseen.partitioning.row_keys import RowKeys
 from unseen.splitting.units import UNLINKED, join
 from unseen.tables.cells import FREE_TEXT, UNSPACED, WORD, spread_sample
 from unseen.tables.copies.rows import find_copies
@@ -33,11 +33,11 @@ class Copies:
     unjoined: int = 0
 
 
-def copies_in(table: Table, identity: Identity, most_rows: int, near: bool) -> Copies:
-    """`near` copies are altered pictures and reworded texts."""
-    equal, unjoined = find_copies(table, identity.compared, identity.likeness, most_rows)
+def copies_in(table: Table, row_keys: RowKeys, most_rows: int) -> Copies:
+    """Equal rows, altered pictures and reworded texts."""
+    equal, unjoined = find_copies(table, row_keys.compared, row_keys.feature_hash, most_rows)
     sets, is_left = equal, np.zeros(len(table), bool)
-    for same, alike in _searches(table, identity) if near and len(table) <= MOST_SEARCHED else ():
+    for same, alike in _searches(table, row_keys) if len(table) <= MOST_SEARCHED else ():
         # Where near copies chain into a set too large for a part, the equal ones still hold.
         for link in (same, alike):
             if (link != UNLINKED).any():
@@ -46,15 +46,15 @@ def copies_in(table: Table, identity: Identity, most_rows: int, near: bool) -> C
     return Copies(sets, max(unjoined, int(is_left.sum())))
 
 
-def unsearched_notes(table: Table, identity: Identity) -> Iterator[str]:
-    texts = (c.name for c in identity.compared if c.kind == "text" and len(table) > MOST_SEARCHED)
+def unsearched_notes(table: Table, row_keys: RowKeys) -> Iterator[str]:
+    texts = (c.name for c in row_keys.compared if c.kind == "text" and len(table) > MOST_SEARCHED)
     if prose := [name for name in texts if _is_prose(table.cells[name], is_alone=False)]:
         yield f"Past {MOST_SEARCHED:,} rows, reworded copies in {listed(prose, 2)} are not sought."
 
 
-def _searches(table: Table, identity: Identity) -> Iterator[tuple[Ints, Ints]]:
-    is_alone = len(identity.compared) == 1
-    for column in identity.compared:
+def _searches(table: Table, row_keys: RowKeys) -> Iterator[tuple[Ints, Ints]]:
+    is_alone = len(row_keys.compared) == 1
+    for column in row_keys.compared:
         if column.kind == "image" and table.pictures:
             with waiting("Looking for copied images"):
                 yield _of_pictures(table.pictures)

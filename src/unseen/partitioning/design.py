@@ -1,71 +1,78 @@
 """The sizes, folds and seed: those given, or else the existing study's, or the defaults."""
 
 from dataclasses import replace
-from typing import Any
 
-from unseen.core.design import DEFAULT_FOLDS, Design
-from unseen.core.errors import UnseenError, one_of, whole_number
-from unseen.core.roles import (
-    Roles,
-    Task,
-)
-from unseen.partitioning.options import Request
-from unseen.splitting.gap import spell_gap
-from unseen.splitting.sizes import parse_sizes
+import numpy as np
+
+from unseen.core.arrays import Ints
+from unseen.core.design import DEFAULT_FOLDS, UNUSED, Design
+from unseen.core.errors import UnseenError
+from unseen.core.roles import Roles
+from unseen.partitioning.plan import Plan
+from unseen.partitioning.spec import Request, SplitSpec
+from unseen.splitting.sizes import Sizes, parse_sizes
 
 THREE_PARTS, TWO_PARTS = "80/10/10", "80/20"
 # With fewer rows than this, a tenth of them is too noisy to choose by, and folds are cheap.
 SMALL_DATA = 20_000
 # Past either, models are fitted on a sample.
-_MOST_ROWS, _MOST_CELLS, _LEAST_SAMPLE = 10_000_000, 50_000_000, 50
+_MOST_ROWS, _MOST_CELLS = 10_000_000, 50_000_000
 
 
-def resolve_design(
-    request: Request, roles: Roles, task: Task | None, rows: int, by_size: bool
-) -> Design:
-    """The design given, and for the rest the existing study's or the default."""
-    given = request.given
-    stored = request.inherited.design if request.inherited else None
-    has_classes = task is not None and task.kind == "classification"
-    if "balance" in given and not has_classes:
-        raise UnseenError("bad-option", "--balance needs one target with classes. Leave it out.")
-    if stored:
-        gap, balance = stored.gap if roles.time else None, stored.balance if has_classes else None
-        stored = replace(stored, gap=gap, balance=balance)
-    asked: dict[str, Any] = {}
-    if "folds" in given:
-        asked["folds"] = whole_number("--folds", given["folds"], 2)
-    if "seed" in given:
-        asked["seed"] = whole_number("--seed", given["seed"], 0)
-    if "gap" in given:
-        asked["gap"] = spell_gap(given["gap"])
-    if "balance" in given:
-        asked["balance"] = one_of("balance", given["balance"], ("train", "all"))
+def resolve_design(plan: Plan, rows: int, recorded: Ints | None) -> Design:
+    """For so many usable rows. `recorded` are their parts, where the data has its own."""
+    request, spec = plan.request, plan.request.spec
+    stored = _stored_design(plan)
+    asked = {n: getattr(spec, n) for n in ("folds", "seed", "gap", "balance")}
+    asked = {option: value for option, value in asked.items() if value is not None}
     for option, value in asked.items():
         request.agree(option, value, getattr(stored, option, None))
-    if given.get("no_infer"):
+    if spec.no_infer:
         asked["infer"] = False
         request.agree("no_infer", True, stored and not stored.infer)
 
-    two_parts = "folds" in given or (by_size and rows < SMALL_DATA)
-    spelled = given.get(
-        "sizes", stored.spelled if stored else TWO_PARTS if two_parts else THREE_PARTS
-    )
-    sizes = parse_sizes(spelled)
+    given = spec.sizes if recorded is None else _recorded_sizes(spec, recorded)
+    sizes = given or parse_sizes(stored.spelled if stored else _default_sizes(request, rows))
     weights = sizes.weights(rows, growing=bool(request.binding))
-    if stored and request.binding:
-        same = weights == parse_sizes(stored.spelled).weights(rows, growing=True)
-        request.agree("sizes", stored.spelled if same else sizes.spelled, stored.spelled)
+    if stored and request.binding and spec.sizes:
+        is_same = weights == parse_sizes(stored.spelled).weights(rows, growing=True)
+        request.agree("sizes", stored.spelled if is_same else sizes.spelled, stored.spelled)
     train, validation, test = (weight / sum(weights) for weight in weights)
-    if "folds" not in given and not request.binding and (not stored or "sizes" in given):
-        asked["folds"] = None if validation else DEFAULT_FOLDS
-    if "sample" in given:
-        asked["sample"] = whole_number("--sample", given["sample"], _LEAST_SAMPLE)
-    elif not stored and (rows > _MOST_ROWS or rows * len(roles.features) > _MOST_CELLS):
-        asked["sample"] = min(
-            max(_MOST_CELLS // 2 // max(len(roles.features), 1), SMALL_DATA), _MOST_ROWS // 10
-        )
-    if not request.binding:
-        asked["checked"] = asked["near_copies"] = True
+    if spec.folds is None and (given or not stored):
+        kept = stored.folds if stored and request.binding else None
+        asked["folds"] = kept or (None if validation else DEFAULT_FOLDS)
+    if sample := spec.sample or (None if stored else _default_sample(rows, plan.roles)):
+        asked["sample"] = sample
     design = stored or Design((train, validation, test), sizes.spelled)
     return replace(design, sizes=(train, validation, test), spelled=sizes.spelled, **asked)
+
+
+def _stored_design(plan: Plan) -> Design | None:
+    """Without what no longer suits the roles."""
+    has_classes, inherited = plan.task and plan.task.is_coded, plan.request.inherited
+    if plan.request.spec.balance and not has_classes:
+        raise UnseenError("bad-option", "--balance needs one target with classes. Leave it out.")
+    if not inherited:
+        return None
+    gap = inherited.design.gap if plan.roles.holdout.times else None
+    return replace(
+        inherited.design, gap=gap, balance=inherited.design.balance if has_classes else None
+    )
+
+
+def _recorded_sizes(spec: SplitSpec, recorded: Ints) -> Sizes:
+    if spec.sizes or spec.gap:
+        raise UnseenError("bad-option", "--part settles the parts. Leave --sizes and --gap out.")
+    train, validation, test = np.bincount(recorded, minlength=UNUSED)
+    return parse_sizes(f"{max(train, 1)}:{validation}:{max(test, 1)}")
+
+
+def _default_sizes(request: Request, rows: int) -> str:
+    is_for_models = request.check_task or request.is_audit
+    return TWO_PARTS if request.spec.folds or (is_for_models and rows < SMALL_DATA) else THREE_PARTS
+
+
+def _default_sample(rows: int, roles: Roles) -> int | None:
+    if rows <= _MOST_ROWS and rows * len(roles.features) <= _MOST_CELLS:
+        return None
+    return min(max(_MOST_CELLS // 2 // max(len(roles.features), 1), SMALL_DATA), _MOST_ROWS // 10)

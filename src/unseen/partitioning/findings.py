@@ -4,40 +4,42 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from unseen.checks.found import Checklist
 from unseen.core.arrays import Ints
 from unseen.core.design import PARTS, TEST, UNPLACED, UNUSED
 from unseen.core.errors import counted, listed
 from unseen.core.finding import Finding
-from unseen.core.roles import ROW_ORDER, Roles, Task
-from unseen.partitioning.dividing import Division, Plan
+from unseen.core.holdout import ROW_ORDER
+from unseen.core.roles import Roles
+from unseen.partitioning.placing import Split, strata_of
 from unseen.partitioning.records import Records
 from unseen.splitting.presence import class_counts, lacking_somewhere, some_part_lacks
 from unseen.splitting.reasons import tally_of_reasons
+from unseen.tasks.base import Task
 
 REUSED_ROWS = "reused-rows"
 
 
-def split_findings(plan: Plan, division: Division, checklist: Checklist) -> Iterator[Finding]:
+def split_findings(split: Split) -> Iterator[Finding]:
+    plan = split.plan
     roles, task, design, records, parts = (
         plan.roles,
         plan.task,
-        plan.design,
-        plan.records,
-        division.parts,
+        split.design,
+        split.records,
+        split.parts,
     )
     if unused := int((parts == UNUSED).sum()):
-        yield Finding(
-            "unused-rows", "fixed", "note", tally_of_reasons(division.outcome), rows=unused
-        )
+        yield Finding("unused-rows", "fixed", "note", tally_of_reasons(split.outcome), rows=unused)
     if design.infer:
-        checklist.add(*checklist.run("copied-rows", lambda: [*_copies(division, parts)]) or ())
+        plan.checklist.add(
+            *plan.checklist.run("copied-rows", lambda: [*_copies(split, parts)]) or ()
+        )
     else:
-        checklist.skip("copied-rows", "--no-infer looks for none")
-    if task and task.kind != "regression":
+        plan.checklist.skip("copied-rows", "--no-infer looks for none")
+    if task and task.has_classes:
         yield from _rare_classes(roles, task, records, parts)
     others = [name for name in roles.stratify if name not in roles.target]
-    for name, by in zip(others[::-1], plan.stratifiers[::-1], strict=False):
+    for name, by in zip(others[::-1], strata_of(plan, records)[::-1], strict=False):
         if by.is_class and some_part_lacks(by.values, parts):
             message = (
                 f'Not every part has every value of "{name}": some have too few rows or groups.'
@@ -50,11 +52,11 @@ def split_findings(plan: Plan, division: Division, checklist: Checklist) -> Iter
         yield from _recorded_split(roles, records, parts)
 
 
-def _copies(division: Division, parts: Ints) -> Iterator[Finding]:
-    if division.copies is not None:
-        copied = division.copies >= 0
-        repeats = int(copied.sum()) - len(np.unique(division.copies[copied]))
-        if astray := _rows_across_parts(division.copies[copied], parts[copied]):
+def _copies(split: Split, parts: Ints) -> Iterator[Finding]:
+    if split.copies.sets is not None:
+        copied = split.copies.sets >= 0
+        repeats = int(copied.sum()) - len(np.unique(split.copies.sets[copied]))
+        if astray := _rows_across_parts(split.copies.sets[copied], parts[copied]):
             message = (
                 f"{counted(astray, 'row')} have a copy in another part, which flatters the scores. "
                 "Remove them, or have the data split afresh."
@@ -65,7 +67,7 @@ def _copies(division: Division, parts: Ints) -> Iterator[Finding]:
                 f"Copies stay with their originals ({counted(repeats, 'row')}); undo: --no-infer."
             )
             yield Finding("copied-rows", "fixed", "warning", message, rows=repeats)
-    if count := division.unjoined_copies:
+    if count := split.copies.unjoined:
         message = (
             f"{counted(count, 'row')} are equal or nearly so, too many to keep in one part. "
             "If they are copies of one record, remove them."
@@ -74,7 +76,7 @@ def _copies(division: Division, parts: Ints) -> Iterator[Finding]:
 
 
 def _rare_classes(roles: Roles, task: Task, records: Records, parts: Ints) -> Iterator[Finding]:
-    counts = class_counts(records.truth, parts)
+    counts = class_counts(records.y_true, parts)
     lacking = lacking_somewhere(counts)
     if lacking.any():
         names = [task.classes[code] for code in np.flatnonzero(lacking)]
@@ -94,7 +96,7 @@ def _rare_classes(roles: Roles, task: Task, records: Records, parts: Ints) -> It
 
 def _recorded_split(roles: Roles, records: Records, parts: Ints) -> Iterator[Finding]:
     remedy = "Have the data split afresh."
-    for name, group in zip(roles.group, records.groups.values(), strict=True):
+    for name, group in zip(roles.holdout.groups, records.groups.values(), strict=True):
         if astray := _rows_across_parts(group.codes, parts):
             message = f'{counted(astray, "row")} share their "{name}" with another part. {remedy}'
             yield Finding("group-overlap", "failed", "error", message, (name,), astray)
@@ -105,7 +107,7 @@ def _recorded_split(roles: Roles, records: Records, parts: Ints) -> Iterator[Fin
                 message = (
                     f"{counted(late, 'row')} should be before the {PARTS[part]} part. {remedy}"
                 )
-                columns = () if roles.time == ROW_ORDER else (str(roles.time),)
+                columns = tuple({*roles.holdout.times[:1]} - {ROW_ORDER})
                 is_a_tie = "time" in roles.inferred and earlier.max() == later.min()
                 yield Finding(
                     "time-overlap",
@@ -137,16 +139,16 @@ def reused_rows(before: Ints, parts: Ints) -> Iterator[Finding]:
         yield Finding(REUSED_ROWS, "failed", "warning", message, rows=fitted_on)
 
 
-def growth_notes(roles: Roles, division: Division, earlier: dict[str, int]) -> Iterator[str]:
-    placed = (division.before == UNPLACED) & (division.homes >= 0)
-    gone = sum(earlier.values()) - earlier["unused"] - int((division.before >= 0).sum())
+def growth_notes(roles: Roles, split: Split, earlier: dict[str, int]) -> Iterator[str]:
+    placed = (split.before == UNPLACED) & (split.homes >= 0)
+    gone = sum(earlier.values()) - earlier["unused"] - int((split.before >= 0).sum())
     if placed.any():
-        counts = np.bincount(division.parts[placed], minlength=UNUSED + 1)
+        counts = np.bincount(split.parts[placed], minlength=UNUSED + 1)
         where = ", ".join(f"{n:,} to {part}" for part, n in zip(PARTS, counts, strict=True) if n)
         yield f"Known rows keep their parts. New rows: {where}."
     if gone > 0:
         edits = " Without --id, a row with many edits counts as new."
         edits *= bool(placed.any() and not roles.key)
         yield f"The data lacks {counted(gone, 'row')} that the study had.{edits}"
-    if roles.time and placed.any():
+    if roles.holdout.times and placed.any():
         yield "New rows join the period that they fall in; --resplit moves the periods forward."

@@ -6,10 +6,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from unseen.core.arrays import Hashes, Ints, positions_of
-from unseen.core.design import UNPLACED
+from unseen.core.design import UNPLACED, Design
 from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
-from unseen.partitioning.dividing import Division, Plan, divide
+from unseen.partitioning.copies import Copies
+from unseen.partitioning.placing import Placing, Split
+from unseen.partitioning.plan import Plan
+from unseen.partitioning.records import Records
+from unseen.splitting.growth import carry
+from unseen.tables.formats.frames import FrameTable
 from unseen.tables.pairing import Content, paired_rows
 
 _MOST_FORMS, _MOST_BYTES = 12, 1 << 28
@@ -34,8 +39,64 @@ class Form:
     origins: Hashes
     parts: Ints
     draws: Hashes
-    carried: int = 0
+    is_carried: bool = False
     looks: list[tuple[Subject, Hashes]] = field(default_factory=list)
+    # The form that is most like it, and for each row its position there or -1.
+    earlier: tuple[Form, Ints] | None = None
+
+    @staticmethod
+    def of(plan: Plan, records: Records, design: Design, is_stored: bool) -> Form | None:
+        """None unless the table came from Python."""
+        table, roles, keys, columns = plan.table, plan.roles, records.keys, plan.pairing
+        if not isinstance(table, FrameTable) or plan.request.is_audit or table.pictures:
+            return None
+        strata = bool(roles.stratify), {*roles.stratify} - {*roles.target}
+        shape = design.sizes, design.seed, design.gap, design.balance == "all", design.infer
+        labels = keys.key if roles.key else _index_of(table)
+        form = Form(
+            (keys.fingerprint, roles.target),
+            None if is_stored or roles.part else (roles.holdout, strata, shape),
+            Content(table.frame([c.name for c in columns]), columns, bool(roles.target), labels),
+            keys.key,
+            keys.key,
+            records.status,
+            keys.draw,
+        )
+        if not (found := _earlier(form)):
+            return form
+        earlier, rows = found
+        origins = np.where(rows >= 0, earlier.origins[rows], keys.key)
+        return replace(form, origins=origins, looks=earlier.looks, earlier=found)
+
+    def carried_split(
+        self, plan: Plan, records: Records, design: Design, copies: Copies
+    ) -> Split | None:
+        """With the earlier form's parts, if it has the same design and they still fit."""
+        if not self.earlier or self.design is None or plan.request.spec.resplit:
+            return None
+        earlier, rows = self.earlier
+        share = (rows >= 0).sum() / max(len(rows), len(earlier.keys))
+        is_alike = share >= (_SAME_PERIODS if plan.roles.holdout.times else _SAME_PARTS)
+        # The same table would be given the same parts anyway.
+        is_needed = earlier.subject != self.subject or earlier.is_carried
+        if not (earlier.design == self.design and is_alike and is_needed):
+            return None
+        parts = np.where(rows >= 0, earlier.parts[rows].clip(min=UNPLACED), UNPLACED)
+        # With their draws, the rows keep their folds too.
+        keys = replace(records.keys, draw=np.where(rows >= 0, earlier.draws[rows], self.draws))
+        new = Placing(plan, replace(records, keys=keys), design, copies, records.status)
+        with contextlib.suppress(UnseenError):
+            split = new.split(carry(new.rows, parts[new.usable], new.links, new.weights, new.gap))
+            return replace(split, carried_rows=int(((parts >= 0) & (split.homes == parts)).sum()))
+        return None
+
+    def remember(self, split: Split) -> None:
+        """The latest first. It always stays, and the others while they take little memory."""
+        draws, is_carried = split.records.keys.draw, bool(split.carried_rows)
+        form = replace(self, parts=split.homes, draws=draws, is_carried=is_carried, earlier=None)
+        others = [f for f in _FORMS if (f.subject, f.design) != (form.subject, form.design)]
+        sizes = np.cumsum([2 * f.content.cells.estimated_size() + 25 * len(f.keys) for f in others])
+        _FORMS[:] = [form, *others[: sizes.searchsorted(_MOST_BYTES)]][:_MOST_FORMS]
 
 
 _FORMS: list[Form] = []
@@ -49,61 +110,14 @@ def form_of(manifest: Manifest) -> Form | None:
     return next((each for each in _FORMS if each.subject == subject_of(manifest)), None)
 
 
-def divide_as_before(plan: Plan, is_stored: bool, afresh: bool) -> tuple[Division, int]:
-    """Divide a table from Python; and count the rows that took their part from an earlier form."""
-    identity, roles, columns = plan.identity, plan.roles, plan.pairing
-    design = plan.design.sizes, plan.design.seed, plan.design.gap, plan.design.balance == "all"
-    units = (
-        roles.group,
-        roles.times,
-        roles.block,
-        {*roles.stratify} - {*roles.target},
-        bool(roles.stratify),
-        plan.design.infer,
-    )
-    form = Form(
-        (identity.fingerprint, roles.target),
-        None if is_stored or roles.part else (design, units),
-        Content(
-            plan.table.frame([each.name for each in columns]),
-            columns,
-            bool(roles.target),
-            _labels(plan),
-        ),
-        identity.key,
-        identity.key,
-        plan.records.status,
-        identity.draw,
-    )
-    division = None
-    if found := _earlier(form):
-        earlier, rows = found
-        is_known = rows >= 0
-        origins = np.where(is_known, earlier.origins[rows], identity.key)
-        form = replace(form, origins=origins, looks=earlier.looks)
-        share = is_known.sum() / max(len(rows), len(earlier.keys))
-        # The same table would be given the same parts anyway.
-        is_needed = earlier.subject != form.subject or earlier.carried
-        fits = form.design is not None and form.design == earlier.design and not afresh
-        if fits and is_needed and share >= (_SAME_PERIODS if roles.time else _SAME_PARTS):
-            division, carried = _carried(plan, earlier, rows)
-            form = replace(form, carried=carried)
-    division = division or divide(plan)
-    _remember(replace(form, parts=division.homes, draws=division.draw))
-    return division, form.carried
-
-
-def _labels(plan: Plan) -> Hashes | None:
-    """An id or a pandas index stays with its row through most steps of a notebook."""
-    if plan.roles.key:
-        return plan.identity.key
-    index = getattr(getattr(plan.table, "native", None), "index", None)
+def _index_of(table: FrameTable) -> Hashes | None:
+    """A pandas index stays with its row through most steps of a notebook."""
+    index = getattr(table.native, "index", None)
     is_whole = getattr(getattr(index, "dtype", None), "kind", "") in ("i", "u")
     return np.array(index, np.int64).view(np.uint64) if is_whole else None
 
 
 def _earlier(form: Form) -> tuple[Form, Ints] | None:
-    """The form that is most like it, and for each row its position there or -1."""
     kin = [each for each in _FORMS if each.content.has_target == form.content.has_target]
     for each in sorted(kin, key=lambda f: (f.design != form.design, f.subject != form.subject)):
         if each.subject == form.subject:
@@ -115,20 +129,3 @@ def _earlier(form: Form) -> tuple[Form, Ints] | None:
         if (rows >= 0).sum() >= _SAME_ROWS * min(len(rows), len(each.keys)):
             return each, rows
     return None
-
-
-def _carried(plan: Plan, earlier: Form, rows: Ints) -> tuple[Division | None, int]:
-    parts = np.where(rows >= 0, earlier.parts[rows].clip(min=UNPLACED), UNPLACED)
-    # With their draws, the rows keep their folds too.
-    draws = np.where(rows >= 0, earlier.draws[rows], plan.identity.draw)
-    with contextlib.suppress(UnseenError):
-        division = divide(replace(plan, identity=replace(plan.identity, draw=draws), carried=parts))
-        return division, int(((parts >= 0) & (division.homes == parts)).sum())
-    return None, 0
-
-
-def _remember(form: Form) -> None:
-    """The latest first. It always stays, and the others while they take little memory."""
-    others = [f for f in _FORMS if (f.subject, f.design) != (form.subject, form.design)]
-    sizes = np.cumsum([2 * f.content.cells.estimated_size() + 25 * len(f.keys) for f in others])
-    _FORMS[:] = [form, *others[: sizes.searchsorted(_MOST_BYTES)]][:_MOST_FORMS]

@@ -10,8 +10,9 @@ from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
 from unseen.core.roles import Roles
 from unseen.core.schema import READING_VERSION, Column
-from unseen.partitioning.options import Request
+from unseen.partitioning.spec import Request
 from unseen.store.base import IMAGES, PART_STEMS, Content, Folder, Store, part_file
+from unseen.store.folder import FolderStore
 from unseen.store.rows import read_frame
 from unseen.tables.images.decoding import white_level
 from unseen.tables.images.embedding import is_on_disk
@@ -24,23 +25,28 @@ from unseen.tables.table import Table
 _LOST = 'images that "{}" names were not found. Write paths that start beside the table.'
 
 
-def find_images(table: Table, request: Request) -> str | None:
+def find_images(table: Table, request: Request, store: Store) -> str | None:
     """A study that took its paths for text goes on doing so, until it is split afresh."""
     if isinstance(table, Streamed):
         return None
+    if isinstance(table, ImageFolder):
+        if request.spec.engine == "spark" or request.spec.master:
+            raise UnseenError("bad-option", "Spark splits tables, not images. Leave --engine out.")
+        if isinstance(store, FolderStore) and request.earlier:
+            store.check_does_not_own(table.files)
     if request.binding and not request.binding.data.image:
         return IMAGE if isinstance(table, ImageFolder) else None
     return image_column(table, table.cells.columns)
 
 
 def with_pictures(
-    table: Table, name: str | None, roles: Roles, request: Request, store: Store, for_run: bool
+    table: Table, name: str | None, roles: Roles, request: Request, store: Store
 ) -> Table:
-    given, earlier = request.given, request.earlier and request.earlier.data.image
-    if given.get("link") and not isinstance(table, ImageFolder):
+    spec, earlier = request.spec, request.earlier and request.earlier.data.image
+    if spec.link and not isinstance(table, ImageFolder):
         raise UnseenError("bad-option", "--link is for a folder of images. Leave it out.")
     if name is None or name not in roles.features:
-        if given.get("embedding"):
+        if spec.embedding:
             raise UnseenError(
                 "bad-option",
                 "--embedding needs a folder of images, or a column of paths to images that exist.",
@@ -50,12 +56,12 @@ def with_pictures(
             for each in roles.features
             if not (name or isinstance(table, Streamed)) and names_images(table, each)
         ]
-        if lost and len(roles.features) == 1 and for_run:
+        if lost and len(roles.features) == 1 and request.check_task:
             raise UnseenError("no-images", f"the {_LOST.format(lost[0])}")
         return replace(table, notes=(*table.notes, *(f"The {_LOST.format(n)}" for n in lost[:1])))
-    embedding = given.get("embedding", earlier.embedding if earlier else None)
+    embedding = spec.embedding or (earlier.embedding if earlier else None)
     embedding = None if str(embedding).lower() == "none" else str(embedding)
-    if embedding and "embedding" not in given and is_on_disk(embedding):
+    if embedding and not spec.embedding and is_on_disk(embedding):
         raise UnseenError(
             "untrusted-model",
             f"the study's network is outside its folder. Give --embedding {embedding}",
@@ -113,7 +119,7 @@ def part_folder(
     return {
         stem: Folder(
             {name: table.files[row] for name, row in zip(names, rows, strict=True)},
-            "link" in manifest.data.told,
+            manifest.data.links,
         ),
         listing: table.listing(rows, paths, manifest.roles.withheld if is_blind else ()),
     }

@@ -1,19 +1,24 @@
-"""A table's records as the splitter needs them: with their roles read."""
+"""A table's rows as the splitter needs them: with their keys, and their roles read."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from unseen.core.arrays import Array, Coded, Ints, Mask
 from unseen.core.design import UNPLACED
 from unseen.core.errors import UnseenError, counted, listed
+from unseen.core.holdout import ROW_ORDER
 from unseen.core.limits import LARGEST_TARGET
-from unseen.core.roles import ROW_ORDER, Roles, Task
+from unseen.core.roles import Roles
 from unseen.core.schema import Column
 from unseen.partitioning import role_values
-from unseen.partitioning.scanning import Scan
+from unseen.partitioning.plan import Plan
+from unseen.partitioning.row_keys import RowKeys, row_keys_of
+from unseen.partitioning.scan import Scanned, gathered
 from unseen.splitting.reasons import NO_GROUP, NO_IMAGE, NO_PART, NO_TARGET, NO_TIME
-from unseen.tables.table import Table
+from unseen.tables.columns import Strays
+from unseen.tasks.base import Task
 
 MOST_WITHOUT_ROLE = 0.2
 
@@ -22,42 +27,55 @@ MOST_WITHOUT_ROLE = 0.2
 class Records:
     """`status` is UNPLACED for a row that a part may hold, else the reason that none may."""
 
+    keys: RowKeys
     status: Ints
-    truth: Array
+    y_true: Array
     groups: dict[Column, Coded]
     time: Array | None
     recorded: Ints | None
+    strays: Strays
+
+    def without_holdout(self) -> Records:
+        status = self.status.copy()
+        status[np.isin(status, (NO_GROUP, NO_TIME))] = UNPLACED
+        _set_aside_unrecorded(status, self.recorded)
+        return replace(self, status=status, groups={}, time=None)
 
 
-def read_records(table: Table, scan: Scan, arrays: dict[str, Array]) -> Records:
-    roles, status = scan.roles, np.full(len(table), UNPLACED, np.int8)
-    truth = arrays.pop("truth", status)
+def records_of(plan: Plan, scans: Iterable[Scanned]) -> Records:
+    table, roles, holdout = plan.table, plan.roles, plan.roles.holdout
+    scanned = gathered(scans, len(table))
+    arrays, status = scanned.arrays, np.full(len(table), UNPLACED, np.int8)
+    y_true = arrays.pop("y_true", status)
     if table.pictures:
         status[table.pictures.rows["fault"].is_not_null().to_numpy()] = NO_IMAGE
-    if scan.task:
+    if plan.task:
         labelled = arrays.pop("labelled")
         status = np.where(labelled, status, np.int8(NO_TARGET))
-        _check_target(truth if labelled.all() else truth[labelled], roles, scan.task)
-    groups = {scan.columns[name]: Coded.of(arrays.pop(f"group {name}")) for name in roles.group}
+        _check_target(y_true if labelled.all() else y_true[labelled], roles, plan.task)
+    groups = {plan.columns[name]: Coded.of(arrays.pop(f"group {name}")) for name in holdout.groups}
     if groups:
         has_all = np.all([(each.names != 0)[each.codes] for each in groups.values()], axis=0)
-        set_aside(status, ~has_all, NO_GROUP, "group", roles.group)
-    time = np.arange(len(table)) if roles.time == ROW_ORDER else arrays.pop("time", None)
+        set_aside(status, ~has_all, NO_GROUP, "group", holdout.groups)
+    time = np.arange(len(table)) if holdout.times == (ROW_ORDER,) else arrays.pop("time", None)
     if "timed" in arrays:
-        set_aside(status, ~arrays.pop("timed"), NO_TIME, "time", roles.times)
-    if (recorded := arrays.pop("recorded", None)) is not None:
-        status[(status == UNPLACED) & (recorded < 0)] = NO_PART
+        set_aside(status, ~arrays.pop("timed"), NO_TIME, "time", holdout.times)
+    _set_aside_unrecorded(status, recorded := arrays.pop("recorded", None))
     if roles.weight:
         weights = table.frame([roles.weight]).to_series().filter(status == UNPLACED)
-        role_values.weight_values(weights, scan.columns[roles.weight])
-    return Records(status, truth, groups, time, recorded)
+        role_values.weight_values(weights, plan.columns[roles.weight])
+    return Records(
+        row_keys_of(plan, arrays), status, y_true, groups, time, recorded, scanned.strays
+    )
+
+
+def _set_aside_unrecorded(status: Ints, recorded: Ints | None) -> None:
+    if recorded is not None:
+        status[(status == UNPLACED) & (recorded < 0)] = NO_PART
 
 
 def _check_target(truth: Array, roles: Roles, task: Task) -> None:
-    if (
-        task.kind == "regression"
-        and max(truth.max(initial=0), -truth.min(initial=0)) > LARGEST_TARGET
-    ):
+    if task.is_numeric and max(truth.max(initial=0), -truth.min(initial=0)) > LARGEST_TARGET:
         raise UnseenError(
             "too-large",
             f"the target {listed(roles.target)} has numbers past {LARGEST_TARGET:g}. Correct "
@@ -66,7 +84,7 @@ def _check_target(truth: Array, roles: Roles, task: Task) -> None:
     if not len(truth):
         fault = "is empty in every row"
     elif (truth == truth[0]).all():
-        value = task.classes[truth[0]] if task.kind == "classification" else truth[0]
+        value = task.classes[truth[0]] if task.is_coded else truth[0]
         fault = f"is {value} in every row that has one, so there is nothing to predict"
     else:
         return

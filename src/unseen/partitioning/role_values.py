@@ -1,7 +1,6 @@
 """The columns that have roles, as the arrays that the kernels take."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -9,20 +8,18 @@ import polars as pl
 from unseen.core.arrays import Array, Floats, Hashes, Ints, Mask, dense_codes
 from unseen.core.design import PART_WORDS
 from unseen.core.errors import UnseenError, counted, listed
-from unseen.core.roles import Roles, Task
 from unseen.core.schema import Column
 from unseen.splitting.reasons import NO_PART
 from unseen.splitting.strata import Stratifier, holds_classes
 from unseen.splitting.units import UNLINKED
-from unseen.tables.cells import as_labels, as_numbers, except_for, folded, per_distinct, prefixes
+from unseen.tables.cells import as_labels, as_numbers, except_for, folded, per_distinct
 from unseen.tables.columns import strays, values_of
 from unseen.tables.date_orders import doubtful_date, is_in_one_order
-from unseen.tables.dates import from_calendar
 from unseen.tables.keys import hash_cells, hash_labels
 from unseen.tables.numbers import numbers_of
 from unseen.tables.spellings import numbered_apart
-from unseen.tables.table import Table
 from unseen.tables.target import UNKNOWN_LABEL, class_codes, classes_of
+from unseen.tasks.base import Task
 
 _PART_WORDS = PART_WORDS | {"unused": NO_PART}
 
@@ -37,38 +34,6 @@ def group_hashes(cells: pl.Series, column: Column) -> Hashes:
         return pl.Series(hash_labels(except_for(column.words, labels, folded(labels))))
 
     return per_distinct(cells, hashes).to_numpy()
-
-
-def groups_of(table: Table, columns: Mapping[str, Column], roles: Roles) -> list[Hashes]:
-    written = {name: table.column_verbatim(name) for name in roles.group}
-    written |= {name: prefixes(written[name]).fill_null(written[name]) for name in roles.by_prefix}
-    if roles.pattern:
-        written = {name: _matched(cells, roles.pattern) for name, cells in written.items()}
-    return [group_hashes(cells, columns[name]) for name, cells in written.items()]
-
-
-def _matched(paths: pl.Series, pattern: str) -> pl.Series:
-    """The pattern's match in each file's name, or else its path. With none, the file is alone."""
-    try:
-        search = re.compile(pattern).search
-    except (re.error, OverflowError, RecursionError) as error:
-        raise UnseenError(
-            "bad-option", f"--group {pattern} is no column and no regular expression ({error})."
-        ) from error
-    found = [search(re.split(r"[/\\]", path or "")[-1]) for path in paths]
-    if not any(found):
-        found = [search((path or "").replace("\\", "/")) for path in paths]
-    if not any(found):
-        raise UnseenError(
-            "bad-option",
-            f"--group {pattern} is no column, and as a regular expression matches no file's name, "
-            f"such as {listed(paths.head(1))}. For p12 of p12_3.png, give --group '^(.+?)_'.",
-        )
-    names = (
-        f"match {match.groups() or match[0]}" if match else f"file {path}"
-        for match, path in zip(found, paths, strict=True)
-    )
-    return pl.Series(names, dtype=pl.String)
 
 
 def link_of(hashes: Hashes) -> Ints:
@@ -89,17 +54,6 @@ def id_hashes(cells: pl.Series) -> Hashes:
     else:
         return hash_labels(labels)
     raise UnseenError("bad-id", f'the id "{cells.name}" {fault}.')
-
-
-def times_in(
-    cells: pl.DataFrame, columns: Mapping[str, Column], roles: Roles
-) -> tuple[Array, Mask]:
-    """Each row's time, from one column or from a year, a month and so on; and which have one."""
-    first, *rest = roles.times
-    if not rest:
-        return time_values(cells[first], columns[first], only_order="time" in roles.inferred)
-    moments = from_calendar([cells[name] for name in roles.times])
-    return moments.to_numpy(), moments.is_not_null().to_numpy()
 
 
 def time_values(cells: pl.Series, column: Column, only_order: bool = False) -> tuple[Array, Mask]:
@@ -161,5 +115,5 @@ def stratifiers(
     """A stratifier for each column; the target's follows the task."""
     found = [stratifier(cells[each.name], each) for each in columns if each.name not in target]
     if task and len(found) < len(columns):
-        found.insert(0, Stratifier(truth, task.kind != "regression"))
+        found.insert(0, Stratifier(truth, task.has_classes))
     return found

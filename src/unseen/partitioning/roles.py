@@ -5,90 +5,98 @@ from typing import Any
 
 from unseen.checks.names import CALENDAR
 from unseen.core.errors import UnseenError, listed
-from unseen.core.roles import (
-    DROPPED,
-    ID_KINDS,
-    NOT_CHOSEN,
-    RESTATES,
-    ROW_ORDER,
-    THE_GROUP,
-    THE_INDEX,
-    Roles,
-)
-from unseen.partitioning.options import Request, as_list
+from unseen.core.holdout import ROW_ORDER, NewGroups, NewRows, holdout_by
+from unseen.core.roles import ID_KINDS, Exclusion, Roles
+from unseen.partitioning.spec import Request, RoleSpec, as_list
 from unseen.tables.table import Table, match_name
-
-_SEVERAL, _SINGLE = ("target", "group", "stratify"), ("time", "id", "weight", "part")
 
 
 def resolve_roles(request: Request, table: Table, image: str | None) -> Roles:
-    """The roles given, and for the rest those of the existing study."""
-    given, stored = request.given, _stored_roles(request)
-    values: dict[str, Any] = {"pattern": _pattern(request, stored, table) if image else None}
-    if values["pattern"]:
-        given = given | {"group": image}
-    for role in _SEVERAL + _SINGLE:
-        if role in given:
-            names = _found(table, role, given[role])
-        else:
-            names = _carried_over(table, role, as_list(getattr(stored, role)), request.resplit)
-        if role == "time":
-            parts = names[1:] if role in given else stored.time_parts
-            values["time_parts"] = _carried_over(table, role, [*parts], request.resplit)
-            request.agree(role, values["time_parts"] or stored.time_parts, stored.time_parts)
-        if role in _SINGLE and len(names) > (len(CALENDAR) if role == "time" else 1):
-            raise UnseenError("bad-option", f"--{role} takes one column. Give just one.")
-        values[role] = names if role in _SEVERAL else names[0] if names else None
-        was = getattr(stored, role)
-        # A weight moves no row, and neither does a target for a study that had none.
-        if role != "weight" and (role != "target" or was):
-            same = role != "target" and role in _SEVERAL and set(names) == set(was)
-            request.agree(role, was if same else values[role], was)
-    if "stratify" not in given and stored.stratify == stored.target:
-        values["stratify"] = values["target"]
-    if values["time"] or values["part"]:
-        if as_list(given.get("stratify")):
+    given, stored = request.spec.roles, _stored_roles(request)
+
+    def names(role: str, was: tuple[str, ...], most: int | None = None) -> tuple[str, ...]:
+        return _resolved(request, table, role, getattr(given, role), was, most)
+
+    def name(role: str) -> str | None:
+        return next(iter(names(role, tuple(as_list(getattr(stored, role))), most=1)), None)
+
+    target = names("target", stored.target)
+    groups = _groups(request, table, image, stored.holdout.grouping)
+    stratify = names("stratify", stored.stratify)
+    holdout = holdout_by(groups, names("time", stored.holdout.times, most=len(CALENDAR)))
+    if request.binding and holdout == NewRows():
+        holdout = stored.holdout
+    if given.stratify is None and stored.stratify == stored.target:
+        stratify = target
+    roles = Roles(target, holdout, name("id"), name("weight"), name("part"), stratify)
+    if holdout.times or roles.part:
+        if as_list(given.stratify):
             raise UnseenError(
                 "bad-option", "--time and --part leave no choice of rows. Leave --stratify out."
             )
-        values["stratify"] = ()
+        roles = replace(roles, stratify=())
+    roles = _with_features(roles, stored, given, table)
     if request.binding:
-        prefixed = tuple(name for name in values["group"] if match_name(name, stored.by_prefix))
-        values |= {"by_prefix": prefixed, "block": stored.block, "inferred": stored.inferred}
-    roles = _with_features(Roles(**values), stored, given, table)
-    shaping = {"group": roles.group, "time": roles.times}
-    if undone := {name for role in roles.inferred for name in shaping.get(role, ())} & {
-        *roles.kept
-    }:
+        roles = replace(roles, inferred=stored.inferred)
+        _check_inferred_holdout_stays(roles)
+    return roles
+
+
+def _resolved(
+    request: Request, table: Table, role: str, given: Any, was: tuple[str, ...], most: int | None
+) -> tuple[str, ...]:
+    if given is None:
+        return _carried_over(table, role, [*was], request.spec.resplit)
+    names = _found(table, role, given)
+    if most and len(names) > most:
+        raise UnseenError("bad-option", f"--{role} takes one column. Give just one.")
+    # A weight moves no row, and neither does a target for a study that had none.
+    is_free = role == "weight" or (role == "target" and not was)
+    is_reordered = role in ("group", "stratify") and {*names} == {*was}
+    if not (is_free or is_reordered or (role == "time" and names and names == was[:1])):
+        request.agree(role, names, was)
+    is_first_alone = request.binding and role == "time" and names == was[:1]
+    return _carried_over(table, role, [*was], False) if is_first_alone else names
+
+
+def _groups(
+    request: Request, table: Table, image: str | None, stored: NewGroups | None
+) -> NewGroups | None:
+    """With images, a group that is no column is a pattern on their names."""
+    given, was = request.spec.roles.group, stored or NewGroups(())
+    pattern = was.pattern if image else None
+    if image and (groups := as_list(given)):
+        first, *others = groups
+        is_pattern = isinstance(first, str) and not (
+            others or match_name(first, table.cells.columns)
+        )
+        pattern = str(first) if is_pattern else None
+        request.agree("group", pattern, was.pattern)
+    columns = _resolved(request, table, "group", image if pattern else given, was.columns, None)
+    prefixed = (name for name in columns if request.binding and match_name(name, was.by_prefix))
+    return NewGroups(columns, tuple(prefixed), pattern) if columns else None
+
+
+def _check_inferred_holdout_stays(roles: Roles) -> None:
+    shaping = {"group": roles.holdout.groups, "time": roles.holdout.times}
+    inferred = {name for role in roles.inferred for name in shaping.get(role, ())}
+    if undone := inferred & {*roles.kept}:
         raise UnseenError(
             "design-conflict",
             f"the study was split by {listed(undone)}. Give --resplit too, to split afresh (the "
             "ledger is kept).",
         )
-    return roles
-
-
-def _pattern(request: Request, stored: Roles, table: Table) -> str | None:
-    """With images, a group that is no column is a pattern on their names."""
-    groups = as_list(request.given.get("group"))
-    if not groups:
-        return stored.pattern
-    first, *others = groups
-    is_pattern = isinstance(first, str) and not (others or match_name(first, table.cells.columns))
-    request.agree("group", first if is_pattern else None, stored.pattern)
-    return str(first) if is_pattern else None
 
 
 def _stored_roles(request: Request) -> Roles:
     """Those of the existing study; but what it inferred is inferred anew, wherever it can be."""
     stored = request.inherited.roles if request.inherited else Roles()
-    if "id" in stored.inferred and "id" not in request.given:
+    if "id" in stored.inferred and request.spec.roles.id is None:
         stored = replace(stored, id=None, inferred=tuple(r for r in stored.inferred if r != "id"))
-    if request.binding:
+    if request.binding or not {*stored.inferred} - {"id"}:
         return stored
-    if "time" in stored.inferred:
-        stored = replace(stored, time=None, time_parts=(), stratify=stored.target)
-    return replace(stored, group=()) if "group" in stored.inferred else stored
+    stratify = stored.target if stored.holdout.times else stored.stratify
+    return replace(stored, holdout=NewRows(), stratify=stratify)
 
 
 def _found(table: Table, role: str, names: Any) -> tuple[str, ...]:
@@ -114,45 +122,45 @@ def _carried_over(table: Table, role: str, names: list[str], resplit: bool) -> t
     return tuple(name for name in found if name is not None)
 
 
-def _with_features(roles: Roles, stored: Roles, given: dict[str, Any], table: Table) -> Roles:
-    by_role = dict.fromkeys({*table.index_names} - {*roles.target}, THE_INDEX)
-    by_role |= dict.fromkeys(() if roles.pattern else roles.group, THE_GROUP)
-    by_role |= {
-        name: f"the {role}" for role in ("id", "weight", "part") if (name := getattr(roles, role))
-    }
+def _with_features(roles: Roles, stored: Roles, given: RoleSpec, table: Table) -> Roles:
+    by_role = _excluded_by_role(roles, table)
     for name in roles.target:
-        if name in by_role or name in roles.times:
-            role = by_role.get(name, "the time")
+        if name in by_role or name in roles.holdout.times:
+            role = by_role[name].phrase if name in by_role else "the time"
             raise UnseenError("bad-option", f'"{name}" cannot be both the target and {role}.')
-    others = [name for name in table.cells.columns if name not in roles.target]
-    if given.keys() & {"feature", "drop", "keep"}:
-        chosen, drop, keep = (_found(table, o, given.get(o)) for o in ("feature", "drop", "keep"))
-    else:
-        unasked = [name for name, why in stored.dropped.items() if why in (RESTATES, *ID_KINDS)]
-        chosen = (*stored.features, *unasked) if NOT_CHOSEN in stored.dropped.values() else ()
-        drop = tuple(name for name, why in stored.dropped.items() if why == DROPPED)
-        had_role = {
-            *(() if stored.pattern else stored.group),
-            *table.index_names,
-            stored.id,
-            stored.weight,
-            stored.part,
-        }
-        keep = tuple(name for name in stored.features if name in had_role or name in stored.kept)
-        chosen = tuple(name for name in chosen if name in keep or name not in by_role)
-    if "feature" in given or "keep" in given:
+    if given.given().keys() & {"feature", "drop", "keep"}:
+        chosen, drop, keep = (
+            _found(table, r, getattr(given, r)) for r in ("feature", "drop", "keep")
+        )
         for name in {*chosen, *keep} & {*roles.target, *drop}:
             other = "the target" if name in roles.target else "dropped"
             raise UnseenError("bad-option", f'"{name}" cannot be both a feature and {other}.')
-    dropped = {}
+    else:
+        had_role = _excluded_by_role(stored, table)
+        keep = tuple(name for name in stored.features if name in had_role or name in stored.kept)
+        drop, chosen = stored.excluded_as(Exclusion.REQUESTED), ()
+        if stored.excluded_as(Exclusion.NOT_CHOSEN):
+            before = (*stored.features, *stored.excluded_as(Exclusion.LEAK, *ID_KINDS))
+            chosen = tuple(name for name in before if name in keep or name not in by_role)
+    others, excluded = [name for name in table.cells.columns if name not in roles.target], {}
     for name in others:
         if name in drop:
-            dropped[name] = DROPPED
+            excluded[name] = Exclusion.REQUESTED
         elif name not in chosen and name not in keep and (chosen or name in by_role):
-            dropped[name] = by_role.get(name, NOT_CHOSEN)
+            excluded[name] = by_role.get(name, Exclusion.NOT_CHOSEN)
         elif name not in (*stored.features, *keep) and table.is_blank(name):
-            dropped[name] = "empty, with no name"
-    features = tuple(name for name in others if name not in dropped)
-    return replace(
-        roles, features=features, dropped=dropped, kept=tuple(n for n in features if n in keep)
+            excluded[name] = Exclusion.BLANK
+    features = tuple(name for name in others if name not in excluded)
+    kept = tuple(name for name in features if name in keep)
+    return replace(roles, features=features, excluded=excluded, kept=kept)
+
+
+def _excluded_by_role(roles: Roles, table: Table) -> dict[str, Exclusion]:
+    grouping = roles.holdout.grouping
+    groups = grouping.columns if grouping and not grouping.pattern else ()
+    singles = {Exclusion.ID: roles.id, Exclusion.WEIGHT: roles.weight, Exclusion.PART: roles.part}
+    return (
+        dict.fromkeys({*table.index_names} - {*roles.target}, Exclusion.INDEX)
+        | dict.fromkeys(groups, Exclusion.GROUP)
+        | {name: reason for reason, name in singles.items() if name}
     )

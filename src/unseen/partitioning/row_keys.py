@@ -7,82 +7,49 @@ import numpy as np
 
 from unseen.core.arrays import Array, Hashes, draws_by_position, redraw, repeated
 from unseen.core.errors import UnseenError, listed
-from unseen.core.manifest import Data
-from unseen.core.roles import DROPPED, ID_KINDS, THE_INDEX, Roles, Task
 from unseen.core.schema import Column, DateOrder
+from unseen.partitioning.plan import Columns, Plan
 from unseen.partitioning.role_values import id_hashes
-from unseen.partitioning.scanning import Columns, Scan
-from unseen.tables.keys import all_differ, make_distinct
-from unseen.tables.streaming import Streamed
-from unseen.tables.table import Table, match_name, plain_name
-
-_ALWAYS_HASHED = 100_000
+from unseen.tables.keys import make_distinct
+from unseen.tables.table import match_name, plain_name
 
 
 @dataclass(frozen=True)
-class Identity:
-    """`key` knows a row again and `draw` decides its luck.
+class RowKeys:
+    """`key` knows a row again, and `draw` is its random number.
 
-    `likeness` sums the `compared` columns, in which copies are equal. `former_keys` are the keys
-    that the rows would have had under the study's `former_columns`, each with its width.
+    `feature_hash` sums the `compared` columns, in which copies are equal. `known_as` are the keys
+    under which an existing study may know the rows, each with its number of columns: first those
+    of today's columns, and then of the former ones.
     """
 
     key: Hashes
     draw: Hashes
     fingerprint: str
     compared: Columns
-    likeness: Hashes
-    width: int
-    former_columns: tuple[Columns, ...] = ()
-    former_keys: tuple[tuple[int, Hashes], ...] = ()
+    feature_hash: Hashes
+    known_as: tuple[tuple[int, Hashes], ...] = ()
 
 
-def scan_for(
-    table: Table,
-    columns: dict[str, Column],
-    roles: Roles,
-    task: Task | None,
-    earlier: Data | None,
-    is_kept: bool = True,
-) -> Scan:
-    """Unless the split `is_kept`, the rows of a large table with no equal ones go by position."""
-    aside = {*roles.target, roles.id, roles.weight, roles.part, *roles.by_prefix}
-    aside |= {name for name, why in roles.dropped.items() if why in (DROPPED, THE_INDEX, *ID_KINDS)}
-    compared = tuple(column for name, column in columns.items() if name not in aside)
-    is_passing = not (is_kept or roles.key or isinstance(table, Streamed))
-    hashes = not (is_passing and len(table) > _ALWAYS_HASHED and all_differ(table.hashed, compared))
-    former = _former(table, columns, earlier)[1] if earlier and not roles.key else ()
-    return Scan(columns, roles, task, compared, former, hashes)
-
-
-def identify(
-    table: Table, scan: Scan, arrays: dict[str, Array], earlier: Data | None, seed: int
-) -> Identity:
-    width = len(scan.columns)
-    if not scan.hashes:
+def row_keys_of(plan: Plan, arrays: dict[str, Array]) -> RowKeys:
+    table, seed = plan.table, plan.request.seed
+    if not plan.hashes_cells:
         places = draws_by_position(len(table), seed)
-        return Identity(places, places, "", scan.compared, places, width)
+        return RowKeys(places, places, "", plan.compared, places)
     named, nameless, ids = arrays.pop("named"), arrays.pop("nameless"), arrays.pop("id", None)
     if ids is not None and len(twice := repeated(ids)):
         # They are in different batches; together they differ (1.1, 1.10), or raise the usual error.
         ids, twice = ids.copy(), np.sort(twice)
-        ids[twice] = id_hashes(table.verbatim(twice, [str(scan.roles.key)]).to_series())
-    draw = redraw(
-        make_distinct(nameless, named) if ids is None else ids, seed, in_place=ids is None
+        ids[twice] = id_hashes(table.verbatim(twice, [str(plan.roles.key)]).to_series())
+    unseeded = make_distinct(nameless, named) if ids is None else ids
+    draw, by_content = redraw(unseeded, seed, in_place=ids is None), make_distinct(named)
+    key = by_content if ids is None else ids
+    known = key if plan.request.binding else arrays.pop("former id", by_content)
+    former = (
+        (len(c), make_distinct(arrays.pop(f"former {at}"))) for at, c in enumerate(plan.former)
     )
-    key = make_distinct(named)
-    identity = Identity(
-        key, draw, f"{int(key.sum()):016x}", scan.compared, arrays.pop("named_of_chosen"), width
-    )
-    if ids is not None or earlier is None:
-        return identity if ids is None else replace(identity, key=ids)
-    keys = (
-        (len(each), make_distinct(arrays.pop(f"former {at}")))
-        for at, each in enumerate(scan.former)
-    )
-    return replace(
-        identity, former_columns=_former(table, scan.columns, earlier)[0], former_keys=tuple(keys)
-    )
+    fingerprint, known_as = f"{int(by_content.sum()):016x}", ((len(plan.columns), known), *former)
+    return RowKeys(key, draw, fingerprint, plan.compared, arrays.pop("named_of_chosen"), known_as)
 
 
 def reading(column: Column) -> str:
@@ -92,29 +59,34 @@ def reading(column: Column) -> str:
     return f"{plain_name(column.name)}|{dates or column.decimal}{century}"
 
 
-def _former(
-    table: Table, now: dict[str, Column], earlier: Data
-) -> tuple[tuple[Columns, ...], tuple[Columns, ...]]:
-    """The study's other sets of columns; and those that the table has, under its own names."""
+def remembered_columns(plan: Plan) -> tuple[Columns, ...]:
+    """An existing study's sets of columns, other than today's, unless it knows its rows by id."""
+    earlier = plan.request.earlier
+    if not earlier or earlier.roles.key:
+        return ()
+    known = {_readings(each): each for each in (*earlier.data.former_columns, earlier.data.columns)}
+    known.pop(_readings(plan.columns.values()), None)
+    return tuple(known.values())
 
-    def readings(columns: Iterable[Column]) -> frozenset[str]:
-        return frozenset(map(reading, columns))
 
-    former = {readings(each): each for each in (*earlier.former_columns, earlier.columns)}
-    is_familiar = former.pop(readings(now.values()), None) is not None
-    present, missing = [], []
-    for columns in former.values():
-        names = [match_name(column.name, table.cells.columns) for column in columns]
-        lacking = [column.name for column, name in zip(columns, names, strict=True) if not name]
-        missing.append(lacking)
-        if not lacking:
-            present.append(
-                tuple(replace(c, name=str(n)) for c, n in zip(columns, names, strict=True))
+def former_columns(plan: Plan) -> tuple[Columns, ...]:
+    """Those remembered sets that the table has, under its own names."""
+    present, lacking, binding = [], [], plan.request.binding
+    for columns in (remembered := remembered_columns(plan)):
+        names = {column: match_name(column.name, plan.table.cells.columns) for column in columns}
+        lacking.append([column.name for column, name in names.items() if not name])
+        if not lacking[-1]:
+            present.append(tuple(replace(each, name=str(name)) for each, name in names.items()))
+    if binding and remembered and not present:
+        known = map(_readings, (*binding.data.former_columns, binding.data.columns))
+        if _readings(plan.columns.values()) not in known:
+            raise UnseenError(
+                "design-conflict",
+                f"{plan.table.name} lacks {listed(lacking[0])}, so the study cannot recognise "
+                "its rows. Put that back (--drop leaves it unused), or give --resplit or --out.",
             )
-    if not is_familiar and not present:
-        raise UnseenError(
-            "design-conflict",
-            f"{table.name} lacks {listed(missing[0])}, so the study cannot recognise "
-            "its rows. Put that back (--drop leaves it unused), or give --resplit or --out.",
-        )
-    return tuple(former.values()), tuple(present)
+    return tuple(present)
+
+
+def _readings(columns: Iterable[Column]) -> frozenset[str]:
+    return frozenset(map(reading, columns))

@@ -11,11 +11,12 @@ import polars as pl
 from unseen.core.arrays import Array, Hashes, Ints, redraw
 from unseen.core.design import DEFAULT_FOLDS
 from unseen.core.errors import UnseenError
+from unseen.core.holdout import ROW_ORDER
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Truth
-from unseen.core.roles import ROW_ORDER
 from unseen.models.dataset import Dataset
 from unseen.partitioning import role_values
+from unseen.partitioning.holdouts import times_in
 from unseen.splitting.balance import oversampled
 from unseen.splitting.folds import Fold, make_folds
 from unseen.splitting.gap import parse_gap
@@ -28,6 +29,8 @@ from unseen.tables.formats.frames import FrameTable
 from unseen.tables.reading import read_part
 from unseen.tables.table import Table, stacked
 from unseen.tables.target import class_values, target_values
+from unseen.tasks import task_of
+from unseen.tasks.base import Task
 
 FOR_FITTING = ("train", "validation")
 _FEWEST_UNITS = 100
@@ -38,12 +41,18 @@ def stored_table(store: Store, manifest: Manifest, part: str) -> Table:
     if part == "test_inputs":
         names = [name for name in names if name not in manifest.roles.withheld]
     rows = manifest.parts[part.removesuffix("_inputs")]
-    return read_part(store.source(name) or b"", name, manifest.data.format, names, rows)
+    form = manifest.data.format
+    return store.cached(
+        name, "table", lambda: read_part(store.source(name) or b"", name, form, names, rows)
+    )
 
 
 def stored_rows(store: Store, part: str, share: float = 1) -> tuple[pl.DataFrame, Ints | None]:
     """A part's lines of rows.parquet; or those of a `share` of its units, with their positions."""
+    return store.cached(ROWS, (part, share), lambda: _read_rows(store, part, share))
 
+
+def _read_rows(store: Store, part: str, share: float) -> tuple[pl.DataFrame, Ints | None]:
     def read(query: Callable[[pl.LazyFrame], pl.LazyFrame]) -> pl.DataFrame:
         rows = read_frame(store, ROWS, lambda scan: query(scan.filter(pl.col("part") == part)))
         assert rows is not None
@@ -73,6 +82,10 @@ class Loaded:
     images: pl.DataFrame | None
 
     @property
+    def task(self) -> Task | None:
+        return task_of(self.manifest.task) if self.manifest.task else None
+
+    @property
     def keys(self) -> Hashes:
         return self.rows["key"].to_numpy()
 
@@ -95,7 +108,7 @@ class Loaded:
 
     @cached_property
     def truth(self) -> Truth:
-        roles, task = self.manifest.roles, self.manifest.task
+        roles, task = self.manifest.roles, self.task
         values: Array = np.zeros(len(self.keys))
         if task:
             values = target_values(self.cells, self.manifest.data.named(roles.target), task)[0]
@@ -104,17 +117,16 @@ class Loaded:
             weight = role_values.weight_values(
                 self.cells[roles.weight], *self.manifest.data.named([roles.weight])
             )
-        if roles.time == ROW_ORDER:
+        if roles.holdout.times == (ROW_ORDER,):
             time = self.rows["row"].to_numpy()
-        elif roles.time:
+        elif roles.holdout.times:
             columns = {column.name: column for column in self.manifest.data.columns}
-            time = role_values.times_in(self.cells, columns, roles)[0]
+            time = times_in(self.cells, columns, roles)[0]
         return Truth(values, weight, shared_units(self.rows["unit"].to_numpy()), time)
 
     @cached_property
     def dataset(self) -> Dataset:
-        task = self.manifest.task
-        assert task is not None
+        task = task_of(self.manifest.task)
         cells, image = self.cells, self.manifest.data.image
         if image and self.images is not None:
             cells = cells.with_columns(self.images["features"].alias(image.name))
@@ -132,7 +144,7 @@ class Loaded:
         # With --part, the folds are still ours to stratify.
         columns = self.manifest.data.named(roles.stratify or (roles.target if roles.part else ()))
         by = role_values.stratifiers(
-            self.cells[rows], columns, roles.target, self.manifest.task, truth.values
+            self.cells[rows], columns, roles.target, self.task, truth.values
         )
         count = (not most and design.folds) or max(2, min(most or DEFAULT_FOLDS, some.unit_count()))
         gap = parse_gap(design.gap, truth.time)
@@ -172,7 +184,14 @@ def load_parts(
 ) -> Loaded:
     """The rows that models are fitted on are the design's sample, unless they are not `sampled`."""
     roles, names = manifest.roles, [column.name for column in manifest.data.columns]
-    with_role = {*roles.target, *roles.times, *roles.stratify, roles.weight, roles.id, names[0]}
+    with_role = {
+        *roles.target,
+        *roles.holdout.times,
+        *roles.stratify,
+        roles.weight,
+        roles.id,
+        names[0],
+    }
     wanted = with_role if only_roles else with_role | {*roles.features}
     names = [name for name in names if name in wanted]
     tables, lines = [], []

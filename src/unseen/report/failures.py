@@ -9,14 +9,14 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from unseen.core.arrays import Array, Floats, Ints
+from unseen.core.arrays import Array, Ints
 from unseen.core.errors import listed
 from unseen.core.estimate import figure
 from unseen.core.manifest import Manifest
-from unseen.core.roles import Task
 from unseen.report.evidence import Answers
 from unseen.report.plots.plot import shortened
 from unseen.report.wording.of_values import value
+from unseen.tasks.base import Task
 
 _MOST_SLICES, _MOST_EXAMPLES, _MOST_CLASSES, _MOST_CELLS, _PICTURES = 5, 6, 20, 12, 4
 _MOST_SLICED, _FEWEST_ROWS, _SHOWN_FEATURES = 100, 10, 3
@@ -74,14 +74,14 @@ def by_class(task: Task, answers: Answers) -> Listing:
 
 
 def never_predicted(task: Task, answers: Answers) -> str:
-    if task.kind != "classification":
+    if not task.is_coded:
         return ""
     return listed((task.classes[at] for at in np.setdiff1d(answers.truth, answers.said.values)), 3)
 
 
 def worst_slices(manifest: Manifest, task: Task, answers: Answers) -> Listing:
     """For each feature, the value or quarter whose errors most surely exceed the usual ones."""
-    errors, found = _errors(task, answers), []
+    errors, found = task.errors(answers.truth, answers.said), []
     names = _by_importance(manifest, answers)[:_MOST_SLICED]
     usual, spread = float(errors.mean()), float(errors.std())
     for name in names if spread else ():
@@ -95,14 +95,12 @@ def worst_slices(manifest: Manifest, task: Task, answers: Answers) -> Listing:
             found.append((excess[at], f"{shortened(name, 40)} {labels[at]}", sizes[at], means[at]))
 
     def spelled(error: float) -> str:
-        return figure(error) if task.kind == "regression" else f"{error:.1%}"
+        return figure(error) if task.is_numeric else f"{error:.1%}"
 
     worst = sorted(found, reverse=True)[:_MOST_SLICES]
     rows = [(what, f"{size:,}", spelled(mean)) for _, what, size, mean in worst]
     rows += [("all rows", f"{len(errors):,}", spelled(usual))] if rows else []
-    return Listing(
-        ("Slice", ">Rows", ">Mean error" if task.kind == "regression" else ">Wrong"), rows
-    )
+    return Listing(("Slice", ">Rows", ">Mean error" if task.is_numeric else ">Wrong"), rows)
 
 
 def worst_examples(manifest: Manifest, task: Task, answers: Answers) -> Listing:
@@ -120,16 +118,16 @@ def worst_examples(manifest: Manifest, task: Task, answers: Answers) -> Listing:
                 for name in names
             ),
         )
-        for at in order[_errors(task, answers)[order] > 0].tolist()
+        for at in order[task.errors(answers.truth, answers.said)[order] > 0].tolist()
     ]
-    align = ">" * (task.kind == "regression")
+    align = ">" * (task.is_numeric)
     headers = shortened(answers.names.name, 20), f"{align}Actual", f"{align}Predicted"
     return Listing(headers, [row if names else row[:-1] for row in rows])
 
 
 def galleries(task: Task, answers: Answers) -> Iterator[Gallery]:
     """The commonest mistakes, and then each class done right; the surest pictures of each."""
-    if answers.thumbnails is None or task.kind != "classification":
+    if answers.thumbnails is None or not task.is_coded:
         return
     order, count = _worst_first(task, answers), len(task.classes)
     cell = (answers.truth * count + answers.said.values)[order]
@@ -147,16 +145,12 @@ def galleries(task: Task, answers: Answers) -> Iterator[Gallery]:
         yield Gallery(actual, said, int(sizes[at]), pictures)
 
 
-def _errors(task: Task, answers: Answers) -> Floats:
-    if task.kind == "regression":
-        return np.asarray(abs(answers.truth - answers.said.values))
-    return np.asarray(
-        (answers.truth != answers.said.values).reshape(len(answers.truth), -1).mean(axis=1)
-    )
-
-
 def _worst_first(task: Task, answers: Answers) -> Ints:
-    scores, truth, errors = answers.said.scores, answers.truth, _errors(task, answers)
+    scores, truth, errors = (
+        answers.said.scores,
+        answers.truth,
+        task.errors(answers.truth, answers.said),
+    )
     if scores is None or truth.ndim == 2:
         return np.argsort(-errors, kind="stable")
     return np.lexsort((scores[np.arange(len(truth)), truth], -errors))
@@ -192,9 +186,9 @@ def _slices(column: pl.Series) -> tuple[Ints, list[str]]:
 
 
 def _target(task: Task, coded: Array) -> str:
-    if task.kind == "regression":
+    if task.is_numeric:
         return value(float(coded))
-    codes = np.flatnonzero(coded) if task.kind == "multilabel" else [int(coded)]
+    codes = np.flatnonzero(coded) if task.is_multilabel else [int(coded)]
     return shortened(", ".join(task.classes[code] for code in codes), 80) or "none"
 
 

@@ -17,6 +17,7 @@ from unseen.report.plots.plot import shortened
 from unseen.report.plots.svg import drawn
 from unseen.report.view import View
 from unseen.report.wording import of_selection, of_split, of_test, of_values
+from unseen.tasks import task_of
 
 _OPTION = re.compile(r"(?<= )--[a-z-]{2,12}\b")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$]|(?<!\w)_|_(?!\w)")
@@ -46,7 +47,10 @@ def stamped(report: str) -> str:
 
 def page(view: View, evidence: Evidence | None) -> str:
     plots = plots_of(view.manifest, evidence)
-    return _rendered("report.html", view, evidence=evidence, plots=plots, failures=failures)
+    task = view.manifest.task and task_of(view.manifest.task)
+    return _rendered(
+        "report.html", view, evidence=evidence, plots=plots, failures=failures, task=task
+    )
 
 
 def markdown(view: View) -> str:

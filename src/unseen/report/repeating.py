@@ -6,8 +6,8 @@ from typing import Any
 from unseen.core.errors import counted, listed
 from unseen.core.estimate import figure
 from unseen.core.manifest import Manifest
-from unseen.core.results import BASELINE
-from unseen.core.roles import DROPPED, NOT_CHOSEN, RESTATES
+from unseen.core.results import BASELINE, SearchOptions
+from unseen.core.roles import Exclusion
 from unseen.core.shell import as_typed
 from unseen.report.view import View
 from unseen.report.wording import of_selection, of_split, of_test
@@ -20,7 +20,7 @@ def command(manifest: Manifest) -> str:
     """For a file, a command line; for a table in memory, a line of Python."""
     verb, options = "run" if manifest.selection else "split", dict(_options(manifest))
     roles, source = manifest.roles, manifest.data.source
-    if roles.target and not (roles.stratify or roles.time or roles.part):
+    if roles.target and not (roles.stratify or roles.holdout.times or roles.part):
         options["stratify"] = False
     if not source or options.get("stratify") is False:
         named = (
@@ -55,15 +55,15 @@ def caveats(manifest: Manifest) -> str:
         if source
         else "The table needs a column for each role, also for those that you gave as values."
     ]
-    named = " ".join(selection.asked.get("model", ())) if selection else ""
+    named = " ".join(selection.asked.model) if selection else ""
     tried = selection.candidates if selection else ()
     if own := {c.name: 0 for c in tried if c.source != "built-in" and c.name not in named}:
         said.append(f"Add your own models: {listed(own)}.")
-    if selection and selection.asked.get("metric", selection.metric) is None:
+    if selection and selection.asked.has_own_metric:
         said.append(f"Add your own metric, {listed([selection.metric])}.")
     if of_test.outsider(manifest):
         said.append("The test score is that of evaluate --predictions.")
-    if any(note.startswith("Known rows keep") for note in manifest.notes):
+    if manifest.has_inherited_parts:
         said.append(
             "The data has grown or changed since its first split, so a new split has other parts."
         )
@@ -73,20 +73,20 @@ def caveats(manifest: Manifest) -> str:
 def _options(manifest: Manifest) -> Iterator[tuple[str, Any]]:
     """All that was not inferred."""
     roles, design, task, data = manifest.roles, manifest.design, manifest.task, manifest.data
-    reasons = set(roles.dropped.values())
+    reading = {name: str(each) for name, each in vars(data.reading).items() if each is not None}
+    asked = manifest.selection.asked if manifest.selection else SearchOptions()
     given = {
         "target": [*roles.target],
         "task": task and task.kind,
         # Given, it would also be the class of the threshold.
         "positive": task and task.scored is None and task.positive,
-        "group": [roles.pattern] if roles.pattern else [*roles.group],
-        "time": [*roles.times],
+        **roles.holdout.options(),
         "id": roles.id,
         "weight": roles.weight,
         "part": roles.part,
         "stratify": [*roles.stratify] * (roles.stratify != roles.target),
-        "feature": [*roles.features] * (NOT_CHOSEN in reasons),
-        "drop": [name for name, why in roles.dropped.items() if why == DROPPED],
+        "feature": [*roles.features] * bool(roles.excluded_as(Exclusion.NOT_CHOSEN)),
+        "drop": [*roles.excluded_as(Exclusion.REQUESTED)],
         "keep": [*roles.kept],
         "sizes": None if roles.part else design.spelled,
         "folds": design.folds,
@@ -95,8 +95,9 @@ def _options(manifest: Manifest) -> Iterator[tuple[str, Any]]:
         "sample": design.sample,
         "no_infer": not design.infer,
         "embedding": data.image and data.image.embedding,
-        **data.told,
-        **(manifest.selection.asked if manifest.selection else {}),
+        **reading,
+        "link": data.links,
+        **vars(asked) | {"model": [*asked.model], "has_own_metric": None},
     }
     yield from ((name, each) for name, each in given.items() if each and name not in roles.inferred)
     yield "seed", design.seed
@@ -121,7 +122,7 @@ def _of_the_split(manifest: Manifest) -> Iterator[str]:
     if of_split.has_open_error(manifest):
         failed = dict.fromkeys(each.code for each in manifest.findings if each.fails_at("error"))
         yield f"The split failed these checks: {', '.join(failed)}."
-    if leaks := [name for name, why in roles.dropped.items() if why == RESTATES]:
+    if leaks := roles.excluded_as(Exclusion.LEAK):
         yield f"We removed {listed(leaks)}, which restated the target in the training set."
 
 

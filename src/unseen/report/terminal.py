@@ -12,8 +12,8 @@ from unseen.core.errors import counted
 from unseen.core.estimate import Estimate, figure
 from unseen.core.manifest import Manifest
 from unseen.core.results import CandidateResult, Selection
-from unseen.core.roles import Task
 from unseen.core.shell import as_typed
+from unseen.core.task_spec import TaskSpec
 from unseen.report.view import View
 from unseen.report.wording import of_selection, of_split, of_test, of_values
 
@@ -41,7 +41,7 @@ def as_text(screen: RenderableType) -> str:
 
 
 def scores_screen(
-    task: Task,
+    task: TaskSpec,
     metrics: Mapping[str, Estimate],
     against: Mapping[str, Estimate],
     difference: Mapping[str, Estimate],

@@ -6,10 +6,16 @@ from typing import Any
 
 import msgspec
 
+from unseen.core.estimate import Estimate
 from unseen.core.manifest import Manifest
-from unseen.core.results import Look
+from unseen.core.results import CandidateResult, Forecast, Look
+from unseen.core.roles import Roles
 
 SCHEMA = 1
+_ROLES = (
+    *("target", "group", "time", "id", "weight", "part", "stratify", "features", "dropped"),
+    *("time_parts", "by_prefix", "block", "inferred", "kept", "pattern", "revealing"),
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,7 @@ class View:
                 "positive": task and task.positive,
                 "probability_of": task and task.scored_class,
                 "roles": manifest.roles,
-                "design": manifest.design,
+                "design": _design(manifest),
                 "parts": manifest.parts,
                 "notes": manifest.notes,
                 "findings": manifest.all_findings,
@@ -62,7 +68,29 @@ class View:
         )
 
 
+def _design(manifest: Manifest) -> dict[str, Any]:
+    return vars(manifest.design) | dict.fromkeys(("checked", "near_copies"), manifest.was_checked)
+
+
 def plain(content: dict[str, Any]) -> dict[str, Any]:
     """Only what JSON has: lists for tuples, and null for a number that is not finite."""
-    decoded: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(content))
+    decoded: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(_documented(content)))
     return decoded
+
+
+def _documented(value: Any) -> Any:
+    """With the keys of docs/reference.md, which do not follow changes to what is stored."""
+    match value:
+        case Roles():
+            return {name: getattr(value, name) for name in _ROLES}
+        case Estimate():
+            return {name: each for name, each in vars(value).items() if name != "is_reliable"}
+        case Forecast():
+            return {"metric": value.metric, "at": value.at, "reach": value.half_width}
+        case CandidateResult():
+            return _documented(vars(value))
+        case dict():
+            return {name: _documented(each) for name, each in value.items()}
+        case list() | tuple():
+            return [*map(_documented, value)]
+    return value

@@ -29,7 +29,16 @@ def difference(metric: Metric, ours: Scores, theirs: Scores) -> Estimate:
         spread, down, up = _paired_arms(metric, ours, theirs, _arms(one), _arms(other))
     most = 1 if metric.scale in ("share", "f1") else math.inf
     low, high = max(gap - down, -most), min(gap + up, most)
-    return Estimate(gap, low, high, LEVEL, ours.named("paired", spread), one.n, note)
+    return Estimate(
+        gap,
+        low,
+        high,
+        LEVEL,
+        ours.named("paired", spread),
+        one.n,
+        note,
+        one.is_reliable and other.is_reliable,
+    )
 
 
 def _arms(score: Estimate) -> Arms:

@@ -6,8 +6,8 @@ import numpy as np
 
 from unseen.core.arrays import Floats, Ints
 from unseen.core.results import Forecast
-from unseen.core.roles import Task
 from unseen.scoring.measured import effective_count
+from unseen.tasks.base import Task
 
 # A fair model's score, and the usual part of its errors that a group's rows have in common.
 _SCORE, _WITHIN_GROUPS = 0.8, 0.2
@@ -20,15 +20,7 @@ def forecast(task: Task, known: Ints, unit: Ints | None, weight: Floats) -> Fore
     if clusters < 2:
         return None
     worth = rows / (1 + (rows / clusters - 1) * _WITHIN_GROUPS)
-    if task.kind == "regression":
-        metric, variance = "r2", 4 * _SCORE * (1 - _SCORE) ** 2
-    elif task.positive is not None:
-        share = min(max(float(known.mean()), 1 / len(known)), 1 - 1 / len(known))
-        # Hanley and McNeil's variance, in Newcombe's form.
-        overlap = ((1 - _SCORE) / (2 - _SCORE) + _SCORE / (1 + _SCORE)) / 2
-        metric, variance = "auc", _SCORE * (1 - _SCORE) * overlap / (share * (1 - share))
-    else:
-        metric, variance = "accuracy", _SCORE * (1 - _SCORE)
+    metric, variance = task.typical_variance(known, _SCORE)
     # Student's quantile by its series, since importing SciPy would double the time of a split.
     freedom = clusters - 1
     quantile = 1.96 + 2.37 / freedom + 2.82 / freedom**2

@@ -18,9 +18,9 @@ import numpy as np
 from unseen.core.arrays import Array, Floats
 from unseen.core.errors import UnseenError, first_line, listed
 from unseen.core.predictions import Predictions
-from unseen.core.roles import Task
 from unseen.core.sklearn_private import scorer_parts
 from unseen.scoring.measured import Case, Measured, Undefined
+from unseen.tasks.base import Task
 
 type MetricFunction = Callable[..., float]
 type Needs = Literal["numbers", "labels", "scores", "probabilities"]
@@ -82,15 +82,15 @@ class Call:
         )
 
     def value(self, y_true: Array, y_pred: Predictions, weight: Floats | None = None) -> float:
-        is_coded = self.task.kind == "classification"
+        is_coded = self.task.is_coded
         if y_pred.scores is None or self.needs == "labels":
-            given = self.classes[y_pred.values] if is_coded else y_pred.values
+            given = self.task.labels(y_pred.values, self.classes)
         elif self.column is not None:
             given = y_pred.scores[:, self.column]
         else:
             given = y_pred.scores[:, np.argsort(self.classes)] if is_coded else y_pred.scores
         weights = {} if weight is None or not np.ptp(weight) else {"sample_weight": weight}
-        y_true = self.classes[y_true] if is_coded else y_true
+        y_true = self.task.labels(y_true, self.classes)
         try:
             value = float(self.function(y_true, given, **weights))
         except Exception as error:
@@ -121,9 +121,9 @@ def probed(metric: MetricFunction, task: Task, truth: Array, classes: Array) -> 
     scorer = Scorer.of(metric)
     function = partial(scorer.function, **scorer.keywords) if scorer else metric
     name = getattr(scorer.function if scorer else metric, "__name__", "metric").strip("<>")
-    call = Call(name, function, task, classes, "numbers" if task.kind == "regression" else "labels")
+    call = Call(name, function, task, classes, "numbers" if task.is_numeric else "labels")
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        if task.kind != "regression":
+        if task.has_classes:
             trial = _Trial.of(task)
             call = _as_scorer(call, scorer) if scorer else _as_it_needs(call, trial)
         if call.needs in ("numbers", "labels"):
@@ -161,7 +161,7 @@ class _Trial:
     @staticmethod
     def of(task: Task) -> _Trial:
         count, random = len(task.classes), np.random.default_rng(0)
-        is_multilabel = task.kind == "multilabel"
+        is_multilabel = task.is_multilabel
         y_true: Array = np.arange(max(_ROWS, count))[:, None] % count
         if is_multilabel:
             y_true = random.integers(0, 2, (_ROWS, count))
@@ -199,7 +199,7 @@ def _same(value: float, other: float) -> bool:
 def _as_it_needs(by_labels: Call, trial: _Trial) -> Call:
     task, y_true, takes_labels = by_labels.task, trial.y_true, trial.is_told_from_chance(by_labels)
     by_matrix = replace(by_labels, needs="probabilities")
-    forms = [] if takes_labels and task.kind == "classification" else [by_matrix]
+    forms = [] if takes_labels and task.is_coded else [by_matrix]
     if task.positive is not None:
         forms.insert(0, replace(by_matrix, column=_class_in_mind(by_matrix, trial)))
     call = next(filter(trial.is_told_from_chance, forms), None)

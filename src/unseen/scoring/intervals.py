@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,12 +10,12 @@ import numpy as np
 from unseen.core.arrays import Floats, Ints, draws_by_position
 from unseen.core.estimate import NO_FORECAST, Estimate
 from unseen.core.predictions import Predictions, Truth
-from unseen.core.roles import Task
 from unseen.scoring.bounds import bounds
 from unseen.scoring.measured import Case, Measured, Undefined
 from unseen.scoring.metrics import METRICS, Metric
 from unseen.scoring.reliability import doubt
 from unseen.scoring.variance import Dependence, Spread, blocks_of, t_quantile
+from unseen.tasks.base import Task
 
 LEVEL = 0.95
 _JACKKNIFE_BLOCKS, _JACKKNIFE_PERIODS = 20, 5
@@ -70,13 +71,16 @@ class Scores:
             note = "there are too few independent rows or groups"
             return Estimate(value, None, None, LEVEL, "none", rows, note)
         if metric.name == "brier":
-            is_summed = self.task.kind == "classification" and self.task.positive is None
+            is_summed = self.task.is_coded and self.task.positive is None
             high = min(high, 2 if is_summed else 1)
         low, high = float(min(low, value)), float(max(high, value))
         order = self.dependence.order
-        notes = doubt(metric, self._case, order), measured.note, NO_FORECAST if order else None
+        warning = doubt(metric, self._case, order)
+        notes = warning, measured.note, NO_FORECAST if order else None
         told = "; ".join(filter(None, notes)) or None
-        return Estimate(value, low, high, LEVEL, self.named(method, spread), rows, told)
+        return Estimate(
+            value, low, high, LEVEL, self.named(method, spread), rows, told, not warning
+        )
 
     def named(self, method: str, spread: Spread) -> str:
         method += f" over {spread.over}" if spread.over else ""
@@ -151,4 +155,4 @@ def over_folds(metric: Metric, scores: Sequence[float], pooled: Estimate, fitted
         down, up = max(down, pooled.value - pooled.low), max(up, pooled.high - pooled.value)
     low, high = within_range(metric, mean - down), within_range(metric, mean + up)
     method = "corrected t over folds"
-    return Estimate(mean, min(low, mean), max(high, mean), LEVEL, method, pooled.n, pooled.note)
+    return replace(pooled, value=mean, low=min(low, mean), high=max(high, mean), method=method)

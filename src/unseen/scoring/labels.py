@@ -25,7 +25,7 @@ def error_rate(case: Case) -> Measured:
 
 
 def balanced_accuracy(case: Case) -> Measured:
-    if case.task.kind == "multilabel":
+    if case.task.is_multilabel:
         return averaged(map(balanced_accuracy, case.labels()))
     is_met = np.bincount(case.truth, case.weight, len(case.task.classes)) > 0
     measured = _hit_rate(case, 1, is_met, is_mean=True)
@@ -36,7 +36,7 @@ def hit_rate(recall_weight: float, macro: bool = False) -> Measure:
     """Precision for a weight of 0, recall for 1, and F1 for a half."""
 
     def measure(case: Case) -> Measured:
-        if case.task.kind == "multilabel":
+        if case.task.is_multilabel:
             return averaged(
                 _hit_rate(label, recall_weight, _only(label)) for label in case.labels()
             )

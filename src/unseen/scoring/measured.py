@@ -10,7 +10,8 @@ import numpy as np
 
 from unseen.core.arrays import Array, Floats
 from unseen.core.predictions import Predictions, Truth
-from unseen.core.roles import Task
+from unseen.tasks import make_task
+from unseen.tasks.base import Task
 
 LEFT_OUT = "classes with no true row are left out"
 
@@ -69,7 +70,7 @@ class Case:
 
     def labels(self) -> Iterator[Case]:
         """Each label of a multi-label case, as a case with two classes."""
-        task, scores = Task("classification", ("0", "1"), "1"), self.predicted.scores
+        task, scores = make_task("classification", ("0", "1"), "1"), self.predicted.scores
         for at in range(self.truth.shape[1]):
             both = None if scores is None else np.column_stack([1 - scores[:, at], scores[:, at]])
             predicted = replace(self.predicted, values=self.predicted.values[:, at], scores=both)

@@ -6,10 +6,10 @@ from typing import Literal
 from unseen.core.arrays import Array
 from unseen.core.errors import UnseenError, listed, suggestion
 from unseen.core.predictions import Predictions
-from unseen.core.roles import Task
 from unseen.scoring import labels, probabilities, regression
 from unseen.scoring.functions import MetricFunction, Needs, Scorer, probed
 from unseen.scoring.measured import Measure
+from unseen.tasks.base import Task
 
 type Scale = Literal["share", "f1", "loss", "root", "r2", "unknown"]
 
@@ -38,7 +38,7 @@ class Metric:
         return self.needs in ("scores", "probabilities")
 
     def suits(self, task: Task) -> bool:
-        return (self.needs == "numbers") == (task.kind == "regression")
+        return self.needs in task.metric_inputs
 
     def can_score(self, predicted: Predictions) -> bool:
         if not self.needs_scores:
@@ -112,13 +112,7 @@ def find_metric(metric: str | MetricFunction, task: Task, truth: Array, classes:
 
 
 def default_metric(task: Task, has_scores: bool) -> Metric:
-    if task.kind == "regression":
-        return BY_NAME["r2"]
-    if task.kind == "multilabel":
-        return BY_NAME["f1"]
-    if task.positive is None:
-        return BY_NAME["accuracy"]
-    return BY_NAME["auc" if has_scores else "balanced_accuracy"]
+    return BY_NAME[task.default_metric(has_scores)]
 
 
 def _from_function(function: MetricFunction, task: Task, truth: Array, classes: Array) -> Metric:

@@ -21,7 +21,7 @@ def average_precision(case: Case) -> Measured:
 
 
 def log_loss(case: Case) -> Measured:
-    if case.task.kind == "multilabel":
+    if case.task.is_multilabel:
         return averaged(map(log_loss, case.labels()))
     of_truth = case.probabilities()[np.arange(len(case.truth)), case.truth]
     tiny = np.finfo(float).eps
@@ -29,7 +29,7 @@ def log_loss(case: Case) -> Measured:
 
 
 def brier(case: Case) -> Measured:
-    if case.task.kind == "multilabel":
+    if case.task.is_multilabel:
         return averaged(map(brier, case.labels()))
     errors = case.probabilities().copy()
     errors[np.arange(len(case.truth)), case.truth] -= 1
@@ -42,7 +42,7 @@ def brier(case: Case) -> Measured:
 def _each_against_rest(case: Case, measure: Callable[[Mask, Floats, Floats], Measured]) -> Measured:
     scores, positive = case.scores(), case.task.positive_code
     wanted = range(scores.shape[1]) if positive is None else [positive]
-    multilabel = case.task.kind == "multilabel"
+    multilabel = case.task.is_multilabel
     weighed = case.weight > 0
 
     def members(at: int) -> Mask:

@@ -43,7 +43,7 @@ def _has_heavy_tails(case: Case) -> bool:
 
 def _has_a_handful(case: Case) -> bool:
     rows = len(case.truth)
-    if case.task.kind == "multilabel":
+    if case.task.is_multilabel:
         usual = np.maximum(positives := case.truth.sum(axis=0), rows - positives).min()
     else:
         usual = np.bincount(case.truth).max()

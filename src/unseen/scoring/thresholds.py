@@ -9,9 +9,9 @@ import numpy as np
 from unseen.core.arrays import Floats, thinned
 from unseen.core.errors import UnseenError
 from unseen.core.predictions import Predictions, Truth
-from unseen.core.roles import Task
 from unseen.scoring.intervals import value_of
 from unseen.scoring.metrics import BY_NAME, Metric
+from unseen.tasks.base import Task
 
 type Threshold = float | Literal["tune"]
 

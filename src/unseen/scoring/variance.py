@@ -9,8 +9,8 @@ from scipy.special import ndtri, stdtrit
 
 from unseen.core.arrays import Array, Hashes, Ints, dense_codes, even_periods, redraw
 from unseen.core.predictions import Predictions, Truth
-from unseen.core.roles import Task
 from unseen.scoring.measured import Measured, effective_count
+from unseen.tasks.base import Task
 
 _FEWEST_WAVES, _MOST_WAVES, _MEMORIES_IN_A_WAVE = 3, 24, 5
 _SLOWEST_WAVES, _SAY_OF_THE_SLOWEST = 4, 0.8
@@ -45,7 +45,7 @@ class Dependence:
             unit, sizes = dense_codes(truth.unit)
             self._unit = unit if len(sizes) < len(unit) else None
         if truth.time is not None and truth.time.min() < truth.time.max():
-            self.order = TimeOrder(truth.time, _series(task, truth.values, predicted))
+            self.order = TimeOrder(truth.time, task.serial_signals(truth.values, predicted))
 
     def spread(self, measured: Measured, level: float) -> Spread | None:
         """The widest that the design calls for; None where one row or group is all there is."""
@@ -114,17 +114,6 @@ class TimeOrder:
             t_quantile(math.inf, level) * math.sqrt(slowest) * _SAY_OF_THE_SLOWEST,
         )
         return Spread(reach, "time", max(clusters, 1), count)
-
-
-def _series(task: Task, truth: Array, said: Predictions) -> list[Array]:
-    """What shows dependence in time even where errors are rare."""
-    if task.kind == "regression":
-        return [truth - said.values]
-    if task.kind == "multilabel":
-        return [truth.sum(axis=1), (truth != said.values).sum(axis=1)]
-    commonest = np.bincount(truth).argmax()
-    sure = said.values == commonest if said.scores is None else said.scores[:, commonest]
-    return [truth == commonest, dense_codes(sure)[0]]
 
 
 def blocks_of(truth: Truth, draws: Hashes, most: int, periods: int) -> tuple[Ints, str]:

@@ -8,7 +8,6 @@ import numpy as np
 
 from unseen.core.errors import UnseenError
 from unseen.core.results import BASELINE, CandidateResult
-from unseen.core.roles import Task
 from unseen.models.candidates import Candidate, make_candidate
 from unseen.models.dataset import Dataset
 from unseen.partitioning.stored import Loaded
@@ -25,6 +24,7 @@ from unseen.search.spec import SearchSpec
 from unseen.search.trials import planned, search
 from unseen.splitting.folds import Fold
 from unseen.store.journal import Outcome
+from unseen.tasks.base import Task
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class SearchResult:
 
 def check_request(request: SearchSpec, task: Task) -> None:
     """Find a mistyped option before anything is written or fitted."""
-    specs = model_specs(request.model, task.kind != "regression", rows=1)
+    specs = model_specs(request.model, task.has_classes, rows=1)
     for _ in zip(specs, _plan(specs, request, task, 1, 0), strict=False):
         pass
     named = request.metric is not None and named_metric(request.metric)
@@ -64,7 +64,7 @@ def _plan(
 
 def default_candidates(loaded: Loaded) -> list[Candidate]:
     task, rows = loaded.dataset.task, loaded.manifest.fitted_rows
-    specs = model_specs(None, task.kind != "regression", rows)
+    specs = model_specs(None, task.has_classes, rows)
     return [*_plan(specs, SearchSpec(), task, rows, loaded.manifest.design.seed)]
 
 
@@ -80,7 +80,7 @@ def run_search(
     manifest, data = loaded.manifest, loaded.dataset
     task, rows = data.task, manifest.fitted_rows
     check_request(request, task)
-    specs = model_specs(request.model, task.kind != "regression", rows)
+    specs = model_specs(request.model, task.has_classes, rows)
     entered = entered_by_name(predictions, {each.name for each in specs})
     if entered and request.nested:
         raise UnseenError(

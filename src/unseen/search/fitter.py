@@ -14,7 +14,6 @@ import numpy as np
 from unseen.core.arrays import Array, Ints
 from unseen.core.errors import UnseenError, counted, first_line
 from unseen.core.progress import Progress
-from unseen.core.roles import Task
 from unseen.loop.families import grouped
 from unseen.loop.inputs import Data, Inputs
 from unseen.loop.schedule import fit_all
@@ -24,11 +23,12 @@ from unseen.loop.tasks import Done
 from unseen.loop.workers import ThriftyWorkers
 from unseen.models.candidates import Candidate
 from unseen.models.dataset import Dataset
-from unseen.models.estimators import predict, quietly
 from unseen.models.labels import needs_codes
+from unseen.models.quiet import quietly
 from unseen.models.routing import FitRouting
 from unseen.splitting.folds import Fold
 from unseen.store.journal import Journal, Outcome
+from unseen.tasks.base import Task
 
 log = logging.getLogger("unseen")
 
@@ -50,7 +50,7 @@ class Fitter:
         self._workers = ThriftyWorkers(jobs, math.prod(data.features.shape))
         self._routing = FitRouting.of(data)
         self._with_scores, self._training_rows = True, _MOST_TRAINING_ROWS_SCORED
-        if data.task.kind == "classification" and len(data.classes) > _MANY_CLASSES:
+        if data.task.is_coded and len(data.classes) > _MANY_CLASSES:
             self._with_scores = needs_scores
             self._training_rows = _MOST_TRAINING_ROWS_SCORED * _MANY_CLASSES // len(data.classes)
         self._context = signature(
@@ -135,7 +135,7 @@ class _StudyJudge:
         assert inputs.training is not None
         try:
             held_out, training = (
-                predict(model, side.X, self.task, self.classes, self.with_scores)
+                self.task.predict(model, side.X, self.classes, self.with_scores)
                 for side in (inputs.held_out, inputs.training)
             )
         except Exception as error:

@@ -9,9 +9,9 @@ from unseen.core.results import CandidateResult
 from unseen.loop.workers import thread_limit
 from unseen.models.candidates import Candidate
 from unseen.models.dataset import Dataset
-from unseen.models.estimators import predict, quietly
 from unseen.models.final import fit_final
 from unseen.models.preparing import ReadColumns
+from unseen.models.quiet import quietly
 from unseen.scoring.intervals import value_of
 from unseen.scoring.metrics import Metric
 from unseen.splitting.folds import Fold
@@ -38,7 +38,7 @@ def importance(
         with quietly(), thread_limit(1):
             for first in range(0, len(tables), step):
                 inputs = model[1:-1].transform(pl.concat(some := tables[first : first + step]))
-                said = predict(model[-1], inputs, data.task, data.classes, metric.needs_scores)
+                said = data.task.predict(model[-1], inputs, data.classes, metric.needs_scores)
                 pieces = np.arange(len(some) * len(held_out)).reshape(len(some), -1)
                 scores += [value_of(metric, data.task, truth, said.take(rows)) for rows in pieces]
     except UnseenError, ValueError:

@@ -33,7 +33,7 @@ def is_rerun(
 
 def _request(selection: Selection, searched: SearchResult) -> object:
     """A built-in model's own settings are ours to change, and `seconds` tries what it can."""
-    is_timed = "seconds" in selection.asked
+    is_timed = selection.asked.seconds is not None
     candidates = {
         (each.name, each.source)
         if is_timed

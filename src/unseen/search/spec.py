@@ -8,6 +8,7 @@ from typing import Any
 from joblib import cpu_count
 
 from unseen.core.errors import UnseenError, whole_number
+from unseen.core.results import SearchOptions
 from unseen.scoring.thresholds import Threshold, checked_threshold
 
 
@@ -24,7 +25,7 @@ class SearchSpec:
     threshold: Threshold | None = None
 
     @staticmethod
-    def checked(
+    def parse(
         model: Any = None,
         metric: Any = None,
         jobs: Any = None,
@@ -44,18 +45,18 @@ class SearchSpec:
             checked_threshold(threshold),
         )
 
-    def spelled(self) -> dict[str, Any]:
-        """The options that can change the result, as far as a command line can say them.
-
-        A metric that is a function is None.
-        """
+    @property
+    def options(self) -> SearchOptions:
         models = self.model if isinstance(self.model, list | tuple) else [self.model]
-        options = vars(self) | {"model": [each for each in models if isinstance(each, str)]}
-        del options["jobs"]
-        own = {"metric": None} if callable(self.metric) else {}
-        return own | {
-            k: v for k, v in options.items() if v and isinstance(v, str | int | float | list)
-        }
+        return SearchOptions(
+            tuple(each for each in models if isinstance(each, str)),
+            None if callable(self.metric) else self.metric,
+            self.trials,
+            self.seconds,
+            self.nested,
+            self.threshold,
+            callable(self.metric),
+        )
 
 
 def _seconds(given: Any) -> float:

@@ -10,6 +10,7 @@ import polars as pl
 from unseen.core.design import DEFAULT_FOLDS
 from unseen.core.errors import UnseenError
 from unseen.core.estimate import Estimate
+from unseen.core.holdout import NewRows
 from unseen.core.progress import Progress, waiting
 from unseen.core.results import Selection, ranked
 from unseen.partitioning.stored import Loaded
@@ -65,11 +66,10 @@ def selection_from(
         library_versions(),
         honest,
         curve,
-        target_encoding=True,
         walk_forward=_walk_forward(searched, loaded, fitter),
         random_split=_random_split(searched, loaded, request, fitter),
         importance=matter,
-        asked=request.spelled(),
+        asked=request.options,
         metric_given=metric.given,
         findings=tuple(too_good(searched, loaded, request, fitter)),
     )
@@ -100,7 +100,7 @@ def _random_split(
 ) -> Estimate | None:
     roles, unit = loaded.manifest.roles, loaded.truth.unit
     has_many_copies = unit is not None and unit.max() < _FEW_COPIES * len(unit)
-    if not (roles.is_grouped or roles.time or has_many_copies):
+    if not (roles.holdout != NewRows() or has_many_copies):
         return None
     metric = searched.held.metric
     order = ranked(tuple(each.result for each in searched.judged), metric.higher_is_better)

@@ -1,11 +1,11 @@
 """What a study needs of the place where it is kept."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, cast
 
 from unseen.core.manifest import Manifest
 
@@ -59,6 +59,7 @@ class Store(ABC):
     """Named files, changed together or not at all."""
 
     path: Path | None = None
+    _cache: dict[tuple[str, Hashable], Any] | None = None
 
     @abstractmethod
     def locked(self, create: bool = False) -> AbstractContextManager[object]:
@@ -83,6 +84,27 @@ class Store(ABC):
     @abstractmethod
     def commit(self, manifest: Manifest, changes: Changes) -> None:
         """Make all the changes and replace the manifest, as one step."""
+
+    def cached[Value](self, name: str, kind: Hashable, compute: Callable[[], Value]) -> Value:
+        """What is derived from a file is computed once, for as long as the lock is held."""
+        if (cache := self._cache) is None:
+            return compute()
+        if (name, kind) not in cache:
+            cache[name, kind] = compute()
+        return cast(Value, cache[name, kind])
+
+    @contextmanager
+    def _caching(self) -> Iterator[None]:
+        outer, self._cache = self._cache, {} if self._cache is None else self._cache
+        try:
+            yield
+        finally:
+            self._cache = outer
+
+    def _forget(self, names: Container[str]) -> None:
+        if cache := self._cache:
+            for key in [key for key in cache if key[0] in names]:
+                del cache[key]
 
 
 def write_content(content: Content, file: IO[bytes]) -> None:

@@ -9,9 +9,10 @@ import contextlib
 import json
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -36,6 +37,7 @@ from unseen.store.base import (
     part_file,
 )
 from unseen.store.files import digest_now, remove, write_file
+from unseen.store.migrations import migrated
 
 _LOCK, _STAGING, _COMMITTED, _REMOVALS = ".lock", ".staging", ".committed", ".remove"
 _TO_RESTORE = {ROWS: "Restore it"} | dict.fromkeys(MODEL_FILES, "Restore it, or run select again")
@@ -60,7 +62,7 @@ class FolderStore(Store):
         try:
             self._check_ours(create)
             self._root.mkdir(parents=True, exist_ok=True)
-            with self._lock:
+            with self._lock, self._caching():
                 self._finish_commit()
                 yield
         except OSError as error:
@@ -80,7 +82,7 @@ class FolderStore(Store):
         if (self._root / _COMMITTED).exists():
             with self._lock:
                 self._finish_commit()
-        return self._read_manifest()
+        return self.cached(MANIFEST, "decoded", self._read_manifest)
 
     def _read_manifest(self) -> Manifest | None:
         content = self._bytes(MANIFEST)
@@ -95,8 +97,8 @@ class FolderStore(Store):
                 raise UnseenError(
                     "newer-study", f"{self.path} was made by a newer unseen. Upgrade unseen."
                 )
-            return msgspec.convert(fields, Manifest).checked()
-        except (ValueError, TypeError, RecursionError, msgspec.ValidationError) as error:
+            return msgspec.convert(migrated(fields), Manifest).checked()
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
             raise UnseenError(
                 "damaged-study",
                 f"{self.path / MANIFEST} is not a study's manifest ({error}). Restore it, or "
@@ -110,7 +112,11 @@ class FolderStore(Store):
         path, manifest = self._inside(name), self.manifest()
         digest = manifest.files.get(name) if manifest else None
         try:
-            found = digest_now(path) if digest and path.exists() else None
+            found = (
+                self.cached(name, "digest", lambda: digest_now(path))
+                if digest and path.exists()
+                else None
+            )
         except OSError as error:
             raise self._unreadable(name, error) from error
         if found != digest:
@@ -152,7 +158,10 @@ class FolderStore(Store):
             staging.rename(self._root / _COMMITTED)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
+            self._forget([MANIFEST, *changes])
         self._finish_commit()
+        for name in files.keys() & new:
+            self.cached(name, "digest", partial(files.get, name))
 
     def owns(self, path: Path) -> bool:
         """Whether the study may write or remove this file."""
@@ -166,6 +175,14 @@ class FolderStore(Store):
         # On macOS, Train.csv is train.csv.
         top = path.relative_to(root).parts[0].casefold()
         return top in ("sealed", IMAGES, *SELECTION_FILES) or Path(top).stem in stems
+
+    def check_does_not_own(self, files: Sequence[Path]) -> None:
+        """Data among the study's own files would be replaced by the split."""
+        for file in {*(f.parent for f in files[1:]), *files[:1], *filter(Path.is_symlink, files)}:
+            if self.owns(file):
+                raise UnseenError(
+                    "cannot-write", f"{file} is a file of the study itself. Choose another --out."
+                )
 
     def _finish_commit(self) -> None:
         try:

@@ -1,7 +1,8 @@
 """A study that lives in the process."""
 
 import io
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from threading import RLock
 
 from unseen.core.manifest import Manifest
@@ -17,8 +18,10 @@ class MemoryStore(Store):
         self._manifest: Manifest | None = None
         self._files: dict[str, bytes | bytearray] = {}
 
-    def locked(self, create: bool = False) -> AbstractContextManager[object]:
-        return _LOCK
+    @contextmanager
+    def locked(self, create: bool = False) -> Iterator[None]:
+        with _LOCK, self._caching():
+            yield
 
     def manifest(self) -> Manifest | None:
         return self._manifest
@@ -35,6 +38,7 @@ class MemoryStore(Store):
     def commit(self, manifest: Manifest, changes: Changes) -> None:
         contents = {name: None if new is None else _as_bytes(new) for name, new in changes.items()}
         self._manifest = manifest
+        self._forget(changes)
         for name, content in contents.items():
             if content is None:
                 self._home(name).pop(name, None)

@@ -9,9 +9,9 @@ import polars as pl
 from unseen.core.arrays import Hashes
 from unseen.core.errors import UnseenError, first_line
 from unseen.core.predictions import Predictions
-from unseen.core.roles import Task
 from unseen.store.base import Content, Store
 from unseen.tables.formats.parquet import write_frames
+from unseen.tasks.base import Task
 
 
 def as_parquet(frames: pl.DataFrame | Iterable[pl.DataFrame]) -> Content:
@@ -36,7 +36,7 @@ def read_frame(
 
 def predictions_frame(keys: Hashes, predicted: Predictions, task: Task) -> pl.DataFrame:
     """Predictions by row key. A class is its position in the task's list."""
-    values = predicted.values.astype(float if task.kind == "regression" else np.int32)
+    values = predicted.values.astype(float if task.is_numeric else np.int32)
     columns = {"key": pl.Series(keys), "prediction": pl.Series(values)}
     if predicted.scores is not None:
         columns["probabilities" if predicted.are_probabilities else "scores"] = pl.Series(

@@ -8,7 +8,7 @@ from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
 from unseen.core.progress import waiting
 from unseen.core.results import Selection
-from unseen.partitioning.settling import check_can_fit
+from unseen.partitioning.infer import check_can_fit
 from unseen.partitioning.stored import FOR_FITTING, load_parts
 from unseen.search.comparison import SearchResult, asked_metric, run_search
 from unseen.search.entered import entered_by_name

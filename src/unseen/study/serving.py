@@ -19,6 +19,7 @@ from unseen.store.looks import predictions_by_look
 from unseen.store.models import dump_model, load_model
 from unseen.study.winner import fitted_on, predictions_of, selection_of
 from unseen.tables.images.embedding import is_on_disk
+from unseen.tasks import task_of
 
 log = logging.getLogger("unseen")
 
@@ -101,10 +102,9 @@ class _TestedPredictions:
 def _refitted(store: Store, manifest: Manifest, trust: bool) -> Pipeline:
     selection = selection_of(manifest)
     best, rows, seed = selection.best, manifest.fitted_rows, manifest.design.seed
-    assert manifest.task is not None
     if best.source == "built-in" and best.name in BUILT_IN:
-        recipe = best.name, best.name, best.params, manifest.task, rows, seed
-        steps = make_candidate(*recipe, selection.target_encoding).steps
+        task = task_of(manifest.task)
+        steps = make_candidate(best.name, best.name, best.params, task, rows, seed).steps
     else:
         steps = load_model(store.read(ESTIMATOR) or b"", trust)
     return fitted_on(steps, load_parts(store, manifest, FOR_FITTING), best)

@@ -27,8 +27,9 @@ from unseen.store.folder import FolderStore, no_study
 
 if TYPE_CHECKING:
     from unseen.core.arrays import Ints
-    from unseen.partitioning.options import ReadingOptions
+    from unseen.partitioning.spec import ReadingOptions
     from unseen.report.plots.plot import Plot
+    from unseen.search.spec import SearchSpec
     from unseen.study.winner import Chosen
     from unseen.tables.formats.frames import FrameTable
 
@@ -160,7 +161,7 @@ class Study:
     def audit(self) -> Audit:
         """Every check, as it stood when the data was last split."""
         view = self.view()
-        if not any(each.code == "target-leak" for each in view.manifest.findings):
+        if not view.manifest.was_checked:
             message = "The study was split without the checks. Split its data into it again."
             unchecked = (*view.manifest.findings, Finding("unchecked", "crashed", "error", message))
             view = replace(view, manifest=replace(view.manifest, findings=unchecked))
@@ -185,14 +186,18 @@ class Study:
         `predictions` enters models that were trained elsewhere.
         """
         from unseen.search.spec import SearchSpec
+
+        search = SearchSpec.parse(model, metric, jobs, trials, seconds, nested, threshold)
+        return self._select(search, predictions)
+
+    def _select(self, search: "SearchSpec", predictions: Any = None) -> Self:
         from unseen.study.select import select
 
-        request = SearchSpec.checked(model, metric, jobs, trials, seconds, nested, threshold)
         with self._store.locked():
             if self._frame is not None:
                 parts = ("validation", "train")
                 predictions = self._frame.in_order_of(predictions, lambda: map(self._part, parts))
-            self._chosen = select(self._store, self._manifest, request, predictions, self._trust)
+            self._chosen = select(self._store, self._manifest, search, predictions, self._trust)
             self._pinned = None
             self._refresh_report()
         return self

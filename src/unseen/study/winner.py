@@ -9,15 +9,16 @@ from unseen.core.errors import UnseenError, first_line
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
 from unseen.core.results import CandidateResult, Selection
-from unseen.core.roles import THE_INDEX
-from unseen.models.estimators import predict, quietly
+from unseen.core.roles import Exclusion
 from unseen.models.final import bare_estimator, fit_final
 from unseen.models.preparing import ReadColumns
+from unseen.models.quiet import quietly
 from unseen.partitioning.stored import FOR_FITTING, Loaded, load_parts
 from unseen.scoring.metrics import Metric
 from unseen.store.base import Store
 from unseen.study.predict.refit import remember_refit
 from unseen.tables.target import class_values
+from unseen.tasks import task_of
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Chosen:
 
 def fitted_on(steps: Pipeline, loaded: Loaded, result: CandidateResult, jobs: int = 1) -> Pipeline:
     roles, columns = loaded.manifest.roles, loaded.manifest.data.columns
-    names = [each.name for each in columns if roles.dropped.get(each.name) != THE_INDEX]
+    names = [each.name for each in columns if each.name not in roles.excluded_as(Exclusion.INDEX)]
     less = ([name for name in names if name not in gone] for gone in (roles.target, roles.withheld))
     layouts = [names, *less, list(roles.features)]
     reader = ReadColumns(loaded.manifest.data.named(roles.features), layouts)
@@ -66,12 +67,11 @@ def refitted_on_all(model: Pipeline, store: Store, manifest: Manifest) -> Pipeli
 
 def predictions_of(model: Pipeline, features: Any, manifest: Manifest) -> Predictions:
     """`features` are typed already, so the pipeline's reading step is passed over."""
-    task = manifest.task
-    assert task is not None
+    task = task_of(manifest.task)
     try:
         with quietly():
             inputs = model[1:-1].transform(features)
-            return predict(model["model"], inputs, task, class_values(task.classes))
+            return task.predict(model["model"], inputs, class_values(task.classes))
     except Exception as error:
         raise UnseenError(
             "predict-failed", f"the model failed on these rows ({first_line(error)}). Check them."

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from unseen.core.arrays import Floats, Hashes, Ints, Mask, mix, positions_of, repeated
-from unseen.core.roles import ID_KINDS, THE_INDEX, Roles
+from unseen.core.roles import ID_KINDS, Exclusion, Roles
 from unseen.core.schema import Column
 from unseen.tables.columns import values_of
 from unseen.tables.keys import hash_cells, make_distinct, name_weight
@@ -25,7 +25,7 @@ _FEWEST_RUNS = 10
 
 def pairing_columns(columns: Sequence[Column], roles: Roles) -> list[Column]:
     """Ids are left out, since unrelated tables share them. Of many, all forms choose the same."""
-    ids = {roles.id, *(n for n, why in roles.dropped.items() if why in (THE_INDEX, *ID_KINDS))}
+    ids = {roles.id, *roles.excluded_as(Exclusion.INDEX, *ID_KINDS)}
     plain = (each for each in columns if each.is_plain and each.name not in ids)
     ordered = sorted(
         plain, key=lambda c: (c.name not in roles.target[:1], int(name_weight(c.name)))

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -9,8 +10,8 @@ import polars as pl
 from unseen.core.arrays import Array, Ints, Mask
 from unseen.core.errors import UnseenError, listed, one_of, suggestion
 from unseen.core.limits import MOST_CLASSES
-from unseen.core.roles import TASKS, Task
 from unseen.core.schema import Column
+from unseen.core.task_spec import TASKS
 from unseen.tables.cells import (
     as_categories,
     as_labels,
@@ -26,6 +27,8 @@ from unseen.tables.columns import strays
 from unseen.tables.numbers import numbers_of
 from unseen.tables.positive import SAYS_NO, SAYS_YES, class_of_a_score, event_of
 from unseen.tables.spellings import distinct_spellings, numbered_apart, variants_among, variants_in
+from unseen.tasks import make_task
+from unseen.tasks.base import Task
 
 NO_LABEL, UNKNOWN_LABEL = -1, -2
 
@@ -46,7 +49,7 @@ def infer_task(
                 "several targets make a multi-label task, and one does not. Give one --target, "
                 "or one for each yes/no label.",
             )
-        return Task("multilabel", tuple(column.name for column in columns)), []
+        return make_task("multilabel", tuple(column.name for column in columns)), []
     column, notes = columns[0], []
     target = cells[column.name]
     if column.kind == "date" and kind != "classification":
@@ -62,7 +65,7 @@ def infer_task(
         elif kind == "regression" and _few_values(numbers, 20):
             notes.append("The target's values are taken as a scale; undo: --task classification.")
     if kind == "regression":
-        return with_positive(Task("regression"), positive), notes
+        return with_positive(make_task("regression"), positive), notes
     # A sample's values show that there are too many long before all are sorted.
     is_hopeless = (
         len(target) > 20 * MOST_CLASSES
@@ -90,7 +93,7 @@ def infer_task(
     ):
         codes = class_codes(target, classes)
         rows = [int(np.count_nonzero(codes == code)) for code in range(2)]
-    return with_positive(Task("classification", classes), positive, rows), notes
+    return with_positive(make_task("classification", classes), positive, rows), notes
 
 
 def _few_values(numbers: pl.Series, most: int) -> bool:
@@ -145,7 +148,7 @@ def classes_of(cells: pl.Series, are_names: bool = False) -> tuple[tuple[str, ..
 
 def with_positive(task: Task, positive: object, rows: Sequence[int] = ()) -> Task:
     """Of two classes: the one given, or else the event. `rows` counts each class's."""
-    if task.kind != "classification" or len(task.classes) != 2:
+    if not task.is_coded or len(task.classes) != 2:
         if positive is not None:
             raise UnseenError(
                 "bad-option", "--positive needs a target with two classes. Leave it out."
@@ -153,12 +156,12 @@ def with_positive(task: Task, positive: object, rows: Sequence[int] = ()) -> Tas
         return task
     if positive is None:
         event, scored = event_of(task.classes, rows), class_of_a_score(task.classes)
-        return Task(task.kind, task.classes, event, None if scored == event else scored)
+        return replace(task, positive=event, scored=None if scored == event else scored)
     code = int(class_codes(pl.Series([str(positive)]), task.classes)[0])
     if code < 0:
         hint = suggestion(str(positive), task.classes)
         raise UnseenError("bad-option", f'the target has no class "{positive}". {hint}')
-    return Task(task.kind, task.classes, task.classes[code])
+    return make_task(task.kind, task.classes, task.classes[code])
 
 
 def class_codes(cells: pl.Series, classes: Sequence[str]) -> Ints:
@@ -186,12 +189,12 @@ def class_codes(cells: pl.Series, classes: Sequence[str]) -> Ints:
 
 def target_values(cells: pl.DataFrame, columns: Sequence[Column], task: Task) -> tuple[Array, Mask]:
     """The target as floats, class codes or 0/1 columns, and which rows have one."""
-    if task.kind == "multilabel":
+    if task.is_multilabel:
         flags = np.column_stack([yes_or_no(cells[column.name]) for column in columns])
         return flags, flags.min(axis=1) >= 0
     column = columns[0]
     target = cells[column.name]
-    if task.kind == "classification":
+    if task.is_coded:
         codes = class_codes(target, task.classes)
         return codes, codes >= 0
     numbers = numbers_of(target, column)

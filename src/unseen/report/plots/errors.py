@@ -6,7 +6,6 @@ import numpy as np
 
 from unseen.core.arrays import Array, Floats, Mask, dense_codes
 from unseen.core.estimate import figure
-from unseen.core.roles import Task
 from unseen.report.evidence import Answers, Evidence
 from unseen.report.plots.plot import (
     SERIES,
@@ -20,6 +19,7 @@ from unseen.report.plots.plot import (
     at_the_edge,
     without_freaks,
 )
+from unseen.tasks.base import Task
 
 _MOST_DOTS, _CELLS, _SHADES, _MOST_CLASSES, _MOST_POINTS = 1500, 44, 5, 10, 150
 _DIAGONAL = Line([0, 1], [0, 1], "faint", dashed=True)
@@ -28,11 +28,11 @@ _DIAGONAL = Line([0, 1], [0, 1], "faint", dashed=True)
 def error_plots(task: Task, evidence: Evidence) -> Iterator[tuple[str, Plot]]:
     for part, answers in {"validation": evidence.validation, "test": evidence.test}.items():
         prefix = "test_" if part == "test" else ""
-        if answers and task.kind == "regression":
+        if answers and task.is_numeric:
             yield f"{prefix}predicted", _predicted(answers, part)
-        if answers and task.kind == "classification":
+        if answers and task.is_coded:
             yield f"{prefix}confusion", _confusion(task, answers, part)
-    if (answers := evidence.validation) and task.kind == "regression":
+    if (answers := evidence.validation) and task.is_numeric:
         yield "residuals", _residuals(answers)
     elif answers and answers.said.scores is not None:
         yield from _of_scores(task, answers, answers.said.scores)
@@ -156,7 +156,7 @@ def _of_scores(task: Task, answers: Answers, scores: Floats) -> Iterator[tuple[s
         _square("Precision and recall", "recall", "precision", found, level, reading),
     )
     if answers.said.are_probabilities:
-        if task.kind == "classification" and positive is None:
+        if task.is_coded and positive is None:
             cases = {"the predicted class": (truth == scores.argmax(axis=1), scores.max(axis=1))}
         met = {name: calibration(*case) for name, case in cases.items()}
         reading = "On the line, of the rows that are given 70%, 70% come true."

@@ -6,11 +6,12 @@ from unseen.report.plots.errors import error_plots
 from unseen.report.plots.parts import part_plots
 from unseen.report.plots.plot import Plot
 from unseen.report.plots.scores import score_plots
+from unseen.tasks import task_of
 
 
 def plots_of(manifest: Manifest, evidence: Evidence | None) -> dict[str, Plot]:
     plots = dict(score_plots(manifest))
     if evidence:
         plots |= part_plots(manifest, evidence)
-        plots |= error_plots(manifest.task, evidence) if manifest.task else ()
+        plots |= error_plots(task_of(manifest.task), evidence) if manifest.task else ()
     return plots

@@ -8,8 +8,8 @@ from unseen.core.arrays import Array, Ints
 from unseen.core.design import PARTS, TRAIN, UNUSED, VALIDATION
 from unseen.core.errors import listed
 from unseen.core.estimate import figure
+from unseen.core.holdout import ROW_ORDER, NewBlocks
 from unseen.core.manifest import Manifest
-from unseen.core.roles import ROW_ORDER, Task
 from unseen.report.evidence import Evidence
 from unseen.report.plots.plot import (
     Axis,
@@ -22,6 +22,8 @@ from unseen.report.plots.plot import (
     without_freaks,
 )
 from unseen.report.wording import of_split
+from unseen.tasks import task_of
+from unseen.tasks.base import Task
 
 _COLUMNS, _MOST_GROUPS, _MOST_CLASSES, _BINS = 300, 120, 12, 24
 _NOWHERE = -1
@@ -29,25 +31,26 @@ _NOWHERE = -1
 
 def part_plots(manifest: Manifest, evidence: Evidence) -> Iterator[tuple[str, Plot]]:
     yield "split", _strips(manifest, evidence)
-    if (task := manifest.task) and evidence.targets:
-        is_number = task.kind == "regression"
+    if manifest.task and evidence.targets:
+        task = task_of(manifest.task)
+        is_number = task.is_numeric
         targets = evidence.targets
         yield "target", _spread(manifest, targets) if is_number else _shares(task, targets)
 
 
 def _strips(manifest: Manifest, evidence: Evidence) -> Plot:
     """A strip for the parts, and one for each fold."""
-    train, roles = np.flatnonzero(evidence.parts == TRAIN), manifest.roles
+    train, holdout = np.flatnonzero(evidence.parts == TRAIN), manifest.roles.holdout
     states = np.full((1 + len(evidence.folds), len(evidence.parts)), _NOWHERE, np.int8)
     states[0] = evidence.parts
     for strip, (fitted_on, held_out) in zip(states[1:], evidence.folds, strict=True):
         strip[fitted_on], strip[held_out] = TRAIN, VALIDATION
     marks: list[Mark] = []
-    if roles.time and roles.time != ROW_ORDER and manifest.periods and evidence.time is not None:
+    if holdout.times not in ((), (ROW_ORDER,)) and manifest.periods and evidence.time is not None:
         x, spans = _along_time(manifest, evidence.time, states[:, train])
         reading = "Each fold is fitted on the past, and scored on what comes next."
     else:
-        in_file = bool(roles.time or roles.block)
+        in_file = bool(holdout.times) or isinstance(holdout, NewBlocks)
         keys = evidence.units, *(states[:0:-1] != VALIDATION), evidence.parts
         order = np.arange(len(evidence.parts)) if in_file else np.lexsort(keys)
         spans = [_runs(strip[order]) for strip in states]
@@ -56,7 +59,7 @@ def _strips(manifest: Manifest, evidence: Evidence) -> Plot:
         reading = "Each fold scores other rows, and is fitted on the rest of the training part."
         units = np.where(evidence.parts == UNUSED, 0, evidence.units)
         starts = np.flatnonzero(np.diff(units[order])) + 1
-        if roles.is_grouped and len(starts) < _MOST_GROUPS:
+        if holdout.is_clustered and len(starts) < _MOST_GROUPS:
             cuts = np.outer(starts / len(order), [1, 1, np.nan]).ravel()
             marks = [Line(cuts, np.tile([-0.5, len(states) - 0.5, 0], len(starts)), "paper")]
             reading = f"Each block stays whole. {reading}"
@@ -110,7 +113,7 @@ def _along_time(
         )
 
     ticks = [(first, spelled(first)), (last + step, spelled(last))]
-    return Axis(", ".join(manifest.roles.times), first, last + step, ticks), spans
+    return Axis(", ".join(manifest.roles.holdout.times), first, last + step, ticks), spans
 
 
 def _spread(manifest: Manifest, targets: dict[str, Array]) -> Plot:
@@ -163,7 +166,7 @@ def _shares(task: Task, targets: dict[str, Array]) -> Plot:
     told = (f"{listed([task.classes[at]])} {shares['train'][at]:.0%}" for at in shown)
     some = f" These are the {len(shown)} commonest." * (len(shown) < len(task.classes))
     return Plot(
-        "The labels in each part" if task.kind == "multilabel" else "The classes in each part",
+        "The labels in each part" if task.is_multilabel else "The classes in each part",
         Axis.over("share of rows", np.append(0, [*shares.values()]), percent=True),
         Axis.of_names("", names, downward=True),
         marks,

@@ -6,7 +6,7 @@ from unseen.core.errors import counted, listed
 from unseen.core.estimate import figure
 from unseen.core.manifest import Manifest
 from unseen.core.results import BASELINE, CandidateResult, Selection
-from unseen.report.wording.of_split import new_means
+from unseen.report.wording.of_split import new_rows
 from unseen.report.wording.of_values import setting
 
 VERDICTS = {
@@ -34,7 +34,7 @@ def price(manifest: Manifest) -> str:
     selection = manifest.selection
     if not (selection and selection.random_split and selection.corrected):
         return ""
-    rows = new_means(manifest).removesuffix(" from the same source")
+    rows = new_rows(manifest)
     claimed, honest = figure(selection.random_split.value), figure(selection.corrected.value)
     claim = f"A random split would have claimed {selection.metric} {claimed}"
     return f"{claim}; on {rows}, expect {honest}."
@@ -43,7 +43,8 @@ def price(manifest: Manifest) -> str:
 def chosen_on(manifest: Manifest) -> str:
     assert manifest.selection is not None
     if folds := len(manifest.selection.best.folds):
-        return f"{folds} {'walk-forward ' if manifest.roles.time else ''}folds of the training rows"
+        kind = "walk-forward folds" if manifest.roles.holdout.times else "folds"
+        return f"{folds} {kind} of the training rows"
     return f"the {counted(manifest.parts['validation'], 'validation row')}"
 
 
@@ -68,7 +69,7 @@ def expected(selection: Selection) -> str:
     score = selection.corrected
     if score is None:
         return ""
-    how = "by nested folds" if score.method.startswith("nested") else "corrected for being chosen"
+    how = "by nested folds" if selection.asked.nested else "corrected for being chosen"
     return f"{score}, {how}"
 
 

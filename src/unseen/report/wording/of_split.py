@@ -5,7 +5,8 @@ from collections import Counter
 from unseen.core.errors import counted, listed
 from unseen.core.finding import Finding
 from unseen.core.manifest import Manifest
-from unseen.core.roles import ROW_ORDER, Roles, Task
+from unseen.core.task_spec import TaskSpec
+from unseen.report.wording import of_holdout
 
 
 def title(manifest: Manifest) -> str:
@@ -41,7 +42,7 @@ def data(manifest: Manifest) -> str:
     return f"{manifest.data.name}: {counted(rows, 'row')}, {counted(columns, 'column')}"
 
 
-def task(task: Task) -> str:
+def task(task: TaskSpec) -> str:
     if task.kind == "regression":
         return "regression"
     if task.kind == "multilabel":
@@ -84,22 +85,11 @@ def parts(manifest: Manifest) -> str:
 
 def design(manifest: Manifest) -> str:
     roles, design = manifest.roles, manifest.design
-    if roles.part:
-        words = [f'as recorded in "{roles.part}"']
-    elif roles.time:
-        words = [
-            "in the file's order"
-            if roles.time == ROW_ORDER
-            else f"in order of {listed(roles.times)}"
-        ]
-    else:
-        words = ["shuffled"]
+    words = [f'as recorded in "{roles.part}"' if roles.part else of_holdout.order(roles.holdout)]
     if design.gap:
         words.append(f"with a gap of {design.gap}")
-    if roles.group and not roles.part:
-        words.append(f"keeping each {_group(roles)} together")
-    if roles.block:
-        words.append(f"in blocks of {roles.block:,} rows")
+    if not roles.part and (units := of_holdout.units(roles.holdout)):
+        words.append(units)
     if roles.stratify:
         words.append(f"stratified by {listed(roles.stratify, 2)}")
     if design.balance == "train":
@@ -116,23 +106,14 @@ def label(finding: Finding) -> str:
     return by_status.get(finding.status, finding.status.title())
 
 
-def new_means(manifest: Manifest) -> str:
-    roles = manifest.roles
+def new_rows(manifest: Manifest) -> str:
     noun = "images" if manifest.data.format.folders else "rows"
-    rows = f"{noun} of a new {_group(roles)}" if roles.group else f"new {noun}"
-    if manifest.design.balance == "all":
-        rows += " with equal classes"
-    if roles.block:
-        return "new stretches of rows from the same source"
-    if roles.time:
-        return f"later {rows.removeprefix('new ')}"
-    return f"{rows} from the same source"
+    balanced = " with equal classes" if manifest.design.balance == "all" else ""
+    return of_holdout.new_rows(manifest.roles.holdout, noun) + balanced
 
 
-def _group(roles: Roles) -> str:
-    if roles.pattern:
-        return f"match of {listed([roles.pattern])}"
-    return listed(roles.group) + (" prefix" if roles.by_prefix else "")
+def new_means(manifest: Manifest) -> str:
+    return new_rows(manifest) + ("" if manifest.roles.holdout.times else " from the same source")
 
 
 def forecast(manifest: Manifest) -> str:
@@ -140,5 +121,6 @@ def forecast(manifest: Manifest) -> str:
     known = manifest.forecast
     if known is None or manifest.evaluation:
         return ""
-    wider = ", or more if neighbours in time are alike" if manifest.roles.time else ""
-    return f"a test {known.metric} of {known.at} would be known to about ±{known.reach:.2g}{wider}"
+    wider = ", or more if neighbours in time are alike" if manifest.roles.holdout.times else ""
+    precision = f"would be known to about ±{known.half_width:.2g}"
+    return f"a test {known.metric} of {known.at} {precision}{wider}"

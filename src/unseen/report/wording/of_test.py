@@ -96,7 +96,7 @@ def untested(view: View) -> str:
 
 def in_time(manifest: Manifest) -> str:
     """Empty unless the test set is a later period."""
-    if not manifest.roles.time:
+    if not manifest.roles.holdout.times:
         return ""
     selection, said = (
         manifest.selection,

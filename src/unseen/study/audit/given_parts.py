@@ -1,6 +1,6 @@
 """Check a split that was made elsewhere, as one table with a column that names each row's part."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -15,15 +15,15 @@ from unseen.core.design import TEST, TRAIN
 from unseen.core.errors import UnseenError, counted
 from unseen.core.finding import Finding
 from unseen.core.manifest import Manifest
-from unseen.core.roles import AN_ID, ID_KINDS
-from unseen.core.schema import Reading
-from unseen.partitioning.dividing import Division, Plan
-from unseen.partitioning.options import as_list
-from unseen.partitioning.scanning import Scanned
-from unseen.partitioning.settling import Settled, settle
-from unseen.partitioning.stage import planned_split
+from unseen.core.roles import ID_KINDS, Exclusion
+from unseen.partitioning.infer import infer
+from unseen.partitioning.manifest import manifest_of
+from unseen.partitioning.placing import Split
+from unseen.partitioning.plan import Plan
+from unseen.partitioning.read import with_roles_of_folders
+from unseen.partitioning.spec import Request, as_list
+from unseen.store.base import Store
 from unseen.store.memory import MemoryStore
-from unseen.study.verbs import with_roles_of_folders
 from unseen.tables.cells import as_labels, holds_sentences
 from unseen.tables.images.paths import image_column, image_files
 from unseen.tables.reading import read_table
@@ -68,17 +68,18 @@ class _Joined(Streamed):
         return Table(self.name, part.aligned(cells, self.cells.columns[-1]), self.format)
 
 
-def settled_parts(sources: dict[str, Any], given: dict[str, Any], streaming: Streaming) -> Settled:
-    hints = [name for name in as_list(given.get("target")) if isinstance(name, str)]
+def plan_of_parts(sources: dict[str, Any], request: Request, streaming: Streaming) -> Plan:
+    spec = request.spec
+    hints = [name for name in as_list(spec.roles.target) if isinstance(name, str)]
     tables = {
-        name: _with_whole_paths(read_table(source, hints, Reading.of(given), streaming))
+        name: _with_whole_paths(read_table(source, hints, spec.reading, streaming))
         for name, source in sources.items()
     }
     tables |= {n: replace(t, name=f"the {n} part") for n, t in tables.items() if t.path is None}
     shared = set.intersection(*({*each.cells.columns} for each in tables.values()))
     first, checklist = tables["train"].with_index_among(shared), Checklist()
-    given = with_roles_of_folders(first, given)
-    targets = [first.find(name) for name in as_list(given.get("target"))]
+    spec = with_roles_of_folders(first, spec)
+    targets = [first.find(name) for name in as_list(spec.roles.target)]
     parts = [_part(name, table, first, targets) for name, table in tables.items()]
     for target in targets:
         _check_labels(parts, target, checklist)
@@ -103,21 +104,22 @@ def settled_parts(sources: dict[str, Any], given: dict[str, Any], streaming: Str
             batch_sizes=sizes,
             origins=origins,
         )
-    given = given | {"part": column} | ({"target": targets} if targets else {})
-    settled = settle(table, given, MemoryStore(), is_audit=True)
-    settled.checklist.add(*checklist)
-    return settled
+    spec = replace(spec, roles=replace(spec.roles, part=column, target=targets or None))
+    plan = infer((table, spec), request, MemoryStore())
+    plan.checklist.add(*checklist)
+    return plan
 
 
-def checked_parts(settled: Settled, scans: Iterable[Scanned] | None) -> Manifest:
-    manifest, plan, division = planned_split(settled, scans, MemoryStore())
-    findings = [_counted_exactly(each, plan, division) for each in manifest.findings]
-    dropped = {name: why for name, why in manifest.roles.dropped.items() if name != plan.roles.part}
-    shared = [each.finding() for each in _shared_ids(plan.table, division, dropped)]
+def manifest_of_parts(split: Split, store: Store) -> Manifest:
+    """Without the column that was added to name the parts."""
+    manifest = manifest_of(split, store)
+    findings = [_counted_exactly(each, split) for each in manifest.findings]
+    excluded = {n: why for n, why in manifest.roles.excluded.items() if n != manifest.roles.part}
+    shared = [each.finding() for each in _shared_ids(split, excluded)]
     return replace(
         manifest,
         data=replace(manifest.data, columns=manifest.data.columns[:-1]),
-        roles=replace(manifest.roles, dropped=dropped),
+        roles=replace(manifest.roles, excluded=excluded),
         findings=(*shared, *findings),
     )
 
@@ -159,27 +161,29 @@ def _check_labels(parts: list[_Part], target: str, checklist: Checklist) -> None
         checklist.skip("label-spelling", "only the training part has the target")
 
 
-def _counted_exactly(finding: Finding, plan: Plan, division: Division) -> Finding:
+def _counted_exactly(finding: Finding, split: Split) -> Finding:
     """Once some rows are known to be copies, count all that the parts have in common."""
     if (finding.code, finding.status) != ("copied-rows", "failed"):
         return finding
-    compared, cells = plan.identity.compared, plan.table.cells
+    compared, cells = split.records.keys.compared, split.plan.table.cells
     if any(each.kind == "image" or holds_sentences(cells[each.name][:1000]) for each in compared):
         # Most of its copies may be near ones.
         return finding
-    truth = np.unique(plan.records.truth, axis=0, return_inverse=True)[1].ravel()
-    whole = plan.identity.likeness + truth.astype(np.uint64)
-    count = int(np.isin(whole[division.parts == TEST], whole[division.parts < TEST]).sum())
+    truth = np.unique(split.records.y_true, axis=0, return_inverse=True)[1].ravel()
+    whole = split.records.keys.feature_hash + truth.astype(np.uint64)
+    count = int(np.isin(whole[split.parts == TEST], whole[split.parts < TEST]).sum())
     message = f"An earlier part has {counted(count, 'test row')} too. Remove them from one."
     return replace(finding, message=message, rows=count) if count else finding
 
 
-def _shared_ids(table: Table, division: Division, dropped: dict[str, str]) -> Iterator[Found]:
+def _shared_ids(split: Split, excluded: dict[str, Exclusion]) -> Iterator[Found]:
     """Row numbers may start again in each part; the name of a person may not."""
-    for name, why in dropped.items():
-        if why == AN_ID or (why in ID_KINDS and names_a_being(name) and words(name) != ["id"]):
-            ids = as_labels(table.frame([name]).to_series())
-            known, later = (ids.filter(division.parts == p).drop_nulls() for p in (TRAIN, TEST))
+    for name, why in excluded.items():
+        if why == Exclusion.LIKE_AN_ID or (
+            why in ID_KINDS and names_a_being(name) and words(name) != ["id"]
+        ):
+            ids = as_labels(split.plan.table.frame([name]).to_series())
+            known, later = (ids.filter(split.parts == p).drop_nulls() for p in (TRAIN, TEST))
             if count := int(later.is_in(known.implode()).sum()):
                 evidence = f'{counted(count, "test row")} have a "{name}" that is in training too'
                 yield Found("entity", evidence, "Keep each in one part", "", (name,), count)

@@ -1,26 +1,24 @@
 """`unseen.audit`."""
 
-from collections.abc import Iterable
-from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
 from unseen.core.errors import UnseenError
-from unseen.core.manifest import Manifest
-from unseen.partitioning.options import SplitOptions, given_options
-from unseen.partitioning.scanning import Scanned
-from unseen.partitioning.settling import Settled, settle
-from unseen.partitioning.stage import planned_split
+from unseen.partitioning.assign import assign
+from unseen.partitioning.infer import infer
+from unseen.partitioning.manifest import manifest_of
+from unseen.partitioning.read import read
+from unseen.partitioning.scan import scan
+from unseen.partitioning.spec import Request, SplitOptions, SplitSpec
 from unseen.report.audit import Audit
 from unseen.report.view import View
 from unseen.store.base import MANIFEST
 from unseen.store.memory import MemoryStore
-from unseen.study.audit.given_parts import checked_parts, settled_parts
-from unseen.study.engines.local import engine_for
+from unseen.study.audit.given_parts import manifest_of_parts, plan_of_parts
+from unseen.study.engines.choice import engine_for
+from unseen.study.engines.local import Step
 from unseen.study.study import load
-from unseen.study.verbs import table_with_roles
 from unseen.tables.reading import is_path
-from unseen.tables.streaming import Streaming
 
 
 def audit(
@@ -33,32 +31,24 @@ def audit(
     **options: Unpack[SplitOptions],
 ) -> Audit:
     """Check a table or a study; or a split that was made elsewhere, given as its parts."""
-    given = given_options(target, options)
+    spec = SplitSpec.parse(target, options)
     parts = {"train": train, "validation": validation, "test": test}
     parts = {name: part for name, part in parts.items() if part is not None}
     if (data is None) == (not parts) or (parts and not parts.keys() >= {"train", "test"}):
         raise UnseenError("usage", "give a table or a study to audit, or --train and --test.")
     if is_path(data) and (Path(data).expanduser() / MANIFEST).is_file():
-        if any(given.values()):
+        if not spec.is_empty:
             raise UnseenError("bad-option", "a study has its roles already. Leave the options out.")
         return load(data).audit()
-    given_data = parts or {"": data}
-    with engine_for(given, given_data.values()) as engine:
-        sources = {name: engine.source(each) for name, each in given_data.items()}
+    request, store = Request(spec, is_audit=True), MemoryStore()
+    with engine_for(spec.engine, spec.master, [data, *parts.values()]) as engine:
         if parts:
-            manifest = engine.decide(
-                partial(settled_parts, sources, given, engine.streaming), checked_parts
-            )
+            sources = {name: engine.source(each) for name, each in parts.items()}
+            step = Step(plan_of_parts, sources, request, engine.streaming)
         else:
-            manifest = engine.decide(
-                partial(_settled, sources[""], given, engine.streaming), _checked
-            )
+            source = Step(read, engine.source(data), spec, engine.streaming)
+            step = Step(infer, source, request, store)
+        plan = engine.hold(step)
+        split = Step(assign, plan, engine.map_batches(scan, plan), store)
+        manifest = engine.call(Step(manifest_of_parts if parts else manifest_of, split, store))
     return Audit(View(manifest, (), None, False))
-
-
-def _settled(source: Any, given: dict[str, Any], streaming: Streaming) -> Settled:
-    return settle(*table_with_roles(source, given, streaming), MemoryStore(), is_audit=True)
-
-
-def _checked(settled: Settled, scans: Iterable[Scanned] | None) -> Manifest:
-    return planned_split(settled, scans, MemoryStore())[0]

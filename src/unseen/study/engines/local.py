@@ -1,19 +1,28 @@
 """The engine that does everything in this process. Another changes only where each step runs."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from unseen.core.errors import UnseenError, one_of
-from unseen.core.schema import ENGINES
-from unseen.partitioning.files import part_files, planned_changes
-from unseen.partitioning.scanning import Scanned
-from unseen.partitioning.settling import Settled
-from unseen.store.base import Store
+from unseen.core.arrays import Ints
+from unseen.core.manifest import Manifest
+from unseen.partitioning.plan import Plan
+from unseen.partitioning.write import Output
+from unseen.store.base import Changes, Content
 from unseen.tables.streaming import WHEN_LARGE
+from unseen.tables.table import Table
 
-type Finish[Result] = Callable[[Settled, Iterable[Scanned] | None], Result]
+type PartFiles = Callable[[Table, Manifest, Ints], dict[str, Content]]
+
+
+class Step[Result]:
+    """Work that an engine may do anywhere. An argument that is a Step stands for its result."""
+
+    def __init__(self, work: Callable[..., Result], *arguments: Any) -> None:
+        self._work, self._arguments = work, arguments
+
+    def result(self) -> Result:
+        values = (each.result() if isinstance(each, Step) else each for each in self._arguments)
+        return self._work(*values)
 
 
 class Engine:
@@ -23,36 +32,26 @@ class Engine:
         """The data in a form that `read_table` takes, wherever the work is done."""
         return data
 
-    def call[Result](self, work: Callable[[], Result]) -> Result:
-        return work()
+    def call[Result](self, step: Step[Result]) -> Result:
+        """Do it, and bring the result here."""
+        return step.result()
 
-    def decide[Result](self, settle: Callable[[], Settled], finish: Finish[Result]) -> Result:
-        """`finish` is given the scans of the table's batches, or makes them itself."""
-        return finish(settle(), None)
+    def hold[Result](self, step: Step[Result]) -> Step[Result]:
+        """Do it, and leave the result where later steps will need it."""
+        result = step.result()
+        return Step(lambda: result)
 
-    def split(self, settle: Callable[[], Settled], store: Store) -> None:
-        manifest, changes, table, parts = planned_changes(store, settle(), None)
-        store.commit(manifest, changes | part_files(table, manifest, parts))
+    def map_batches[Result](
+        self, work: Callable[[Plan, Table], Result], plan: Step[Plan]
+    ) -> Step[Iterable[Result]]:
+        return Step(lambda own: (work(own, batch) for batch in own.table.batches()), plan)
 
-
-@contextmanager
-def engine_for(
-    given: dict[str, Any], data: Iterable[Any], folder: Path | None = None
-) -> Iterator[Engine]:
-    """Spark if it is asked for, or if any of the data is Spark's. Its files go in `folder`."""
-    frames = [each for each in data if is_sparks(each)]
-    implied = "spark" if frames or given.get("master") else "local"
-    if one_of("engine", given.get("engine", implied), ENGINES) == "spark":
-        from unseen.study.engines.spark import spark_engine
-
-        with spark_engine(given.get("master"), frames, folder) as engine:
-            yield engine
-    elif implied == "spark":
-        raise UnseenError(
-            "bad-option", "a Spark DataFrame, or --master, needs Spark. Leave --engine out."
-        )
-    else:
-        yield Engine()
+    def write(
+        self, plan: Step[Plan], output: Step[Output], part_files: PartFiles
+    ) -> tuple[Manifest, Changes]:
+        """The output's changes and the files of the parts, ready to be committed."""
+        own = output.result()
+        return own.manifest, own.changes | part_files(plan.result().table, own.manifest, own.parts)
 
 
 def is_sparks(data: object) -> bool:

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,18 +20,17 @@ import numpy as np
 
 from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
-from unseen.partitioning.files import part_files, planned_changes
-from unseen.partitioning.scanning import Scanned
-from unseen.partitioning.settling import Settled
-from unseen.store.base import SCRATCH, Content, Moved, Store
+from unseen.partitioning.plan import Plan
+from unseen.partitioning.write import Output
+from unseen.store.base import SCRATCH, Changes, Content, Moved
 from unseen.store.files import digest_of_shards, write_file
-from unseen.study.engines.local import Engine, Finish, is_sparks
+from unseen.study.engines.local import Engine, PartFiles, Step, is_sparks
 from unseen.study.engines.session import as_job, on_executors, spark_path, spark_session
 from unseen.tables.formats.parquet import LongParquet, Unordered
 from unseen.tables.formats.text import temporary_files_in
 from unseen.tables.reading import is_path
 from unseen.tables.streaming import Streaming
-from unseen.tables.table import column_names
+from unseen.tables.table import Table, column_names
 
 _TASKS_FOR_A_CORE = 2
 _QUICKLY = {
@@ -76,35 +76,47 @@ class SparkEngine(Engine):
             settings.set(_TIMESTAMPS, before)
         return Unordered(folder)
 
-    def call[Result](self, work: Callable[[], Result]) -> Result:
-        return on_executors(self._session, [partial(self._scratch.call, work)])[0]
+    def call[Result](self, step: Step[Result]) -> Result:
+        return on_executors(self._session, [partial(self._scratch.call, step)])[0]
 
-    def decide[Result](self, settle: Callable[[], Settled], finish: Finish[Result]) -> Result:
-        scratch = self._scratch
-        self._batches = self.call(partial(scratch.settle, settle))
-        on_executors(self._session, [partial(scratch.scan, some) for some in self._shares()])
-        return self.call(partial(scratch.finish, finish))
+    def hold[Result](self, step: Step[Result]) -> Step[Result]:
+        name = uuid.uuid4().hex
+        self.call(Step(self._scratch.save, name, step))
+        return Step(self._scratch.load, name)
 
-    def split(self, settle: Callable[[], Settled], store: Store) -> None:
+    def map_batches[Result](
+        self, work: Callable[[Plan, Table], Result], plan: Step[Plan]
+    ) -> Step[Iterable[Result]]:
+        scratch, self._batches = self._scratch, self.call(Step(_batch_count, plan))
+        self._each(Step(scratch.save_batches, work, plan, some) for some in self._shares())
+        return Step(scratch.load_batches, self._batches)
+
+    def write(
+        self, plan: Step[Plan], output: Step[Output], part_files: PartFiles
+    ) -> tuple[Manifest, Changes]:
         scratch = self._scratch
-        manifest, changes, whole = self.decide(settle, partial(scratch.divide, store))
+        manifest, changes, whole = self.call(Step(scratch.write_output, plan, output, part_files))
         if whole:
-            tasks = [partial(scratch.write_whole, manifest, name) for name in whole]
-            changes |= dict(zip(whole, on_executors(self._session, tasks), strict=True))
-        else:
-            shards = [partial(scratch.write_shards, manifest, some) for some in self._shares()]
-            digests: dict[str, dict[str, str]] = {}
-            for written in on_executors(self._session, shards):
-                for name, shard, digest in written:
-                    digests.setdefault(name, {})[shard] = digest
-            changes |= {n: Moved(scratch.path / n, digest_of_shards(d)) for n, d in digests.items()}
-        store.commit(manifest, changes)
+            steps = (Step(scratch.write_whole, plan, manifest, part_files, name) for name in whole)
+            return manifest, changes | dict(zip(whole, self._each(steps), strict=True))
+        digests: dict[str, dict[str, str]] = {}
+        shards = (Step(scratch.write_shards, plan, manifest, part_files, s) for s in self._shares())
+        for name, shard, digest in chain.from_iterable(self._each(shards)):
+            digests.setdefault(name, {})[shard] = digest
+        folders = {n: Moved(scratch.path / n, digest_of_shards(d)) for n, d in digests.items()}
+        return manifest, changes | folders
+
+    def _each[Result](self, steps: Iterable[Step[Result]]) -> list[Result]:
+        return on_executors(self._session, [step.result for step in steps])
 
     def _shares(self) -> list[range]:
-        tasks = min(
-            _TASKS_FOR_A_CORE * self._session.sparkContext.defaultParallelism, self._batches
-        )
+        cores = self._session.sparkContext.defaultParallelism
+        tasks = min(_TASKS_FOR_A_CORE * cores, self._batches)
         return [range(first, self._batches, tasks) for first in range(tasks)]
+
+
+def _batch_count(plan: Plan) -> int:
+    return len(plan.table.sizes)
 
 
 def _storable(frame: Any) -> Any:
@@ -120,7 +132,7 @@ class _Scratch:
 
     path: Path
 
-    def call[Result](self, work: Callable[[], Result]) -> Result:
+    def call[Result](self, step: Step[Result]) -> Result:
         if not self.path.is_dir():
             raise UnseenError(
                 "not-shared",
@@ -128,40 +140,38 @@ class _Scratch:
                 "TMPDIR, on a file system that they share with the driver.",
             )
         with temporary_files_in(self.path):
-            return work()
+            return step.result()
 
-    def settle(self, settle: Callable[[], Settled]) -> int:
-        self._save("settled", settled := settle())
-        return len(settled.table.sizes)
-
-    def scan(self, batches: range) -> None:
-        settled: Settled = self._load("settled")
+    def save_batches(self, work: Callable[[Plan, Table], Any], plan: Plan, batches: range) -> None:
         for at in batches:
-            self._save(f"scan-{at}", settled.scan(settled.table.batch(at)))
+            self.save(f"batch-{at}", work(plan, plan.table.batch(at)))
 
-    def finish[Result](self, finish: Finish[Result]) -> Result:
-        settled: Settled = self._load("settled")
-        return finish(settled, (self._load(f"scan-{at}") for at in range(len(settled.table.sizes))))
+    def load_batches(self, count: int) -> Iterator[Any]:
+        return (self.load(f"batch-{at}") for at in range(count))
 
-    def divide(
-        self, store: Store, settled: Settled, scans: Iterable[Scanned] | None
+    def write_output(
+        self, plan: Plan, output: Output, part_files: PartFiles
     ) -> tuple[Manifest, dict[str, Content | None], list[str]]:
         """The changes but for the parts; and the parts' names, unless they come in shards."""
-        manifest, changes, table, parts = planned_changes(store, settled, scans)
-        self._write("parts.npy", lambda file: np.save(file, parts))
+        self._write("parts.npy", lambda file: np.save(file, output.parts))
         written: dict[str, Content | None] = {
             name: None if content is None else self._write(name, content)
-            for name, content in changes.items()
+            for name, content in output.changes.items()
         }
-        whole = [] if isinstance(table, LongParquet) else [*part_files(table, manifest, parts)]
-        return manifest, written, whole
+        is_sharded = isinstance(plan.table, LongParquet)
+        whole = [] if is_sharded else [*part_files(plan.table, output.manifest, output.parts)]
+        return output.manifest, written, whole
 
-    def write_whole(self, manifest: Manifest, name: str) -> Moved:
-        files = part_files(self._load("settled").table, manifest, np.load(self.path / "parts.npy"))
+    def write_whole(
+        self, plan: Plan, manifest: Manifest, part_files: PartFiles, name: str
+    ) -> Moved:
+        files = part_files(plan.table, manifest, np.load(self.path / "parts.npy"))
         return self._write(name, files[name])
 
-    def write_shards(self, manifest: Manifest, batches: range) -> list[tuple[str, str, str]]:
-        table, parts = self._load("settled").table, np.load(self.path / "parts.npy", mmap_mode="r")
+    def write_shards(
+        self, plan: Plan, manifest: Manifest, part_files: PartFiles, batches: range
+    ) -> list[tuple[str, str, str]]:
+        table, parts = plan.table, np.load(self.path / "parts.npy", mmap_mode="r")
         firsts, written = np.cumsum([0, *table.sizes]), []
         for at in batches:
             shard, own = f"part-{at:06}.parquet", parts[firsts[at] : firsts[at + 1]]
@@ -175,10 +185,10 @@ class _Scratch:
         path.parent.mkdir(parents=True, exist_ok=True)
         return Moved(draft.replace(path), digest)
 
-    def _save(self, name: str, value: object) -> None:
+    def save(self, name: str, value: object) -> None:
         self._write(name, partial(pickle.dump, value, protocol=5))
 
-    def _load(self, name: str) -> Any:
+    def load(self, name: str) -> Any:
         """Only what this very job has saved, into a folder that it made."""
         with (self.path / name).open("rb") as file:
             return pickle.load(file)

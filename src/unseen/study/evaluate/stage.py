@@ -13,7 +13,6 @@ from unseen.core.results import Evaluation
 from unseen.external.aligning import aligned, labelled_predictions, model_name
 from unseen.external.reading import lone_probability_note, read_predictions
 from unseen.partitioning.stored import FOR_FITTING, Loaded, features_of_test, load_parts
-from unseen.scoring.baseline import baseline_predictions
 from unseen.scoring.differences import difference
 from unseen.scoring.intervals import Scores, metrics_for
 from unseen.scoring.metrics import BY_NAME, Metric, default_metric
@@ -26,6 +25,7 @@ from unseen.store.rows import as_parquet, keys_in, predictions_frame
 from unseen.study.evaluate.advice import against_baseline, reused_since, unreliable
 from unseen.study.evaluate.other_looks import other_looks, share_look
 from unseen.study.predict.refit import check_is_not_the_refit
+from unseen.tasks import task_of
 
 log = logging.getLogger("unseen")
 
@@ -40,11 +40,11 @@ def evaluate(
     own_metric: Metric | None,
 ) -> Evaluation:
     """Score the winner, or the `given` predictions. The look is recorded before any score."""
-    task, selection = manifest.task, manifest.selection
-    if task is None:
+    if manifest.task is None:
         raise UnseenError(
             "no-target", "the study has no target. Split the data with --target COLUMN."
         )
+    task, selection = task_of(manifest.task), manifest.selection
     test = load_parts(store, manifest, ["test"], only_roles=True)
     name, said = _predictions(store, test, model, given, threshold)
     if given is None:
@@ -52,7 +52,7 @@ def evaluate(
         manifest = store.manifest() or manifest
         said = _as_tested(store, manifest, name, test.keys, said, again)
     known = load_parts(store, manifest, FOR_FITTING, only_roles=True)
-    baseline = baseline_predictions(task, known.truth, len(test.keys))
+    baseline = task.baseline(known.truth, len(test.keys))
 
     if given is not None:
         check_is_not_the_refit(store, test.keys, said, task, again)
@@ -70,7 +70,7 @@ def evaluate(
     scores = ours.all(metric)
     leads = {each.name: difference(each, ours, plain) for each in metrics_for(task, metric)}
     earlier = [[keys_in(store, f) for f in ledger.files_of(n)] for n in range(1, look.number)]
-    groups = test.rows["unit"].n_unique() if manifest.roles.is_grouped else None
+    groups = test.rows["unit"].n_unique() if manifest.roles.holdout.is_clustered else None
     findings = (
         *against_baseline(metric, leads, groups),
         *unreliable(metric, scores[metric.name]),
@@ -111,13 +111,13 @@ def _predictions(
             predictions_of(fitted, each, manifest) for each in features_of_test(store, manifest)
         )
         return name, Predictions.joined([*pieces])
-    assert manifest.task is not None
+    task = task_of(manifest.task)
     table, index = labelled_predictions(given, manifest.roles.target)
     cells = aligned(table, index, test, "test", test.positions("test"))
-    said = read_predictions(cells, manifest.task, test.labels_are_text)
-    if manifest.task.scored is not None and cells.width == 1 and said.scores is not None:
-        log.warning(lone_probability_note(manifest.task))
+    said = read_predictions(cells, task, test.labels_are_text)
+    if task.scored is not None and cells.width == 1 and said.scores is not None:
+        log.warning(lone_probability_note(task))
     best = manifest.selection and manifest.selection.best
     if threshold is None and best and best.source == "predictions" and said.scores is not None:
         threshold = best.threshold
-    return model_name(given), at_given_threshold(said, manifest.task, threshold)
+    return model_name(given), at_given_threshold(said, task, threshold)

@@ -8,7 +8,6 @@ import polars as pl
 
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
-from unseen.core.roles import Task
 from unseen.core.schema import JSON_LINES, WORKBOOK, Reading
 from unseen.external.reading import PREDICTION, probability_column
 from unseen.tables.cells import as_numbers
@@ -21,13 +20,15 @@ from unseen.tables.rereading import as_written_in
 from unseen.tables.table import Table, match_name, plain_name
 from unseen.tables.target import UNKNOWN_LABEL, class_codes, class_values
 from unseen.tables.writing import check_replaceable, write_table, write_whole, write_workbook
+from unseen.tasks import task_of
+from unseen.tasks.base import Task
 
 
 def prediction_columns(y_pred: Predictions, task: Task) -> pl.DataFrame:
     columns: dict[str, Any]
-    if task.kind == "multilabel":
+    if task.is_multilabel:
         columns = dict(zip(_label_columns(task), y_pred.values.T, strict=True))
-    elif task.kind == "classification":
+    elif task.is_coded:
         columns = {PREDICTION: pl.Series(class_values(task.classes).tolist()).gather(y_pred.values)}
     else:
         columns = {PREDICTION: y_pred.values}
@@ -38,17 +39,17 @@ def prediction_columns(y_pred: Predictions, task: Task) -> pl.DataFrame:
 
 def _label_columns(task: Task) -> list[str]:
     labels = [f"{PREDICTION}_{name}" for name in task.classes]
-    return labels if task.kind == "multilabel" else [PREDICTION]
+    return labels if task.is_multilabel else [PREDICTION]
 
 
 def check_holds_predictions(out: Path, table: Table, manifest: Manifest) -> None:
     """Predictions may replace those for rows of the same kind, to which nothing was added."""
 
     def is_ours() -> bool:
-        assert manifest.task is not None
+        task = task_of(manifest.task)
         if out.suffix.lower() == WORKBOOK and not is_as_written(out.read_bytes()):
             return False
-        labels = _label_columns(manifest.task)
+        labels = _label_columns(task)
         cells = read_table(out, labels, Reading(header=1)).cells
         names = cells.columns
         first = next((at for at, name in enumerate(names) if name in (PREDICTION, labels[0])), 0)
@@ -56,9 +57,7 @@ def check_holds_predictions(out: Path, table: Table, manifest: Manifest) -> None
         given = {*map(plain_name, table.cells.columns)}
         is_alike = passed == given or {*map(plain_name, manifest.roles.features)} <= passed <= given
         are_ours = (name in labels or re.match(probability_column(""), name) for name in added)
-        return (
-            is_alike and all(are_ours) and _could_be_predicted(cells[names[first]], manifest.task)
-        )
+        return is_alike and all(are_ours) and _could_be_predicted(cells[names[first]], task)
 
     check_replaceable(out, is_ours, "no predictions for such rows, or more than those")
 
@@ -75,10 +74,9 @@ def passed_through(table: Table, features: pl.DataFrame, manifest: Manifest) -> 
     cells = table.verbatim()
     if table.format.separator is None:
         return cells
-    assert manifest.task is not None
     measured = {each.name: each for each in features if each.dtype in (pl.Float64, pl.Datetime)}
     as_read = {match_name(name, cells.columns): values for name, values in measured.items()}
-    if manifest.task.kind == "regression" and manifest.roles.target[0] in cells.columns:
+    if task_of(manifest.task).is_numeric and manifest.roles.target[0] in cells.columns:
         target = manifest.data.named(manifest.roles.target)
         (column,) = as_written_in(cells, target, table.format.separator)
         as_read[column.name] = values_of(cells[column.name], column)

@@ -7,9 +7,9 @@ import numpy as np
 from unseen.core.arrays import Array, Hashes
 from unseen.core.errors import UnseenError
 from unseen.core.predictions import Predictions
-from unseen.core.roles import Task
 from unseen.store.base import REFIT, Store
 from unseen.store.rows import as_parquet, predictions_frame, read_frame
+from unseen.tasks.base import Task
 
 _OF_WINNER = "winner_"
 _MOST_DECIMALS = 6
@@ -35,7 +35,7 @@ def check_is_not_the_refit(
         return
     name = "probabilities" if "probabilities_refit" in both else "prediction"
     ours, refit = both[name].to_numpy(), both[f"{name}_refit"].to_numpy()
-    is_numeric = name == "probabilities" or task.kind == "regression"
+    is_numeric = name == "probabilities" or task.is_numeric
     if is_numeric and abs(ours - refit).max() < 1e-6 * np.ptp(refit):
         raise UnseenError(
             "refit-on-test",

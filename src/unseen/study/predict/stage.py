@@ -11,10 +11,10 @@ import polars as pl
 from unseen.core.errors import UnseenError, listed
 from unseen.core.manifest import Manifest
 from unseen.core.progress import waiting
-from unseen.core.schema import Reading, checked_date_order
+from unseen.core.schema import Reading
 from unseen.external.reading import PREDICTION
 from unseen.models.dataset import Dataset
-from unseen.partitioning.options import ReadingOptions, given_options
+from unseen.partitioning.spec import ReadingOptions, given_options
 from unseen.partitioning.stored import load_parts, stored_table
 from unseen.store.base import Store, part_file
 from unseen.study.predict.output import (
@@ -28,6 +28,7 @@ from unseen.tables.formats.frames import FrameTable
 from unseen.tables.reading import is_path, read_table
 from unseen.tables.streaming import in_memory
 from unseen.tables.table import Table
+from unseen.tasks import task_of
 
 log = logging.getLogger("unseen")
 
@@ -42,19 +43,20 @@ def predict(
     reading: Mapping[str, Any],
 ) -> Any:
     selection_of(manifest)
-    given, known = given_options(None, reading, ReadingOptions), None
+    told, known = Reading.parse(given_options(reading, ReadingOptions)), None
     inputs = store.path and store.path / part_file("test_inputs", manifest)
     if inputs and is_path(data) and Path(data).expanduser().resolve() == inputs.resolve():
         # Here a row of gaps is a test row, and no empty line.
         table = replace(in_memory(stored_table(store, manifest, "test_inputs")), path=inputs)
         known = load_parts(store, manifest, ["test"]).dataset if manifest.data.image else None
     else:
-        table = read_table(data, manifest.roles.features, Reading.of(given))
+        table = read_table(data, manifest.roles.features, told)
     if out:
         check_holds_predictions(out, table, manifest)
     with waiting("Fitting on every row, and predicting" if refit else "Predicting"):
         model = refitted_on_all(winner(), store, manifest) if refit else winner()
-        return _with_predictions(_settled(table, given), model, manifest, out, known)
+        table = replace(table, told_decimal=told.decimal, told_order=told.date_order)
+        return _with_predictions(table, model, manifest, out, known)
 
 
 def _with_predictions(
@@ -66,12 +68,11 @@ def _with_predictions(
     """
     if not len(table):
         raise UnseenError("empty-table", f"{table.name} has no rows. Give the rows to predict.")
-    assert manifest.task is not None
     for note in table.notes:
         log.info(note)
     features = known.features if known else model["read"].transform(table)
     said = predictions_of(model, features, manifest)
-    added = prediction_columns(said, manifest.task)
+    added = prediction_columns(said, task_of(manifest.task))
     if image := manifest.data.image:
         added = added.select(pl.when(features[image.name].is_not_null()).then(pl.all()).name.keep())
     if clashes := [name for name in added.columns if name in table.cells.columns]:
@@ -86,9 +87,3 @@ def _with_predictions(
             return said.values if said.values.ndim == 2 else added[PREDICTION].to_numpy()
         return table.native_with(added)
     return typed.hstack(added)
-
-
-def _settled(table: Table, given: dict[str, Any]) -> Table:
-    """With the decimal mark and the order of dates that the user gave, where they gave any."""
-    decimal, order = Reading.of(given).decimal, checked_date_order(given.get("date_order"))
-    return replace(table, told_decimal=decimal, told_order=order)

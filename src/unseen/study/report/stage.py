@@ -33,7 +33,7 @@ def write_report(
         with waiting("Drawing the report"):
             is_page = form == "html"
             text = page(view, evidence_of(store, view.manifest)) if is_page else markdown(view)
-        return (stamped(text) if out else text).encode(errors="replace")
+        return stamped(text).encode(errors="replace")
 
     if out is None and form == "markdown":
         return content(view_now()).decode()

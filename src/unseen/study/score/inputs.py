@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from unseen.core.predictions import Predictions
-from unseen.core.roles import Task
 from unseen.core.schema import Column
 from unseen.external.reading import (
     are_odds,
@@ -24,6 +23,8 @@ from unseen.tables.target import (
     infer_task,
     with_positive,
 )
+from unseen.tasks import make_task
+from unseen.tasks.base import Task
 
 _ODDS = {"scores", "probabilities"}
 
@@ -69,11 +70,11 @@ def scored_task(
     task = infer_task(truth, columns, kind, None)[0]
     for pair in (("0", "1"), ("false", "true"), ("no", "yes")):
         if len(task.classes) == 1 and task.classes[0].lower() in pair:
-            task = Task(task.kind, pair)
-    if task.kind == "classification" and column is not None:
+            task = make_task(task.kind, pair)
+    if task.is_coded and column is not None:
         may_be_numbers = kind is None and columns[0].kind == "number"
         task = _with_predicted_classes(task, truth.to_series(), said[column], needs, may_be_numbers)
-    elif task.kind == "classification" and said.width > len(task.classes):
+    elif task.is_coded and said.width > len(task.classes):
         # There are probabilities for classes that these rows lack.
         prefix, names = probability_column(""), said.columns
         named = all(name.startswith(prefix) for name in names)
@@ -81,7 +82,7 @@ def scored_task(
             [n.removeprefix(prefix) for n in names] if named else [*map(str, range(len(names)))]
         )
         if {*task.classes} < {*labels} and (named or "0" in task.classes):
-            task = Task(task.kind, classes_of(pl.Series(labels))[0])
+            task = make_task(task.kind, classes_of(pl.Series(labels))[0])
     return with_positive(task, positive)
 
 
@@ -98,7 +99,9 @@ def _with_predicted_classes(
     ):
         return task
     if may_be_numbers and (has_fractions or is_foreign):
-        return Task("regression")
+        return make_task("regression")
     if has_fractions or (is_foreign and len(task.classes) > 1):
         return task
-    return Task(task.kind, classes_of(pl.concat([truth.cast(pl.String), said.cast(pl.String)]))[0])
+    return make_task(
+        task.kind, classes_of(pl.concat([truth.cast(pl.String), said.cast(pl.String)]))[0]
+    )

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, overload
 
 import numpy as np
@@ -12,9 +11,9 @@ import polars as pl
 from unseen.core.arrays import Hashes
 from unseen.core.errors import UnseenError, counted
 from unseen.core.estimate import Estimate
+from unseen.core.holdout import ROW_ORDER
 from unseen.core.predictions import Truth
-from unseen.core.roles import ROW_ORDER, Task
-from unseen.core.schema import Column, Reading, checked_date_order
+from unseen.core.schema import Column
 from unseen.external.reading import (
     PREDICTION,
     lone_probability_note,
@@ -23,7 +22,6 @@ from unseen.external.reading import (
     with_decimal_points,
 )
 from unseen.partitioning import role_values
-from unseen.partitioning.options import as_list
 from unseen.scoring.differences import difference
 from unseen.scoring.functions import MetricFunction
 from unseen.scoring.intervals import Scores, metrics_for
@@ -31,8 +29,10 @@ from unseen.scoring.metrics import find_metric
 from unseen.scoring.thresholds import at_given_threshold
 from unseen.splitting.units import join
 from unseen.study.array_roles import check_length, times_of, units_of
-from unseen.study.engines.local import engine_for
+from unseen.study.engines.choice import engine_for
+from unseen.study.engines.local import Step
 from unseen.study.score.inputs import needs_of, scored_predictions, scored_task
+from unseen.study.score.spec import ScoreSpec
 from unseen.tables.columns import infer_columns
 from unseen.tables.formats.frames import check_same_order, only_counts
 from unseen.tables.formats.series import as_series, is_categorical
@@ -46,6 +46,7 @@ from unseen.tables.target import (
     classes_of,
     target_values,
 )
+from unseen.tasks.base import Task
 
 log = logging.getLogger("unseen")
 
@@ -89,20 +90,12 @@ def score(  # type: ignore[misc]
     With another model's predictions as `against`, the result is the difference from that model.
     With `data`, which is a path or any table, Spark's too, all of these name its columns.
     """
-    metrics = [] if metric is None else [metric]
+    options = {"metric": metric, "positive": positive, "task": task, "threshold": threshold}
     if data is not None:
-        names = {"truth": y, "predicted": predicted, "group": groups, "against": against}
-        options = {
-            "time": time,
-            "weight": weight,
-            "positive": positive,
-            "task": task,
-            "threshold": threshold,
-        }
-        scored = score_table(
-            data, metric=metrics, **{k: as_list(v) for k, v in names.items()}, **options
-        )
+        options |= {"truth": y, "predicted": predicted, "against": against, "group": groups}
+        scored = score_table(data, ScoreSpec.parse(options | {"time": time, "weight": weight}))
         return _chosen(scored, metric, against is not None)
+    spec = ScoreSpec.parse(options)
     truth = prediction_table(y).cells.rename({PREDICTION: "y"}, strict=False)
     given = {"predicted": predicted} | ({} if against is None else {"against": against})
     models = [(prediction_table(each).cells, None) for each in given.values()]
@@ -124,16 +117,12 @@ def score(  # type: ignore[misc]
         units_of(groups, truth.height)[0],
         times_of(time, truth.height),
     )
-    if task is None and is_categorical(y):
-        task = _task_of_categories(metrics)
-    scored = _scored(truth, models, roles, metrics, positive, task, threshold)
+    if task is None and is_categorical(y) and "numbers" not in needs_of(spec.metric):
+        spec = replace(spec, task="classification")
+    scored = _scored(truth, models, roles, spec)
     for note in scored.notes:
         log.warning(note)
     return _chosen(scored, metric, against is not None)
-
-
-def _task_of_categories(metrics: Sequence[str | MetricFunction]) -> str | None:
-    return None if "numbers" in needs_of(metrics) else "classification"
 
 
 def _chosen(scored: Scored, metric: object, is_against: bool) -> Estimate | dict[str, Estimate]:
@@ -141,41 +130,24 @@ def _chosen(scored: Scored, metric: object, is_against: bool) -> Estimate | dict
     return estimates if metric is None else next(iter(estimates.values()))
 
 
-def score_table(data: Any, **given: Any) -> Scored:
-    """`given` are the options of the command."""
-    where = {name: value for name in ("engine", "master") if (value := given.pop(name, None))}
-    with engine_for(where, [data]) as engine:
-        scored = engine.call(partial(_scored_table, engine.source(data), engine.streaming, **given))
+def score_table(data: Any, spec: ScoreSpec) -> Scored:
+    with engine_for(spec.engine, spec.master, [data]) as engine:
+        scored = engine.call(Step(_scored_table, engine.source(data), spec, engine.streaming))
     for note in scored.notes:
         log.warning(note)
     return scored
 
 
-def _scored_table(
-    source: Any,
-    streaming: Streaming,
-    truth: Sequence[str],
-    predicted: Sequence[str],
-    metric: Sequence[str] = (),
-    group: Sequence[str] = (),
-    time: str | None = None,
-    weight: str | None = None,
-    positive: str | None = None,
-    task: str | None = None,
-    date_order: str | None = None,
-    threshold: str | None = None,
-    against: Sequence[str] = (),
-    **written: Any,
-) -> Scored:
-    reading = Reading.of(written)
-    table = read_table(source, [*truth, *predicted], reading, streaming)
-    true, said, other, group = (
-        [*dict.fromkeys(map(table.find, names))] for names in (truth, predicted, against, group)
-    )
+def _scored_table(source: Any, spec: ScoreSpec, streaming: Streaming) -> Scored:
+    reading, time, weight = spec.reading, spec.time, spec.weight
+    table = read_table(source, [*spec.truth, *spec.predicted], reading, streaming)
+    named = spec.truth, spec.predicted, spec.against, spec.group
+    true, said, other, group = ([*dict.fromkeys(map(table.find, names))] for names in named)
     if time == ROW_ORDER and not table.is_ordered:
         raise UnseenError("bad-option", f"{table.name} has no order. Give a column as the time.")
-    order = checked_date_order(date_order)
-    inferred = infer_columns(table.cells, table.format.separator, order, reading.decimal)
+    inferred = infer_columns(
+        table.cells, table.format.separator, reading.date_order, reading.decimal
+    )
     columns = {column.name: column for column in inferred}
     links = (_group_hashes(table, name) for name in group)
     units = join([role_values.link_of(hashes) for hashes in links])
@@ -200,7 +172,7 @@ def _scored_table(
         if names
     ]
     truths, described = table.cells.select(pl.selectors.by_name(true)), [columns[n] for n in true]
-    scored = _scored(truths, models, roles, metric, positive, task, threshold, described)
+    scored = _scored(truths, models, roles, spec, described)
     return replace(scored, notes=(*table.notes, *scored.notes))
 
 
@@ -233,10 +205,7 @@ def _scored(
     truth: pl.DataFrame,
     models: Sequence[Said],
     roles: Truth,
-    metrics: Sequence[str | MetricFunction],
-    positive: Any,
-    kind: str | None,
-    threshold: Any,
+    spec: ScoreSpec,
     columns: Sequence[Column] | None = None,
 ) -> Scored:
     if not truth.height:
@@ -245,7 +214,7 @@ def _scored(
     models = [
         (said, only or (said.columns[0] if said.width == 1 else None)) for said, only in models
     ]
-    task = scored_task(truth, columns, *models[0], metrics, positive, kind)
+    task = scored_task(truth, columns, *models[0], spec.metric, spec.positive, spec.task)
     values, labelled = target_values(truth, columns, task)
     known = replace(roles, values=values)
     notes: tuple[str, ...] = ()
@@ -257,12 +226,14 @@ def _scored(
             known.take(labelled),
             [(said.filter(labelled), only) for said, only in models],
         )
-    found = [find_metric(each, task, known.values, class_values(task.classes)) for each in metrics]
+    found = [
+        find_metric(each, task, known.values, class_values(task.classes)) for each in spec.metric
+    ]
     needs, are_text = {str(each.needs) for each in found}, truth.dtypes[0] == pl.String
     read = [scored_predictions(*each, task, needs, are_text) for each in models]
     if task.scored is not None and models[0][1] and read[0].scores is not None:
         notes += (lone_probability_note(task),) * (len(np.unique(read[0].scores)) > 2)
-    ours, *others = (Scores(task, known, at_given_threshold(p, task, threshold)) for p in read)
+    ours, *others = (Scores(task, known, at_given_threshold(p, task, spec.threshold)) for p in read)
     found = found or metrics_for(task)
     return Scored(
         task,

@@ -1,7 +1,7 @@
-"""A split as the files of a study."""
+"""Step 5: a split as the files of a study."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import IO, Any
 
@@ -11,12 +11,10 @@ import polars as pl
 from unseen.core.arrays import Ints, blocks, code_type
 from unseen.core.design import PARTS
 from unseen.core.manifest import Manifest
-from unseen.partitioning.dividing import Division, Plan
 from unseen.partitioning.history import remembered
 from unseen.partitioning.images import check_nothing_was_added, part_folder
-from unseen.partitioning.scanning import Scanned
-from unseen.partitioning.settling import Settled
-from unseen.partitioning.stage import planned_split
+from unseen.partitioning.manifest import manifest_of
+from unseen.partitioning.placing import Split
 from unseen.splitting.reasons import REASONS
 from unseen.store.base import (
     IMAGES,
@@ -37,11 +35,17 @@ from unseen.tables.table import Table
 _ROWS_AT_ONCE = 1 << 17
 
 
-def planned_changes(
-    store: Store, settled: Settled, scans: Iterable[Scanned] | None
-) -> tuple[Manifest, dict[str, Content | None], Table, Ints]:
-    """What a split writes and removes, less its parts; and the table, with each row's part."""
-    manifest, plan, division = planned_split(settled, scans, store)
+@dataclass(frozen=True)
+class Output:
+    """What a split writes and removes. The parts are only named here, as a code for each row."""
+
+    manifest: Manifest
+    changes: dict[str, Content | None]
+    parts: Ints
+
+
+def output_of(split: Split, store: Store) -> Output:
+    manifest, plan, records = manifest_of(split, store), split.plan, split.records
     changes: dict[str, Content | None] = {}
     if earlier := store.manifest():
         changes |= dict.fromkeys(part_file(part, earlier) for part in PART_STEMS)
@@ -49,18 +53,16 @@ def planned_changes(
         if earlier.data.format.folders:
             check_nothing_was_added(store, earlier)
             changes |= {stem: None for part, stem in PART_STEMS.items() if part != "unused"}
-        if plan.history and _question(earlier) == _question(manifest):
+        if split.history and _question(earlier) == _question(manifest):
             manifest = replace(manifest, selection=earlier.selection, evaluation=earlier.evaluation)
         else:
             changes |= dict.fromkeys((*SELECTION_FILES, REPORT))
-    changes[ROWS] = as_parquet(_rows(plan, division))
+    changes[ROWS] = as_parquet(_rows(split))
     if plan.table.pictures:
         changes[IMAGES] = as_parquet(plan.table.pictures.rows)
-    memory = remembered(
-        plan.history, plan.identity, division.homes, division.outcome, plan.records.groups
-    )
+    memory = remembered(split.history, records.keys, split.homes, split.outcome, records.groups)
     changes[MEMORY] = None if memory is None else as_parquet(memory)
-    return manifest, changes, plan.table, division.parts
+    return Output(manifest, changes, split.parts)
 
 
 def _question(manifest: Manifest) -> Sequence[object]:
@@ -101,17 +103,17 @@ def _write_part(
     write_content(table.encoded(rows, without), file)
 
 
-def _rows(plan: Plan, division: Division) -> Iterator[pl.DataFrame]:
-    identity, files = plan.identity, plan.table.image_names
-    for block in blocks(len(identity.key), _ROWS_AT_ONCE):
-        outcome = pl.Series(division.outcome[block])
+def _rows(split: Split) -> Iterator[pl.DataFrame]:
+    keys, files = split.records.keys, split.plan.table.image_names
+    for block in blocks(len(keys.key), _ROWS_AT_ONCE):
+        outcome = pl.Series(split.outcome[block])
         columns: dict[str, Any] = {
             "row": block.start + np.arange(len(outcome), dtype=np.int64),
-            "key": identity.key[block],
-            "part": pl.Series(PARTS).gather(division.parts[block]),
-            "unit": division.unit[block],
+            "key": keys.key[block],
+            "part": pl.Series(PARTS).gather(split.parts[block]),
+            "unit": split.unit[block],
             "reason": outcome.replace_strict(REASONS, default=None, return_dtype=pl.String),
-            "draw": division.draw[block],
-            "likeness": identity.likeness[block],
+            "draw": keys.draw[block],
+            "likeness": keys.feature_hash[block],
         }
         yield pl.DataFrame(columns | ({} if files is None else {IMAGE: files[block]}))
