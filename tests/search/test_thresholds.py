@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 import unseen
-from unseen.core.predictions import Predictions, Truth
+from unseen.core.predictions import GroundTruth, Predictions
 from unseen.scoring.metrics import BY_NAME
 from unseen.scoring.thresholds import tuned
 from unseen.tasks import make_task
@@ -30,7 +30,7 @@ def test_no_threshold_beats_the_tuned_one(name):
     odds = (0.3 * true + 0.7 * random.random(80)).round(2)
     said = Predictions(true, np.column_stack([1 - odds, odds]))
     best = tuned(
-        BY_NAME[name], make_task("classification", ("0", "1"), "1"), Truth(true, weight), said
+        BY_NAME[name], make_task("classification", ("0", "1"), "1"), GroundTruth(true, weight), said
     )
 
     def score(cut):

@@ -34,26 +34,26 @@ class Entity:
 class _Trace:
     """How much more alike some other columns are within a group, and how many are constant."""
 
-    likeness: list[float]
+    similarity: list[float]
     constant: int
     columns: int
 
     @property
     def is_clear(self) -> bool:
-        return len(self.likeness) >= 2 or max(self.likeness, default=0) >= _VERY_ALIKE
+        return len(self.similarity) >= 2 or max(self.similarity, default=0) >= _VERY_ALIKE
 
     @property
     def is_broad(self) -> bool:
-        return self.is_clear and 3 * len(self.likeness) >= self.columns
+        return self.is_clear and 3 * len(self.similarity) >= self.columns
 
     @property
     def is_deep(self) -> bool:
-        return len(self.likeness) > 1 and sum(self.likeness) >= 0.3 * self.columns
+        return len(self.similarity) > 1 and sum(self.similarity) >= 0.3 * self.columns
 
     @property
     def is_a_lookup(self) -> bool:
         """Nothing but a few columns that follow from it, as a currency does from a country."""
-        return 0 < self.constant == len(self.likeness) <= 3
+        return 0 < self.constant == len(self.similarity) <= 3
 
 
 def find_entity(sample: Sample, ids: Sequence[str], unfit: Sequence[str]) -> Entity | None:
@@ -121,7 +121,7 @@ def _entity(
     elif by_prefix:
         is_entity = trace.is_clear
     elif names.names_an_id(name) or names.names_a_being(name):
-        is_entity = is_being or bool(trace.likeness) or (is_regular and is_many)
+        is_entity = is_being or bool(trace.similarity) or (is_regular and is_many)
     elif trace.is_a_lookup and not is_regular and len(counts) <= _VERY_MANY:
         is_entity = False
     elif holds_labels(variable):
@@ -141,12 +141,12 @@ def _entity(
         return None
     signs = {
         f"{counted(trace.constant, 'column')} constant within each": trace.constant,
-        "the rows of each are alike": trace.likeness and not trace.constant,
-        "going by its name": not trace.likeness and not is_regular,
-        "each has its own run of rows": not trace.likeness and is_regular,
+        "the rows of each are alike": trace.similarity and not trace.constant,
+        "going by its name": not trace.similarity and not is_regular,
+        "each has its own run of rows": not trace.similarity and is_regular,
     }
     reason = f"{len(counts):,} of them, " * is_all + next(s for s, shows in signs.items() if shows)
-    return Entity(name, by_prefix, reason, (is_being, round(sum(trace.likeness), 1), len(counts)))
+    return Entity(name, by_prefix, reason, (is_being, round(sum(trace.similarity), 1), len(counts)))
 
 
 def _trace(
@@ -157,19 +157,19 @@ def _trace(
     by_code[variable.codes[rows]] = rows
     beside = by_code[:-1][(variable.codes[one] + 1) % len(variable.counts)]
     near = one[beside >= 0], beside[beside >= 0]
-    likeness, constant = [], 0
+    similarity, constant = [], 0
     for each in others:
         within, known = each.distance(one, other), (each.codes[one] >= 0) & (each.codes[other] >= 0)
-        # A column of mostly gaps, or mostly one value, agrees by chance more easily.
+        # A column of mostly missing values, or mostly one value, agrees by chance more easily.
         pairs = known.sum() * min(4 * (1 - each.counts.max() / each.counts.sum()), 1)
         by_chance = 4 / math.sqrt(max(pairs, 1))
         if within > 1 - max(_ALIKE, by_chance) or _is_a_recoding(variable, each):
             continue
         usual = 1.0 if variable.kind == "text" else min(each.distance(*near), 1)
         if usual - within > _ALIKE and usual > 0.4:
-            likeness.append(usual - within)
+            similarity.append(usual - within)
             constant += within < _CONSTANT
-    return _Trace(likeness, constant, len(others))
+    return _Trace(similarity, constant, len(others))
 
 
 def _is_a_recoding(variable: Variable, other: Variable) -> bool:

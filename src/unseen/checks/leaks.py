@@ -23,15 +23,15 @@ _ODDS = 2000
 _VERY_STRONG = 0.8
 
 
-def leaks(sample: Sample, truth: Array, task: Task, unit: Ints) -> list[Found]:
-    """`truth` and `unit` are those of the sample's rows."""
+def leaks(sample: Sample, y_true: Array, task: Task, unit: Ints) -> list[Found]:
+    """`y_true` and `unit` are those of the sample's rows."""
     if len(sample) < _FEWEST_ROWS:
         raise Skipped(f"it takes {_FEWEST_ROWS} training rows")
     left, found = dict(sample.variables), []
-    labels = truth.reshape(len(truth), -1).T[:_MOST_LABELS]
-    doubt = math.log(_ODDS * max(len(left), 1) * len(labels))
+    labels = y_true.reshape(len(y_true), -1).T[:_MOST_LABELS]
+    min_log_odds = math.log(_ODDS * max(len(left), 1) * len(labels))
     for label in labels:
-        target = Target(label.astype(float), task.has_classes, dense_codes(unit)[0], doubt)
+        target = Target(label.astype(float), task.has_classes, dense_codes(unit)[0], min_log_odds)
         for columns, how in _identities(left, target) if np.ptp(label) else ():
             done = f"no feature; undo: {flag('keep', *columns[:3])}"
             remedy = f"Give {flag('drop', *columns[:3])}"
@@ -56,11 +56,11 @@ def _identities(left: dict[str, Variable], target: Target) -> Iterator[tuple[lis
         yield columns, f"{'give' if columns[1:] else 'gives'} the target by a formula"
 
 
-def strengths(variables: Sequence[Variable], truth: Array, task: Task) -> dict[str, float]:
+def strengths(variables: Sequence[Variable], y_true: Array, task: Task) -> dict[str, float]:
     """The share of the target's variance that each column explains alone, strongest first."""
-    if len(truth) < _FEWEST_ROWS:
+    if len(y_true) < _FEWEST_ROWS:
         raise Skipped(f"it takes {_FEWEST_ROWS} training rows")
-    aims = task.as_columns(truth)[:, :_MOST_LABELS].astype(float)
+    aims = task.as_columns(y_true)[:, :_MOST_LABELS].astype(float)
     aims /= abs(aims).max() or 1
     aims = np.ascontiguousarray((aims - aims.mean(axis=0)).T)
     found = {each.name: _explained(each, aims, task.is_numeric) for each in variables}

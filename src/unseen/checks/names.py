@@ -66,15 +66,21 @@ def words(name: str) -> list[str]:
 
 
 def names_an_id(name: str) -> bool:
-    said = words(name)
-    return bool(said) and (said[-1] in _ID or said[0] == "id" or {*said} <= _NUMBERING - {"name"})
+    name_words = words(name)
+    return bool(name_words) and (
+        name_words[-1] in _ID or name_words[0] == "id" or {*name_words} <= _NUMBERING - {"name"}
+    )
 
 
 def names_a_being(name: str) -> bool:
     """As patient and customer_id do, but not customer_age."""
-    said = words(name)
-    rest = set(said) - _NUMBERING
-    return rest <= _BEINGS and (bool(rest) or said == ["id"]) and not said[0].startswith("num")
+    name_words = words(name)
+    rest = set(name_words) - _NUMBERING
+    return (
+        rest <= _BEINGS
+        and (bool(rest) or name_words == ["id"])
+        and not name_words[0].startswith("num")
+    )
 
 
 def numbers_a_being(name: str) -> bool:
@@ -92,8 +98,10 @@ def names_a_kind(name: str) -> bool:
 
 def names_a_time(name: str) -> bool:
     """As order_date does, but not reaction_time or year_built."""
-    said = set(words(name))
-    return bool(_TIMES & said) and (said <= _TIMES | _EVENTS or bool(said & {"date", "timestamp"}))
+    name_words = set(words(name))
+    return bool(_TIMES & name_words) and (
+        name_words <= _TIMES | _EVENTS or bool(name_words & {"date", "timestamp"})
+    )
 
 
 def names_an_event(name: str) -> bool:

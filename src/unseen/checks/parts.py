@@ -11,7 +11,7 @@ from unseen.core.errors import counted, listed
 from unseen.tasks.base import Task
 
 ROWS = 2000
-# The largest gap between two distributions' shares that is worth no word.
+# The largest distance between two distributions that is worth no word.
 _SLIGHT = 0.15
 _RISK = 0.002
 _NEW_SHARE, _MOST_LEVELS = 0.05, 64
@@ -23,10 +23,13 @@ def shift(sample: Sample, is_test: Mask, unit: Ints, is_expected: bool) -> Found
     """The sample has rows of both parts. A shift `is_expected` between periods."""
     # A group counts once, since its rows may be all alike.
     chance = sum(1 / max(len(np.unique(unit[side])), 1) for side in (is_test, ~is_test))
+    # The two-sample Dvoretzky-Kiefer-Wolfowitz bound, with the risk divided among the columns.
     least = math.sqrt(math.log(2 * max(len(sample.variables), 1) / _RISK) * chance / 2)
-    say = np.where(is_test, 1 / (is_test.sum() or 1), -1 / ((~is_test).sum() or 1))
-    gaps = {name: _gap(each, say) for name, each in sample.variables.items()}
-    moved = sorted((n for n in gaps if gaps[n] > max(_SLIGHT, least)), key=lambda n: -gaps[n])
+    weights = np.where(is_test, 1 / (is_test.sum() or 1), -1 / ((~is_test).sum() or 1))
+    distances = {name: _distance(each, weights) for name, each in sample.variables.items()}
+    moved = sorted(
+        (n for n in distances if distances[n] > max(_SLIGHT, least)), key=lambda n: -distances[n]
+    )
     if not moved:
         return None
     evidence = f"Training and test rows differ in {listed(moved, 3)}"
@@ -82,10 +85,10 @@ def small_test_set(rows: int, groups: int | None) -> Found | None:
     return Found("small-test-set", f"The test set has only {size}", remedy, rows=rows)
 
 
-def _gap(variable: Variable, say: Floats) -> float:
-    """Kolmogorov's distance, with gaps as the least value; for text, that of any one category.
+def _distance(variable: Variable, weights: Floats) -> float:
+    """Kolmogorov's distance, with missing values least; for text, that of any one category.
 
-    `say` is each row's share of its part, negative in training.
+    `weights` is each row's share of its part, negative in training.
     """
-    excess = np.bincount(variable.codes + 1, say)
+    excess = np.bincount(variable.codes + 1, weights)
     return round(float(abs(excess if variable.kind == "text" else excess.cumsum()).max()), 12)

@@ -21,7 +21,7 @@ _NEARLY_CONSTANT = 0.95
 
 @dataclass(frozen=True)
 class Variable:
-    """One column's values: floats for numbers and dates, or text; null for a gap."""
+    """One column's values: floats for numbers and dates, or text; null for a missing value."""
 
     name: str
     kind: str
@@ -38,7 +38,7 @@ class Variable:
 
     @cached_property
     def codes(self) -> Ints:
-        """From 0 in the values' order, and -1 for a gap."""
+        """From 0 in the values' order, and -1 for a missing value."""
         if self.kind == "text":
             ranks = self.values.rank("dense").fill_null(0).to_numpy()
             return np.asarray(ranks.astype(np.intp) - 1)
@@ -54,7 +54,7 @@ class Variable:
 
     @cached_property
     def known(self) -> Floats:
-        """The numbers without the gaps."""
+        """The numbers without the missing values."""
         return self.numbers[~np.isnan(self.numbers)]
 
     @cached_property
@@ -63,7 +63,7 @@ class Variable:
 
     @cached_property
     def numbers(self) -> Floats:
-        """NaN for a gap; for text, the codes."""
+        """NaN for a missing value; for text, the codes."""
         if self.kind == "text":
             return np.where(self.codes < 0, np.nan, self.codes)
         return np.asarray(self.values.to_numpy(), float)

@@ -20,12 +20,12 @@ _MARGIN = 2.5
 
 @dataclass(frozen=True)
 class Target:
-    """One target or label on some rows. `doubt` is the log of the odds that a find must beat."""
+    """One target or label on some rows. A find must beat chance by `min_log_odds`."""
 
     numbers: Floats
     is_class: bool
     unit: Ints
-    doubt: float
+    min_log_odds: float
 
     @cached_property
     def variable(self) -> Variable:
@@ -39,16 +39,18 @@ class Target:
         # A group whose rows share a level is one chance, not many.
         apart = np.bincount(np.unique(self.unit[rows] * len(counts) + codes) % len(counts))
         total = int(apart.sum())
-        ways = math.lgamma(total + 1) - sum(math.lgamma(each + 1) for each in apart.tolist())
-        return ways - misses * total / len(codes) * 2 * math.log(total) > self.doubt
+        # Description length: a match counts if naming its exceptions costs less than chance would.
+        log_arrangements = math.lgamma(total + 1) - sum(math.lgamma(n + 1) for n in apart.tolist())
+        exception_cost = misses * total / len(codes) * 2 * math.log(total)
+        return log_arrangements - exception_cost > self.min_log_odds
 
 
 def restatement(variable: Variable, target: Target) -> str | None:
     """How the column restates the target, as the end of a sentence."""
-    is_gap, y = variable.codes < 0, target.numbers
-    if is_gap.any() and _marks_a_value(is_gap, target):
+    is_missing, y = variable.codes < 0, target.numbers
+    if is_missing.any() and _marks_a_value(is_missing, target):
         return "is empty for just one value of the target"
-    x, known = variable.known, ~is_gap
+    x, known = variable.known, ~is_missing
     if len(x) < min(len(y) / 2, _FEWEST_KNOWN) or len(variable.counts) < 2:
         return None
     if variable.kind == "text":

@@ -48,7 +48,7 @@ def _candidates(sample: Sample) -> Iterator[tuple[tuple[str, ...], Variable]]:
         for name, each in sample.variables.items()
         if each.is_whole or (names.names_a_cycle(name) and each.holds_months)
     }
-    for stem in {said.rpartition(" ")[0] for said in by_words}:
+    for stem in {spelled.rpartition(" ")[0] for spelled in by_words}:
         spread: list[str] = []
         for spellings in names.CALENDAR.values():
             name = next(
@@ -106,11 +106,11 @@ def _time(
         is_back = steps * direction < 0
         if is_back.mean() <= 1 - _IN_ORDER and abs(steps[is_back].sum()) < len(variable.counts) / 2:
             return Time(columns, "the file is in its order", direction)
-    gaps = np.diff(np.unique(variable.numbers[rows]))
-    is_grid = np.mean(abs(gaps / np.median(gaps) - 1) < 0.11) > 0.95
+    steps = np.diff(np.unique(variable.numbers[rows]))
+    is_grid = np.mean(abs(steps / np.median(steps) - 1) < 0.11) > 0.95
     if (
         is_grid
-        and len(gaps) >= _FEWEST_ROWS
+        and len(steps) >= _FEWEST_ROWS
         and np.ptp(variable.counts) == 0
         and variable.kind == "date"
     ):

@@ -67,7 +67,7 @@ class SealError(UnseenError):
     Examples
     --------
     >>> import unseen
-    >>> study = unseen.split({"x": range(20), "y": [n * n % 7 for n in range(20)]}, "y")
+    >>> study = unseen.split({"y": [n * n % 17 for n in range(20)]}, "y", task="regression")
     >>> scores = study.evaluate([1, 2])
     >>> study.evaluate([2, 4])  # doctest: +ELLIPSIS
     Traceback (most recent call last):

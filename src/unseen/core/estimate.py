@@ -10,9 +10,28 @@ NO_FORECAST = "it describes the period of these rows, and is no forecast"
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value, the interval that should hold the true value, and how that interval was made.
+    """A score, with the interval that should hold its true value.
 
-    A number that is undefined is None, and `note` says why. `n` counts the rows scored.
+    Attributes
+    ----------
+    value, low, high : float or None
+        The score and the bounds of its interval. One that is undefined is None.
+    level : float
+        The interval's confidence level.
+    method : str
+        How the interval was made.
+    n : int
+        The number of rows scored.
+    note : str or None
+        Why a number is undefined, or what to bear in mind.
+    is_reliable : bool
+        False in the cases where no known interval holds; `note` then names the case.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> print(unseen.score([1, 0] * 50, [1, 0] * 40 + [0, 1] * 10, "accuracy"))
+    0.800 (95% interval 0.711 to 0.867)
     """
 
     value: float | None
@@ -32,8 +51,8 @@ class Estimate:
             return f"undefined: {self.note}"
         if self.low is None:
             return f"{figure(self.value)} (no interval: {self.note})"
-        doubt = "" if self.is_reliable else ", unreliable"
-        return f"{self._figure(self.value)} ({self.level:.0%} interval {self.interval}{doubt})"
+        warning = "" if self.is_reliable else ", unreliable"
+        return f"{self._figure(self.value)} ({self.level:.0%} interval {self.interval}{warning})"
 
     def __repr__(self) -> str:
         return f"<Estimate {self}>"

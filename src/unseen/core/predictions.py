@@ -1,4 +1,4 @@
-"""What a model said about some rows, and what was true of them."""
+"""A model's predictions for some rows, and those rows' true values."""
 
 import copy
 from collections.abc import Sequence
@@ -73,7 +73,7 @@ class Predictions(Rowwise):
 
 
 @dataclass(frozen=True)
-class Truth(Rowwise):
+class GroundTruth(Rowwise):
     """The targets, coded as in Predictions, and the ways in which their rows are not alike."""
 
     values: Array

@@ -73,30 +73,30 @@ def read_predictions(
     Unnamed probabilities are in scikit-learn's order, which for text is that of the characters.
     """
     names = cells.columns
-    odds = [match_name(probability_column(label), names) for label in task.classes]
+    probability_names = [match_name(probability_column(label), names) for label in task.classes]
     if task.is_multilabel:
-        return _labels(cells, task, odds)
+        return _labels(cells, task, probability_names)
     column = column or match_name(PREDICTION, names)
-    if column is None and not any(odds):
+    if column is None and not any(probability_names):
         by_class = [match_name(label, names) for label in task.classes]
         if len(names) == 1:
             column = names[0]
         elif by_class and all(by_class):
-            odds = by_class
+            probability_names = by_class
         elif len(names) == len(task.classes) and all(_UNNAMED.fullmatch(name) for name in names):
             as_text = labels_are_text or not all(map(_NUMERAL.fullmatch, task.classes))
             order = sorted(task.classes) if as_text else list(task.classes)
-            odds = [names[order.index(label)] for label in task.classes]
-    if column is None and not any(odds):
+            probability_names = [names[order.index(label)] for label in task.classes]
+    if column is None and not any(probability_names):
         raise _unreadable(names, f'a column "{PREDICTION}"')
     if task.is_numeric:
         return Predictions(_numbers(cells[str(column)]))
-    scores = _probabilities(cells, odds, task) if any(odds) else None
+    scores = _probabilities(cells, probability_names, task) if any(probability_names) else None
     if column is not None:
         codes = class_codes(cells[column], task.classes)
         if (codes >= 0).all():
             return Predictions(codes, scores)
-        if task.positive is None or not are_odds(cells[column]):
+        if task.positive is None or not are_probabilities(cells[column]):
             raise _strange_label(cells[column], codes, task)
         scores = _probabilities(
             cells, [column if c == task.scored_class else None for c in task.classes], task
@@ -105,24 +105,24 @@ def read_predictions(
     return Predictions(scores.argmax(axis=1), scores)
 
 
-def _labels(cells: pl.DataFrame, task: Task, odds: list[str | None]) -> Predictions:
+def _labels(cells: pl.DataFrame, task: Task, probability_names: list[str | None]) -> Predictions:
     names = cells.columns
-    said = [match_name(f"{PREDICTION}_{label}", names) for label in task.classes]
-    if not all(said) and not all(odds) and len(names) == len(task.classes):
+    label_names = [match_name(f"{PREDICTION}_{label}", names) for label in task.classes]
+    if not all(label_names) and not all(probability_names) and len(names) == len(task.classes):
         by_label = [match_name(label, names) for label in task.classes]
-        said = by_label if all(by_label) else list(names)
+        label_names = by_label if all(by_label) else list(names)
     if (
-        all(said)
-        and not all(odds)
-        and any((as_numbers(cells[str(n)]) % 1 != 0).any() for n in said)
+        all(label_names)
+        and not all(probability_names)
+        and any((as_numbers(cells[str(n)]) % 1 != 0).any() for n in label_names)
     ):
-        said, odds = odds, said
-    scores = _odds_matrix(cells, odds) if all(odds) else None
-    if not all(said):
+        label_names, probability_names = probability_names, label_names
+    scores = _probability_matrix(cells, probability_names) if all(probability_names) else None
+    if not all(label_names):
         if scores is None:
             raise _unreadable(names, f'a column "{PREDICTION}_LABEL" for each label')
         return Predictions((scores > 0.5).astype(np.int8), scores)
-    values = np.column_stack([yes_or_no(cells[str(name)]) for name in said])
+    values = np.column_stack([yes_or_no(cells[str(name)]) for name in label_names])
     if (values < 0).any():
         raise UnseenError(
             "bad-predictions", "some predicted labels are empty. Give 0 or 1 for each."
@@ -130,15 +130,18 @@ def _labels(cells: pl.DataFrame, task: Task, odds: list[str | None]) -> Predicti
     return Predictions(values, scores)
 
 
-def _probabilities(cells: pl.DataFrame, odds: Sequence[str | None], task: Task) -> Floats:
-    scores = _odds_matrix(cells, [name for name in odds if name])
-    if len(odds) == 2 and None in odds:
-        return np.hstack([scores, 1 - scores] if odds[0] else [1 - scores, scores])
-    if None in odds:
+def _probabilities(
+    cells: pl.DataFrame, probability_names: Sequence[str | None], task: Task
+) -> Floats:
+    scores = _probability_matrix(cells, [name for name in probability_names if name])
+    if len(probability_names) == 2 and None in probability_names:
+        return np.hstack([scores, 1 - scores] if probability_names[0] else [1 - scores, scores])
+    if None in probability_names:
         raise _unreadable(
-            cells.columns, f'"{probability_column(task.classes[odds.index(None)])}" too'
+            cells.columns,
+            f'"{probability_column(task.classes[probability_names.index(None)])}" too',
         )
-    if (abs(scores.sum(axis=1) - 1) > 0.005 * len(odds) + 1e-9).any():
+    if (abs(scores.sum(axis=1) - 1) > 0.005 * len(probability_names) + 1e-9).any():
         raise UnseenError(
             "bad-predictions",
             "the probabilities of a row do not add up to 1. Give one for each class.",
@@ -146,7 +149,7 @@ def _probabilities(cells: pl.DataFrame, odds: Sequence[str | None], task: Task) 
     return scores
 
 
-def _odds_matrix(cells: pl.DataFrame, names: Sequence[str | None]) -> Floats:
+def _probability_matrix(cells: pl.DataFrame, names: Sequence[str | None]) -> Floats:
     scores = np.column_stack([_numbers(cells[str(name)]) for name in names])
     if scores.min() < 0 or scores.max() > 1:
         raise UnseenError(
@@ -156,7 +159,7 @@ def _odds_matrix(cells: pl.DataFrame, names: Sequence[str | None]) -> Floats:
     return scores
 
 
-def are_odds(cells: pl.Series) -> bool:
+def are_probabilities(cells: pl.Series) -> bool:
     numbers = numbers_in(cells)
     return bool(((numbers >= 0) & (numbers <= 1)).all())
 
@@ -179,10 +182,10 @@ def _numbers(cells: pl.Series) -> Floats:
 
 def _strange_label(cells: pl.Series, codes: Ints, task: Task) -> UnseenError:
     row = int(np.argmax(codes < 0))
-    said = "nothing" if cells[row] is None else listed([cells[row]])
+    label = "nothing" if cells[row] is None else listed([cells[row]])
     return UnseenError(
         "bad-predictions",
-        f"row {row + 1:,} predicts {said}, which the target never is. Predict one of "
+        f"row {row + 1:,} predicts {label}, which the target never is. Predict one of "
         f"{listed(task.classes)}.",
     )
 

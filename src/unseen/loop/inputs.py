@@ -58,7 +58,7 @@ class Inputs:
 class Data:
     """At most `scored_in_training` of the rows fitted on are scored.
 
-    With `is_pairwise`, X holds the likeness of each row to every other, as for a kernel.
+    With `is_pairwise`, X holds the similarity of each row to every other, as for a kernel.
     """
 
     X: Any

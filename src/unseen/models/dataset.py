@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from unseen.core.arrays import Array, Hashes
-from unseen.core.predictions import Truth
+from unseen.core.predictions import GroundTruth
 from unseen.tasks.base import Task
 
 
@@ -14,7 +14,7 @@ class Dataset:
     """Typed features with their targets. `classes` are the labels that a model sees."""
 
     features: pl.DataFrame
-    truth: Truth
+    y_true: GroundTruth
     keys: Hashes
     draws: Hashes
     task: Task
@@ -22,4 +22,4 @@ class Dataset:
 
     @property
     def labels(self) -> Array:
-        return self.task.labels(self.truth.values, self.classes)
+        return self.task.labels(self.y_true.values, self.classes)

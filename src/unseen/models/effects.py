@@ -7,8 +7,8 @@ import numpy as np
 
 from unseen.core.arrays import Floats, Ints, dense_codes
 
-# A category is believed halfway once it has this many rows.
-_ROWS_OF_DOUBT = 5
+# A category's effect is halved at this many rows: the m-estimate of Micci-Barreca (2001).
+_SHRINKAGE = 5
 _MOST_CLASSES = 16
 
 
@@ -37,7 +37,7 @@ class Targets:
         centred = columns - weight @ columns / (weight.sum() or 1)
         sums = np.column_stack([np.bincount(codes, weight * each, count + 1) for each in centred.T])
         sums[count] = 0
-        return np.asarray(sums / (np.bincount(codes, weight, count + 1)[:, None] + _ROWS_OF_DOUBT))
+        return np.asarray(sums / (np.bincount(codes, weight, count + 1)[:, None] + _SHRINKAGE))
 
     def effects_from_others(self, codes: Ints, count: int, fold: Ints) -> Floats:
         """Each row's effect as the other folds see it, so that no row meets its own target."""

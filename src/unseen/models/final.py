@@ -30,7 +30,7 @@ def fit_final(
     """Fit a copy of the steps on these rows, just as the loop does on a fold."""
     fitted, routing = clone(steps), FitRouting.of(data)
     is_coded = needs_codes(steps, data)
-    X, y = data.features[rows], (data.truth.values if is_coded else data.labels)[rows]
+    X, y = data.features[rows], (data.y_true.values if is_coded else data.labels)[rows]
     try:
         # One thread, as in the folds: sums in another order would be other predictions.
         with quietly(), thread_limit(1):

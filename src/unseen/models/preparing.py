@@ -101,7 +101,7 @@ class Clip(Step):
 class Encode(Step):
     """Numbers as they are, dates by their parts, categories one-hot, and free text as TF-IDF.
 
-    A gap becomes the median and a flag. A category that is new, or rare among many, is all zeros.
+    A missing value becomes the median and a flag. A new or rare category is all zeros.
     With `target`, a column of many categories also gives each one's effect on the target; and
     unless scaled, a column of few gives only their rank by that effect.
     """
@@ -165,12 +165,12 @@ class Encode(Step):
         return self.wide_.beside(matrix, _entries(X)) if self.wide_ else matrix
 
     def _fit_numbers(self, numbers: Floats) -> None:
-        gaps = np.isnan(numbers)
-        self.gappy_ = np.flatnonzero(gaps.any(axis=0) & self.fill)
+        missing = np.isnan(numbers)
+        self.gappy_ = np.flatnonzero(missing.any(axis=0) & self.fill)
         self.medians_ = np.zeros(numbers.shape[1])
-        known = ~gaps.all(axis=0)
+        known = ~missing.all(axis=0)
         self.medians_[known] = np.nanmedian(numbers[:, known], axis=0)
-        filled = np.where(gaps, self.medians_, numbers)
+        filled = np.where(missing, self.medians_, numbers)
         varies = (np.ptp(filled, axis=0) > 0) & (filled.std(axis=0) > 0)
         self.means_ = filled.mean(axis=0)
         self.scales_ = np.where(varies, filled.std(axis=0), np.inf)
@@ -197,12 +197,12 @@ class Encode(Step):
 
     def _matrix(self, numbers: Floats, texts: list[pl.Series], ready: dict[int, Floats]) -> Floats:
         """`ready` has the words or effects of these texts, where fitting gave them already."""
-        gaps = np.isnan(numbers)
+        missing = np.isnan(numbers)
         if self.fill:
-            numbers = np.where(gaps, self.medians_, numbers)
+            numbers = np.where(missing, self.medians_, numbers)
         if self.scale:
             numbers = (numbers - self.means_) / self.scales_
-        pieces = [numbers, gaps[:, self.gappy_]]
+        pieces = [numbers, missing[:, self.gappy_]]
         for at, text in enumerate(texts):
             if levels := self.levels_[at]:
                 pieces.append(_codes(text, levels)[:, None] == np.arange(len(levels)))

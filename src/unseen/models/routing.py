@@ -35,10 +35,10 @@ class FitRouting:
 
     @staticmethod
     def of(data: Dataset) -> FitRouting:
-        truth, has_classes = data.truth, data.task.is_coded
-        strata = truth.values if has_classes else None
-        rows = Rows(redraw(data.draws, 1), strata, has_classes, truth.unit, truth.time)
-        return FitRouting(rows, truth.weight)
+        y_true, has_classes = data.y_true, data.task.is_coded
+        strata = y_true.values if has_classes else None
+        rows = Rows(redraw(data.draws, 1), strata, has_classes, y_true.unit, y_true.time)
+        return FitRouting(rows, y_true.weight)
 
     def arguments(self, step: Step, estimator: Any, rows: Ints) -> dict[str, Any]:
         """Adapt `estimator`, a copy of the step, and return the keywords to fit it with."""

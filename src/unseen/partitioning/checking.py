@@ -45,9 +45,9 @@ def check_split(split: Split) -> Checked:
     groups = len(np.unique(split.unit[rows[is_test]])) if roles.holdout.groups else None
     plan.checklist.report("small-test-set", lambda: parts.small_test_set(len(test), groups))
     if task and split.design.balance is None:
-        truth = split.records.y_true
+        y_true = split.records.y_true
         plan.checklist.report(
-            "imbalance", lambda: parts.imbalance(task, truth[train], roles.target)
+            "imbalance", lambda: parts.imbalance(task, y_true[train], roles.target)
         )
     if roles.features and not any(plan.columns[name].is_plain for name in roles.features):
         for code in _OF_COLUMNS:
@@ -64,9 +64,9 @@ def _against_the_target(split: Split, train: Ints) -> Checked:
         return Checked(roles, {})
     rows = _drawn(split, train, leaks.ROWS)
     names = [name for name in roles.features if name not in (*roles.kept, *roles.holdout.times)]
-    sample, truth = _sample(plan, names, rows), split.records.y_true[rows]
+    sample, y_true = _sample(plan, names, rows), split.records.y_true[rows]
     found = plan.checklist.run(
-        "target-leak", lambda: leaks.leaks(sample, truth, task, split.unit[rows])
+        "target-leak", lambda: leaks.leaks(sample, y_true, task, split.unit[rows])
     )
     for leak in found or ():
         mended = (
@@ -82,7 +82,7 @@ def _against_the_target(split: Split, train: Ints) -> Checked:
         honest = [each.name for each in left]
         roles = replace(roles, revealing=_revealing(split, honest, rows))
     strength = (
-        plan.checklist.run("strong-feature", lambda: leaks.strengths(left, truth, task)) or {}
+        plan.checklist.run("strong-feature", lambda: leaks.strengths(left, y_true, task)) or {}
     )
     if strong := leaks.very_strong(strength):
         plan.checklist.add(strong.finding())
@@ -103,9 +103,9 @@ def _revealing(split: Split, honest: list[str], rows: Ints) -> tuple[str, ...]:
     ]
     if not (aside and task):
         return ()
-    sample, truth = _sample(plan, [*aside, *honest], rows), split.records.y_true[rows]
+    sample, y_true = _sample(plan, [*aside, *honest], rows), split.records.y_true[rows]
     found = plan.checklist.run(
-        "target-leak", lambda: leaks.leaks(sample, truth, task, split.unit[rows])
+        "target-leak", lambda: leaks.leaks(sample, y_true, task, split.unit[rows])
     )
     names = tuple(name for name in aside if any(name in leak.columns for leak in found or ()))
     if names:
@@ -122,9 +122,11 @@ def _conflicting_copies(split: Split, train: Ints) -> Found | None:
         return None
     rows = train[split.copies.sets[train] >= 0]
     _, first, sets = np.unique(split.copies.sets[rows], return_index=True, return_inverse=True)
-    truth = split.records.y_true[rows]
+    y_true = split.records.y_true[rows]
     differs = (
-        (truth != truth[first][sets]).reshape(len(rows), -1).any(axis=1) if len(rows) else sets > 0
+        (y_true != y_true[first][sets]).reshape(len(rows), -1).any(axis=1)
+        if len(rows)
+        else sets > 0
     )
     if not (count := int(np.isin(sets, sets[differs]).sum())):
         return None

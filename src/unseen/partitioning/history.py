@@ -90,8 +90,10 @@ def read_history(store: Store) -> History:
     assert rows is not None
     placed = rows.with_columns(place=pl.coalesce("reason", "part"))
     placed = placed.filter(pl.col("place").is_in(list(_CODES)))
-    said = [placed.select(of=pl.lit(kind), key=kind, place="place") for kind in (_ROW, _FEATURES)]
-    return History(store, rows, pl.concat(said if memory is None else [memory, *said]))
+    current = [
+        placed.select(of=pl.lit(kind), key=kind, place="place") for kind in (_ROW, _FEATURES)
+    ]
+    return History(store, rows, pl.concat(current if memory is None else [memory, *current]))
 
 
 def remembered(
@@ -124,11 +126,13 @@ def remembered(
             if SURPLUS in outcome:
                 pieces.append(entries(_IN_USE, keys, outcome >= 0))
         lasting = history.places.filter(pl.col("of") != _IN_USE)
-        said = [
+        current = [
             entries(_ROW, row_keys.key, placed),
             entries(_FEATURES, row_keys.feature_hash, placed),
         ]
-        pieces.append(lasting.join(pl.concat(said), ["of", "key"], "anti", maintain_order="left"))
+        pieces.append(
+            lasting.join(pl.concat(current), ["of", "key"], "anti", maintain_order="left")
+        )
     memory = pl.concat(pieces).unique(["of", "key"], keep="first", maintain_order=True)
     return memory if memory.height else None
 

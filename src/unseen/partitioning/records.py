@@ -74,17 +74,17 @@ def _set_aside_unrecorded(status: Ints, recorded: Ints | None) -> None:
         status[(status == UNPLACED) & (recorded < 0)] = NO_PART
 
 
-def _check_target(truth: Array, roles: Roles, task: Task) -> None:
-    if task.is_numeric and max(truth.max(initial=0), -truth.min(initial=0)) > LARGEST_TARGET:
+def _check_target(y_true: Array, roles: Roles, task: Task) -> None:
+    if task.is_numeric and max(y_true.max(initial=0), -y_true.min(initial=0)) > LARGEST_TARGET:
         raise UnseenError(
             "too-large",
             f"the target {listed(roles.target)} has numbers past {LARGEST_TARGET:g}. Correct "
             "them, or take its logarithm.",
         )
-    if not len(truth):
+    if not len(y_true):
         fault = "is empty in every row"
-    elif (truth == truth[0]).all():
-        value = task.classes[truth[0]] if task.is_coded else truth[0]
+    elif (y_true == y_true[0]).all():
+        value = task.classes[y_true[0]] if task.is_coded else y_true[0]
         fault = f"is {value} in every row that has one, so there is nothing to predict"
     else:
         return

@@ -14,7 +14,7 @@ from unseen.splitting.strata import Stratifier, holds_classes
 from unseen.splitting.units import UNLINKED
 from unseen.tables.cells import as_labels, as_numbers, except_for, folded, per_distinct
 from unseen.tables.columns import strays, values_of
-from unseen.tables.date_orders import doubtful_date, is_in_one_order
+from unseen.tables.date_orders import date_ambiguity, is_in_one_order
 from unseen.tables.keys import hash_cells, hash_labels
 from unseen.tables.numbers import numbers_of
 from unseen.tables.spellings import numbered_apart
@@ -66,10 +66,10 @@ def time_values(cells: pl.Series, column: Column, only_order: bool = False) -> t
             f'the time "{column.name}" holds neither dates nor numbers ({example}). Write its '
             "dates as 2020-01-31, or give --time @row for the file's order.",
         )
-    if (doubt := doubtful_date(cells, column)) and not (
+    if (ambiguity := date_ambiguity(cells, column)) and not (
         only_order and is_in_one_order(cells, column)
     ):
-        raise UnseenError("ambiguous-date", doubt)
+        raise UnseenError("ambiguous-date", ambiguity)
     values = values_of(cells, column)
     is_exact = column.kind == "number" and cells.dtype.is_integer() and not cells.null_count()
     exact = cells if is_exact else values
@@ -110,10 +110,10 @@ def stratifiers(
     columns: Sequence[Column],
     target: Sequence[str],
     task: Task | None,
-    truth: Array,
+    y_true: Array,
 ) -> list[Stratifier]:
     """A stratifier for each column; the target's follows the task."""
     found = [stratifier(cells[each.name], each) for each in columns if each.name not in target]
     if task and len(found) < len(columns):
-        found.insert(0, Stratifier(truth, task.has_classes))
+        found.insert(0, Stratifier(y_true, task.has_classes))
     return found

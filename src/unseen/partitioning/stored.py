@@ -13,7 +13,7 @@ from unseen.core.design import DEFAULT_FOLDS
 from unseen.core.errors import UnseenError
 from unseen.core.holdout import ROW_ORDER
 from unseen.core.manifest import Manifest
-from unseen.core.predictions import Truth
+from unseen.core.predictions import GroundTruth
 from unseen.models.dataset import Dataset
 from unseen.partitioning import role_values
 from unseen.partitioning.holdouts import times_in
@@ -107,7 +107,7 @@ class Loaded:
         return np.flatnonzero((self.rows["part"] == part).to_numpy())
 
     @cached_property
-    def truth(self) -> Truth:
+    def y_true(self) -> GroundTruth:
         roles, task = self.manifest.roles, self.task
         values: Array = np.zeros(len(self.keys))
         if task:
@@ -122,7 +122,7 @@ class Loaded:
         elif roles.holdout.times:
             columns = {column.name: column for column in self.manifest.data.columns}
             time = times_in(self.cells, columns, roles)[0]
-        return Truth(values, weight, shared_units(self.rows["unit"].to_numpy()), time)
+        return GroundTruth(values, weight, shared_units(self.rows["unit"].to_numpy()), time)
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -132,22 +132,22 @@ class Loaded:
             cells = cells.with_columns(self.images["features"].alias(image.name))
         features = typed(cells, self.manifest.data.named(self.manifest.roles.features))
         return Dataset(
-            features, self.truth, self.keys, self.draws, task, class_values(task.classes)
+            features, self.y_true, self.keys, self.draws, task, class_values(task.classes)
         )
 
     def folds(self, rows: Ints | None = None, most: int | None = None) -> Iterator[Fold]:
         """The design's folds over the training rows; or at `most` so many, over some of them."""
         design, roles = self.manifest.design, self.manifest.roles
         rows = self.positions("train") if rows is None else np.unique(rows)
-        truth = self.truth.take(rows)
-        some = Rows(self.draws[rows], unit=truth.unit, time=truth.time)
+        y_true = self.y_true.take(rows)
+        some = Rows(self.draws[rows], unit=y_true.unit, time=y_true.time)
         # With --part, the folds are still ours to stratify.
         columns = self.manifest.data.named(roles.stratify or (roles.target if roles.part else ()))
         by = role_values.stratifiers(
-            self.cells[rows], columns, roles.target, self.task, truth.values
+            self.cells[rows], columns, roles.target, self.task, y_true.values
         )
         count = (not most and design.folds) or max(2, min(most or DEFAULT_FOLDS, some.unit_count()))
-        gap = parse_gap(design.gap, truth.time)
+        gap = parse_gap(design.gap, y_true.time)
         for fitted_on, held_out in make_folds(some, by, count, gap):
             yield self.balanced(rows[fitted_on]), rows[held_out]
 
@@ -157,14 +157,14 @@ class Loaded:
     def balanced(self, rows: Ints) -> Ints:
         if self.manifest.design.balance != "train":
             return rows
-        return rows[oversampled(self.truth.values[rows], self.draws[rows])]
+        return rows[oversampled(self.y_true.values[rows], self.draws[rows])]
 
     def in_fitting_order(self, rows: Ints) -> Ints:
         """An order that the file's order cannot change, so that neither can the fitted model."""
         # The draws chose the parts and folds; their low bits are free of that.
         order = [self.draws[rows] << np.uint64(24)]
-        if self.truth.time is not None:
-            order.append(self.truth.time[rows])
+        if self.y_true.time is not None:
+            order.append(self.y_true.time[rows])
         return rows[np.lexsort(order)]
 
     def for_final_fit(self) -> Ints:

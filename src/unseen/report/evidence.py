@@ -10,10 +10,10 @@ from unseen.core.predictions import Predictions
 
 @dataclass(frozen=True)
 class Answers:
-    """What a model said of some rows, and what was true. `names` say which rows they are."""
+    """A model's predictions beside the true values. `names` say which rows they are."""
 
-    truth: Array
-    said: Predictions
+    y_true: Array
+    y_pred: Predictions
     features: pl.DataFrame
     names: pl.Series
     thumbnails: pl.Series | None

@@ -38,19 +38,20 @@ class Gallery:
     """One cell of the confusion matrix, with the names and the data of some of its pictures."""
 
     actual: str
-    said: str
+    predicted: str
     count: int
     pictures: list[tuple[str, str]]
 
 
 def by_class(task: Task, answers: Answers) -> Listing:
     """Of many classes, those that are found least."""
-    truth, said, count = answers.truth, answers.said.values, len(task.classes)
-    if truth.ndim == 2:
-        actual, called, hits = truth.sum(axis=0), said.sum(axis=0), (truth & said).sum(axis=0)
+    y_true, y_pred, count = answers.y_true, answers.y_pred.values, len(task.classes)
+    if y_true.ndim == 2:
+        actual, called, hits = y_true.sum(axis=0), y_pred.sum(axis=0), (y_true & y_pred).sum(axis=0)
     else:
         actual, called, hits = (
-            np.bincount(each, minlength=count) for each in (truth, said, truth[truth == said])
+            np.bincount(each, minlength=count)
+            for each in (y_true, y_pred, y_true[y_true == y_pred])
         )
     shown = np.sort(
         np.argsort(np.where(actual, hits / actual.clip(1), 2), kind="stable")[:_MOST_CLASSES]
@@ -69,19 +70,21 @@ def by_class(task: Task, answers: Answers) -> Listing:
         for at in shown
     ]
     return Listing(
-        ("Label" if truth.ndim == 2 else "Class", ">Rows", ">Precision", ">Recall"), rows
+        ("Label" if y_true.ndim == 2 else "Class", ">Rows", ">Precision", ">Recall"), rows
     )
 
 
 def never_predicted(task: Task, answers: Answers) -> str:
     if not task.is_coded:
         return ""
-    return listed((task.classes[at] for at in np.setdiff1d(answers.truth, answers.said.values)), 3)
+    return listed(
+        (task.classes[at] for at in np.setdiff1d(answers.y_true, answers.y_pred.values)), 3
+    )
 
 
 def worst_slices(manifest: Manifest, task: Task, answers: Answers) -> Listing:
     """For each feature, the value or quarter whose errors most surely exceed the usual ones."""
-    errors, found = task.errors(answers.truth, answers.said), []
+    errors, found = task.errors(answers.y_true, answers.y_pred), []
     names = _by_importance(manifest, answers)[:_MOST_SLICED]
     usual, spread = float(errors.mean()), float(errors.std())
     for name in names if spread else ():
@@ -111,14 +114,14 @@ def worst_examples(manifest: Manifest, task: Task, answers: Answers) -> Listing:
     rows = [
         (
             shortened(value(answers.names[at]), 40),
-            _target(task, answers.truth[at]),
-            _target(task, answers.said.values[at]) + _sureness(answers, at),
+            _target(task, answers.y_true[at]),
+            _target(task, answers.y_pred.values[at]) + _sureness(answers, at),
             "; ".join(
                 f"{shortened(name, 40)}: {shortened(value(features[name][at]), 90)}"
                 for name in names
             ),
         )
-        for at in order[task.errors(answers.truth, answers.said)[order] > 0].tolist()
+        for at in order[task.errors(answers.y_true, answers.y_pred)[order] > 0].tolist()
     ]
     align = ">" * (task.is_numeric)
     headers = shortened(answers.names.name, 20), f"{align}Actual", f"{align}Predicted"
@@ -130,7 +133,7 @@ def galleries(task: Task, answers: Answers) -> Iterator[Gallery]:
     if answers.thumbnails is None or not task.is_coded:
         return
     order, count = _worst_first(task, answers), len(task.classes)
-    cell = (answers.truth * count + answers.said.values)[order]
+    cell = (answers.y_true * count + answers.y_pred.values)[order]
     cells, sizes = np.unique(cell, return_counts=True)
     is_right = cells // count == cells % count
     ranked = np.argsort(-sizes, kind="stable")
@@ -141,19 +144,19 @@ def galleries(task: Task, answers: Answers) -> Iterator[Gallery]:
             (str(answers.names[row])[-80:], base64.b64encode(answers.thumbnails[row]).decode())
             for row in rows
         ]
-        actual, said = (shortened(task.classes[code], 40) for code in divmod(cells[at], count))
-        yield Gallery(actual, said, int(sizes[at]), pictures)
+        actual, y_pred = (shortened(task.classes[code], 40) for code in divmod(cells[at], count))
+        yield Gallery(actual, y_pred, int(sizes[at]), pictures)
 
 
 def _worst_first(task: Task, answers: Answers) -> Ints:
-    scores, truth, errors = (
-        answers.said.scores,
-        answers.truth,
-        task.errors(answers.truth, answers.said),
+    scores, y_true, errors = (
+        answers.y_pred.scores,
+        answers.y_true,
+        task.errors(answers.y_true, answers.y_pred),
     )
-    if scores is None or truth.ndim == 2:
+    if scores is None or y_true.ndim == 2:
         return np.argsort(-errors, kind="stable")
-    return np.lexsort((scores[np.arange(len(truth)), truth], -errors))
+    return np.lexsort((scores[np.arange(len(y_true)), y_true], -errors))
 
 
 def _by_importance(manifest: Manifest, answers: Answers) -> list[str]:
@@ -163,7 +166,7 @@ def _by_importance(manifest: Manifest, answers: Answers) -> list[str]:
 
 
 def _slices(column: pl.Series) -> tuple[Ints, list[str]]:
-    """A code for each row, and the words for each code. The last is for gaps."""
+    """A code for each row, and the words for each code. The last is for missing values."""
     known = column.drop_nulls().sort()
     if column.dtype == pl.String or known.n_unique() <= 8:
         codes = column.rank("dense").to_numpy()
@@ -193,7 +196,7 @@ def _target(task: Task, coded: Array) -> str:
 
 
 def _sureness(answers: Answers, row: int) -> str:
-    said = answers.said
-    if said.scores is None or not said.are_probabilities or said.values.ndim == 2:
+    y_pred = answers.y_pred
+    if y_pred.scores is None or not y_pred.are_probabilities or y_pred.values.ndim == 2:
         return ""
-    return f" ({said.scores[row, said.values[row]]:.0%})"
+    return f" ({y_pred.scores[row, y_pred.values[row]]:.0%})"

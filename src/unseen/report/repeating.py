@@ -50,7 +50,7 @@ def _typable(word: str, manifest: Manifest) -> str:
 def caveats(manifest: Manifest) -> str:
     """What the command needs, and what it cannot say."""
     selection, source = manifest.selection, manifest.data.source
-    said = [
+    sentences = [
         "Run it in the folder that holds the data."
         if source
         else "The table needs a column for each role, also for those that you gave as values."
@@ -58,16 +58,16 @@ def caveats(manifest: Manifest) -> str:
     named = " ".join(selection.asked.model) if selection else ""
     tried = selection.candidates if selection else ()
     if own := {c.name: 0 for c in tried if c.source != "built-in" and c.name not in named}:
-        said.append(f"Add your own models: {listed(own)}.")
+        sentences.append(f"Add your own models: {listed(own)}.")
     if selection and selection.asked.has_own_metric:
-        said.append(f"Add your own metric, {listed([selection.metric])}.")
+        sentences.append(f"Add your own metric, {listed([selection.metric])}.")
     if of_test.outsider(manifest):
-        said.append("The test score is that of evaluate --predictions.")
+        sentences.append("The test score is that of evaluate --predictions.")
     if manifest.has_inherited_parts:
-        said.append(
+        sentences.append(
             "The data has grown or changed since its first split, so a new split has other parts."
         )
-    return " ".join(said)
+    return " ".join(sentences)
 
 
 def _options(manifest: Manifest) -> Iterator[tuple[str, Any]]:

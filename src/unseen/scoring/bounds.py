@@ -1,4 +1,18 @@
-"""From a score's spread to the ends of its interval, on the scale that suits the metric."""
+"""From a score and its sampling error to the bounds of its interval.
+
+A symmetric interval, the value plus or minus a half-width, covers too seldom on small test sets:
+shares are confined between 0 and 1, and losses are skewed to the right. So the metric's `scale`
+picks one of two methods, and other scales are mapped to those by the delta method:
+
+- A share, such as accuracy or AUC, gets Wilson's (1927) score interval on an effective number of
+  trials. F1 gets that of the Jaccard index, which is a share.
+- A loss, such as MAE, gets a t interval with a raised upper bound. RMSE gets that of its square,
+  and R² that of 1 - R².
+
+With groups or time, few clusters add a bias of their own: a sample that lacks a bad cluster looks
+both better and steadier than the population. Both methods then widen one side. The constants for
+that are no theory; they were fitted by simulation (benchmarks/interval_coverage.py).
+"""
 
 import math
 from dataclasses import replace
@@ -7,117 +21,130 @@ from scipy.special import betaincinv
 
 from unseen.scoring.measured import Measured
 from unseen.scoring.metrics import Metric
-from unseen.scoring.variance import Spread, t_quantile
+from unseen.scoring.variance import SamplingError, t_quantile
 
-# Few clusters, if they lack a bad one, look both better and steadier than they are. This much over
-# their degrees of freedom is added to the far arm, as a share of the reach between clusters.
-_LEAN_OF_CLUSTERS, _FEWEST_FREEDOM = 3.5, 3
-_LEAN_OF_ODDS = 0.75
-# With this many misses, they and the count of clusters have an equal say in the number of trials.
-_TELLING_MISSES = 3
-_FEW_HITS = 3
+type Bounds = tuple[float, float]
+
+# By simulation. One side is widened by this over the degrees of freedom, as a share of the
+# half-width between clusters; for a share, also by up to the second, as clusters differ more.
+_FEW_CLUSTERS_SKEW, _UNEQUAL_ODDS_SKEW = 3.5, 0.75
+_FEWEST_DEGREES_OF_FREEDOM = 3
+# By simulation. With this many failures, the effective trials are the geometric mean of the rows
+# and the clusters; and a stretch of time is worth this many independent rows.
+_TELLING_FAILURES, _ROWS_A_STRETCH = 3, 1.5
+# Up to so many successes, Wilson's lower bound is too high (Brown, Cai and DasGupta 2001).
+_FEW_SUCCESSES = 3
 
 
 def bounds(
-    metric: Metric, measured: Measured, spread: Spread, level: float
+    metric: Metric, measured: Measured, error: SamplingError, level: float
 ) -> tuple[float, float, str]:
-    """The ends, and the method's name."""
+    """The lower and upper bound, and the method's name."""
     value = measured.value
-    if metric.scale == "unknown":
-        return value - spread.reach, value + spread.reach, "jackknife t"
-    if metric.scale in ("share", "f1"):
-        low, high, method = (_share if metric.scale == "share" else _f1)(measured, spread, level)
-        # A class with no row could have any score.
-        known = 1 - measured.unknown
-        return low * known, min(high * known + measured.unknown + measured.shortfall, 1), method
-    if metric.scale == "root":
-        low, high = _loss(*_mapped(measured, spread, value**2, 2 * value), level)
-        return math.sqrt(low), math.sqrt(high), "skewed t"
-    if metric.scale == "r2":
-        low, high = _loss(*_mapped(measured, spread, 1 - value, 1), level)
-        return 1 - high, 1 - low, "skewed t"
-    return *_loss(measured, spread, level), "skewed t"
+    match metric.scale:
+        case "share":
+            low, high = _share_bounds(measured, error, level)
+            return *_allowing_for_classes(low, high, measured), "Wilson"
+        case "f1":
+            jaccard, slope = value / (2 - value), 2 / (2 - value) ** 2
+            ends = _share_bounds(*_by_delta_method(measured, error, jaccard, slope), level)
+            low, high = (2 * end / (1 + end) for end in ends)
+            return *_allowing_for_classes(low, high, measured), "Wilson on the Jaccard index"
+        case "loss":
+            return *_loss_bounds(measured, error, level), "skewed t"
+        case "root":
+            low, high = _loss_bounds(*_by_delta_method(measured, error, value**2, 2 * value), level)
+            return math.sqrt(low), math.sqrt(high), "skewed t"
+        case "r2":
+            low, high = _loss_bounds(*_by_delta_method(measured, error, 1 - value, 1), level)
+            return 1 - high, 1 - low, "skewed t"
+    return value - error.half_width, value + error.half_width, "jackknife t"
 
 
-def _share(measured: Measured, spread: Spread, level: float) -> tuple[float, float, str]:
-    return *_of_trials(measured, spread, level), "Wilson"
-
-
-def _f1(measured: Measured, spread: Spread, level: float) -> tuple[float, float, str]:
-    """F1 is no share of trials, but the Jaccard index that it maps to is."""
-    rest = 2 - measured.value
-    low, high = _of_trials(*_mapped(measured, spread, measured.value / rest, 2 / rest**2), level)
-    return 2 * low / (1 + low), 2 * high / (1 + high), "Wilson on the Jaccard index"
-
-
-def _mapped(
-    measured: Measured, spread: Spread, value: float, slope: float
-) -> tuple[Measured, Spread]:
+def _by_delta_method(
+    measured: Measured, error: SamplingError, value: float, slope: float
+) -> tuple[Measured, SamplingError]:
+    """The same score on another scale, on which it is `value` and changes by `slope`."""
     mapped = replace(measured, value=value, variance=measured.variance * slope**2)
-    return mapped, replace(spread, reach=spread.reach * slope)
+    return mapped, replace(error, half_width=error.half_width * slope)
 
 
-def _loss(measured: Measured, spread: Spread, level: float) -> tuple[float, float]:
-    loss, reach, rows = max(measured.value, 0), spread.reach, measured.rows
-    clusters = min(spread.clusters, rows)
-    worth = min(1.5 * clusters, rows) if spread.over == "time" else math.sqrt(rows * clusters)
-    # As in Wilson's interval, a few rows could be bad although none of these is.
-    unmet = measured.miss * t_quantile(math.inf, level) ** 2 / worth
+def _allowing_for_classes(low: float, high: float, measured: Measured) -> Bounds:
+    """In a mean over classes, one with no row could score anything, and small ones run low."""
+    known = 1 - measured.unknown
+    return low * known, min(high * known + measured.unknown + measured.shortfall, 1)
+
+
+def _loss_bounds(measured: Measured, error: SamplingError, level: float) -> Bounds:
+    """The upper bound is the t interval's, plus the largest of three allowances."""
+    loss, half_width, rows = max(measured.value, 0), error.half_width, measured.rows
+    clusters = min(error.clusters, rows)
+    in_time = error.over == "time"
+    effective_rows = (
+        min(_ROWS_A_STRETCH * clusters, rows) if in_time else math.sqrt(rows * clusters)
+    )
+    # As in Wilson's interval, z² of n rows could be bad although none of those seen is.
+    for_unseen_misses = measured.miss_loss * _z(level) ** 2 / effective_rows
     if not loss:
-        return 0.0, unmet
-    of_rows = measured.lean * reach * min(reach / loss, 1)
-    of_clusters = _between(measured, spread, level) * _lean(spread)
-    return loss * math.exp(-reach / loss), loss + reach + max(of_rows, of_clusters, unmet)
+        return 0.0, for_unseen_misses
+    # A skewed mean and its standard error rise together; this is the second-order term of that.
+    for_skewness = measured.skewness * half_width * min(half_width / loss, 1)
+    for_few_clusters = _between_clusters(measured, error, level) * _few_clusters_skew(error)
+    # On the log scale, the lower bound stays above 0.
+    low = loss * math.exp(-half_width / loss)
+    return low, loss + half_width + max(for_skewness, for_few_clusters, for_unseen_misses)
 
 
-def _of_trials(measured: Measured, spread: Spread, level: float) -> tuple[float, float]:
-    share, most = min(max(measured.value, 0), 1), measured.trials
-    if most <= 0:
+def _share_bounds(measured: Measured, error: SamplingError, level: float) -> Bounds:
+    share, most_trials = min(max(measured.value, 0), 1), measured.trials
+    if most_trials <= 0:
         return 0.0, 1.0
-    # With no miss to learn from, a cluster counts as one trial.
-    doubt = 1 / (1 + min(share, 1 - share) * most / _TELLING_MISSES)
-    trials, per_trial = (
-        most ** (1 - doubt) * min(spread.clusters, most) ** doubt,
-        share * (1 - share),
-    )
-    variance = (
-        (spread.reach / t_quantile(math.inf, level)) ** 2 if spread.over else measured.variance
-    )
-    if per_trial < 1e-12 or not variance:
+    # With no failure, the variance shows nothing, and a cluster counts as one trial. As failures
+    # (or successes, if those are rarer) add up, the count moves towards that of the rows.
+    shrinkage = 1 / (1 + min(share, 1 - share) * most_trials / _TELLING_FAILURES)
+    trials = most_trials ** (1 - shrinkage) * min(error.clusters, most_trials) ** shrinkage
+    variance_of_one = share * (1 - share)
+    variance = (error.half_width / _z(level)) ** 2 if error.over else measured.variance
+    if variance_of_one < 1e-12 or not variance:
         return _wilson(share, trials, level)
-    low, high = _wilson(share, min(trials, max(per_trial / variance, 1)), level)
-    if between := _between(measured, spread, level):
-        # Clusters differ in their odds, which stretches the arm towards a half.
-        stretch = _lean(spread) + _LEAN_OF_ODDS * min(between / per_trial, 1)
-        inward = between * (1 + abs(2 * share - 1) * stretch)
-        own_low, own_high = _wilson(share, most, level)
-        if share > 0.5:
-            low = max(min(low, share - math.hypot(inward, share - own_low)), 0)
-        else:
-            high = min(max(high, share + math.hypot(inward, own_high - share)), 1)
-    return low, high
+    # No more trials than would give the observed variance: Kish's (1965) effective sample size.
+    low, high = _wilson(share, min(trials, max(variance_of_one / variance, 1)), level)
+    if not (between := _between_clusters(measured, error, level)):
+        return low, high
+    # Clusters differ on the scale of odds, which widens the side that faces a half. That error and
+    # the rows' own are independent, so they add as squares.
+    skew = _few_clusters_skew(error) + _UNEQUAL_ODDS_SKEW * min(between / variance_of_one, 1)
+    inward = between * (1 + abs(2 * share - 1) * skew)
+    own_low, own_high = _wilson(share, most_trials, level)
+    if share > 0.5:
+        return max(min(low, share - math.hypot(inward, share - own_low)), 0), high
+    return low, min(max(high, share + math.hypot(inward, own_high - share)), 1)
 
 
-def _between(measured: Measured, spread: Spread, level: float) -> float:
-    """The part of the reach that dependence adds."""
-    own = t_quantile(math.inf, level) ** 2 * measured.variance
-    return math.sqrt(max(spread.reach**2 - own, 0)) if spread.over else 0
+def _between_clusters(measured: Measured, error: SamplingError, level: float) -> float:
+    """The part of the half-width that dependence adds to that of independent rows."""
+    of_rows = _z(level) ** 2 * measured.variance
+    return math.sqrt(max(error.half_width**2 - of_rows, 0)) if error.over else 0
 
 
-def _lean(spread: Spread) -> float:
-    return _LEAN_OF_CLUSTERS / max(spread.freedom, _FEWEST_FREEDOM)
+def _few_clusters_skew(error: SamplingError) -> float:
+    return _FEW_CLUSTERS_SKEW / max(error.degrees_of_freedom, _FEWEST_DEGREES_OF_FREEDOM)
 
 
-def _wilson(share: float, trials: float, level: float) -> tuple[float, float]:
+def _wilson(share: float, trials: float, level: float) -> Bounds:
     return _wilson_low(share, trials, level), 1 - _wilson_low(1 - share, trials, level)
 
 
 def _wilson_low(share: float, trials: float, level: float) -> float:
-    z = t_quantile(math.inf, level)
-    reach = z * math.sqrt(share * (1 - share) / trials + z**2 / (4 * trials**2))
-    low = max((share + z**2 / (2 * trials) - reach) / (1 + z**2 / trials), 0.0)
-    hits = share * trials
-    if 0 < hits <= _FEW_HITS + 1e-9:
-        # Brown, Cai and DasGupta: after a hit or two, Wilson's bound is too high.
-        return min(low, float(betaincinv(hits, trials - hits + 1, 1 - level)))
+    z = _z(level)
+    half_width = z * math.sqrt(share * (1 - share) / trials + z**2 / (4 * trials**2))
+    low = max((share + z**2 / (2 * trials) - half_width) / (1 + z**2 / trials), 0.0)
+    successes = share * trials
+    if 0 < successes <= _FEW_SUCCESSES + 1e-9:
+        # The exact one-sided bound of Clopper and Pearson (1934).
+        return min(low, float(betaincinv(successes, trials - successes + 1, 1 - level)))
     return low
+
+
+def _z(level: float) -> float:
+    return t_quantile(math.inf, level)

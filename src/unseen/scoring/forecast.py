@@ -10,6 +10,7 @@ from unseen.scoring.measured import effective_count
 from unseen.tasks.base import Task
 
 # A fair model's score, and the usual part of its errors that a group's rows have in common.
+# Both are round assumptions, which docs/scores.md states.
 _SCORE, _WITHIN_GROUPS = 0.8, 0.2
 
 
@@ -22,6 +23,6 @@ def forecast(task: Task, known: Ints, unit: Ints | None, weight: Floats) -> Fore
     worth = rows / (1 + (rows / clusters - 1) * _WITHIN_GROUPS)
     metric, variance = task.typical_variance(known, _SCORE)
     # Student's quantile by its series, since importing SciPy would double the time of a split.
-    freedom = clusters - 1
-    quantile = 1.96 + 2.37 / freedom + 2.82 / freedom**2
+    degrees_of_freedom = clusters - 1
+    quantile = 1.96 + 2.37 / degrees_of_freedom + 2.82 / degrees_of_freedom**2
     return Forecast(metric, _SCORE, min(quantile * math.sqrt(variance / worth), 1))

@@ -76,7 +76,7 @@ class Call:
     def measure(self, case: Case) -> Measured:
         if self.needs in ("scores", "probabilities"):
             (case.scores if self.needs == "scores" else case.probabilities)()
-        value = self.value(case.truth, case.predicted, case.given_weight)
+        value = self.value(case.y_true, case.predicted, case.given_weight)
         return Measured(
             value, np.empty(0), note=self.given and f"{self.name} was given {self.given}"
         )
@@ -116,7 +116,7 @@ class Call:
         return f"the {noun} of {of}"
 
 
-def probed(metric: MetricFunction, task: Task, truth: Array, classes: Array) -> tuple[Call, bool]:
+def probed(metric: MetricFunction, task: Task, y_true: Array, classes: Array) -> tuple[Call, bool]:
     """How to call it, and whether higher is better."""
     scorer = Scorer.of(metric)
     function = partial(scorer.function, **scorer.keywords) if scorer else metric
@@ -127,8 +127,8 @@ def probed(metric: MetricFunction, task: Task, truth: Array, classes: Array) -> 
             trial = _Trial.of(task)
             call = _as_scorer(call, scorer) if scorer else _as_it_needs(call, trial)
         if call.needs in ("numbers", "labels"):
-            wrong = np.roll(np.sort(truth, axis=0), len(truth) // 2, axis=0)
-            y_true, good, bad = truth, Predictions(truth), Predictions(wrong)
+            wrong = np.roll(np.sort(y_true, axis=0), len(y_true) // 2, axis=0)
+            y_true, good, bad = y_true, Predictions(y_true), Predictions(wrong)
         else:
             y_true, good, bad = trial.y_true, trial.soft, trial.shuffled
         try:

@@ -9,25 +9,28 @@ import numpy as np
 
 from unseen.core.arrays import Floats, Ints, draws_by_position
 from unseen.core.estimate import NO_FORECAST, Estimate
-from unseen.core.predictions import Predictions, Truth
+from unseen.core.predictions import GroundTruth, Predictions
 from unseen.scoring.bounds import bounds
 from unseen.scoring.measured import Case, Measured, Undefined
 from unseen.scoring.metrics import METRICS, Metric
-from unseen.scoring.reliability import doubt
-from unseen.scoring.variance import Dependence, Spread, blocks_of, t_quantile
+from unseen.scoring.reliability import unreliability
+from unseen.scoring.variance import Dependence, SamplingError, blocks_of, t_quantile
 from unseen.tasks.base import Task
 
 LEVEL = 0.95
+# A user's function is called once for each block, so these weigh its cost against the t quantile.
 _JACKKNIFE_BLOCKS, _JACKKNIFE_PERIODS = 20, 5
 
 
 class Scores:
     """One model's scores on some rows. After several `looks`, intervals hold for them all."""
 
-    def __init__(self, task: Task, truth: Truth, predicted: Predictions, looks: int = 1) -> None:
-        self.task, self.truth, self.predicted, self.looks = task, truth, predicted, looks
+    def __init__(
+        self, task: Task, y_true: GroundTruth, predicted: Predictions, looks: int = 1
+    ) -> None:
+        self.task, self.y_true, self.predicted, self.looks = task, y_true, predicted, looks
         self.level = 1 - (1 - LEVEL) / looks
-        self.dependence = Dependence(task, truth, predicted)
+        self.dependence = Dependence(task, y_true, predicted)
         self._estimates: dict[Metric, Estimate] = {}
 
     def all(self, first: Metric | None = None) -> dict[str, Estimate]:
@@ -42,7 +45,7 @@ class Scores:
         try:
             return self._with_interval(metric, self.measured(metric))
         except Undefined as reason:
-            return Estimate(None, None, None, LEVEL, "none", len(self.truth.values), str(reason))
+            return Estimate(None, None, None, LEVEL, "none", len(self.y_true.values), str(reason))
 
     def measured(self, metric: Metric) -> Measured:
         return metric.measure(self._case)
@@ -57,17 +60,19 @@ class Scores:
 
     @property
     def is_constant(self) -> bool:
-        said = self.predicted
-        return all(each is None or (each == each[0]).all() for each in (said.values, said.scores))
+        y_pred = self.predicted
+        return all(
+            each is None or (each == each[0]).all() for each in (y_pred.values, y_pred.scores)
+        )
 
     def _with_interval(self, metric: Metric, measured: Measured) -> Estimate:
-        value, rows = measured.value, len(self.truth.values)
+        value, rows = measured.value, len(self.y_true.values)
         if metric.scale == "unknown":
-            spread = self.jackknife_spread(self.shifts(metric))
+            sampling_error = self.jackknife_error(self.influence_values(metric))
         else:
-            spread = self.dependence.spread(measured, self.level)
-        low, high, method = bounds(metric, measured, spread or Spread(0), self.level)
-        if spread is None or not math.isfinite(high - low):
+            sampling_error = self.dependence.sampling_error(measured, self.level)
+        low, high, method = bounds(metric, measured, sampling_error or SamplingError(0), self.level)
+        if sampling_error is None or not math.isfinite(high - low):
             note = "there are too few independent rows or groups"
             return Estimate(value, None, None, LEVEL, "none", rows, note)
         if metric.name == "brier":
@@ -75,36 +80,40 @@ class Scores:
             high = min(high, 2 if is_summed else 1)
         low, high = float(min(low, value)), float(max(high, value))
         order = self.dependence.order
-        warning = doubt(metric, self._case, order)
+        warning = unreliability(metric, self._case, order)
         notes = warning, measured.note, NO_FORECAST if order else None
         told = "; ".join(filter(None, notes)) or None
         return Estimate(
-            value, low, high, LEVEL, self.named(method, spread), rows, told, not warning
+            value, low, high, LEVEL, self.named(method, sampling_error), rows, told, not warning
         )
 
-    def named(self, method: str, spread: Spread) -> str:
-        method += f" over {spread.over}" if spread.over else ""
+    def named(self, method: str, sampling_error: SamplingError) -> str:
+        method += f" over {sampling_error.over}" if sampling_error.over else ""
         return method + (f", held jointly over {self.looks} looks" if self.looks > 1 else "")
 
-    def shifts(self, metric: Metric) -> Floats | None:
-        return jackknifed(metric, self.task, self.truth, self.predicted, self._blocks[0])
+    def influence_values(self, metric: Metric) -> Floats | None:
+        return jackknifed(metric, self.task, self.y_true, self.predicted, self._blocks[0])
 
-    def jackknife_spread(self, shifts: Floats | None) -> Spread | None:
-        if shifts is None:
+    def jackknife_error(self, influence_values: Floats | None) -> SamplingError | None:
+        if influence_values is None:
             return None
-        freedom = len(shifts) - 1
-        # Which way a function's errors are skewed is not known, so both arms allow for it.
-        reach = t_quantile(freedom, self.level) * np.linalg.norm(shifts) * (1 + 2 / (freedom + 3))
-        return Spread(float(reach), self._blocks[1])
+        degrees_of_freedom = len(influence_values) - 1
+        # Which way a function's errors are skewed is not known, so both bounds allow for it.
+        half_width = (
+            t_quantile(degrees_of_freedom, self.level)
+            * np.linalg.norm(influence_values)
+            * (1 + 2 / (degrees_of_freedom + 3))
+        )
+        return SamplingError(float(half_width), self._blocks[1])
 
     @cached_property
     def _case(self) -> Case:
-        return Case.of(self.task, self.truth, self.predicted)
+        return Case.of(self.task, self.y_true, self.predicted)
 
     @cached_property
     def _blocks(self) -> tuple[Ints, str]:
-        draws = draws_by_position(len(self.truth.values), 0)
-        return blocks_of(self.truth, draws, _JACKKNIFE_BLOCKS, _JACKKNIFE_PERIODS)
+        draws = draws_by_position(len(self.y_true.values), 0)
+        return blocks_of(self.y_true, draws, _JACKKNIFE_BLOCKS, _JACKKNIFE_PERIODS)
 
 
 def metrics_for(task: Task, first: Metric | None = None) -> list[Metric]:
@@ -113,25 +122,27 @@ def metrics_for(task: Task, first: Metric | None = None) -> list[Metric]:
 
 
 def measured_or_none(
-    metric: Metric, task: Task, truth: Truth, predicted: Predictions
+    metric: Metric, task: Task, y_true: GroundTruth, predicted: Predictions
 ) -> Measured | None:
     try:
-        return metric.measure(Case.of(task, truth, predicted))
+        return metric.measure(Case.of(task, y_true, predicted))
     except Undefined:
         return None
 
 
-def value_of(metric: Metric, task: Task, truth: Truth, predicted: Predictions) -> float | None:
-    measured = measured_or_none(metric, task, truth, predicted)
+def value_of(
+    metric: Metric, task: Task, y_true: GroundTruth, predicted: Predictions
+) -> float | None:
+    measured = measured_or_none(metric, task, y_true, predicted)
     return None if measured is None else measured.value
 
 
 def jackknifed(
-    metric: Metric, task: Task, truth: Truth, predicted: Predictions, block: Ints
+    metric: Metric, task: Task, y_true: GroundTruth, predicted: Predictions, block: Ints
 ) -> Floats | None:
     """For a user's function: each block's part of the error, from calls without each in turn."""
     kept = [block != left_out for left_out in np.unique(block)]
-    values = [value_of(metric, task, truth.take(rest), predicted.take(rest)) for rest in kept]
+    values = [value_of(metric, task, y_true.take(rest), predicted.take(rest)) for rest in kept]
     if None in values:
         return None
     scores = np.array(values)
@@ -144,8 +155,9 @@ def within_range(metric: Metric, value: float) -> float:
 
 
 def over_folds(metric: Metric, scores: Sequence[float], pooled: Estimate, fitted: int) -> Estimate:
-    """The mean of the folds' scores. Folds share training rows, so Nadeau and Bengio widen it.
+    """The mean of the folds' scores. Folds share training rows, so it is widened.
 
+    That is Nadeau and Bengio's (2003) correction.
     A few folds may agree by chance, so it is no narrower than that of their rows `pooled`.
     """
     count, mean = len(scores), float(np.mean(scores))

@@ -27,7 +27,7 @@ def error_rate(case: Case) -> Measured:
 def balanced_accuracy(case: Case) -> Measured:
     if case.task.is_multilabel:
         return averaged(map(balanced_accuracy, case.labels()))
-    is_met = np.bincount(case.truth, case.weight, len(case.task.classes)) > 0
+    is_met = np.bincount(case.y_true, case.weight, len(case.task.classes)) > 0
     measured = _hit_rate(case, 1, is_met, is_mean=True)
     return measured if is_met.all() else replace(measured, note=LEFT_OUT)
 
@@ -42,7 +42,7 @@ def hit_rate(recall_weight: float, macro: bool = False) -> Measure:
             )
         if case.task.positive is None or macro:
             met = np.zeros(len(case.task.classes), bool)
-            met[case.truth] = met[case.predicted.values] = True
+            met[case.y_true] = met[case.predicted.values] = True
             return _hit_rate(case, recall_weight, met, is_mean=True)
         measured = _hit_rate(case, recall_weight, _only(case))
         if measured.note:
@@ -54,7 +54,7 @@ def hit_rate(recall_weight: float, macro: bool = False) -> Measure:
 
 
 def _right(case: Case) -> Mask:
-    right: Mask = case.truth == case.predicted.values
+    right: Mask = case.y_true == case.predicted.values
     return right if right.ndim == 1 else np.asarray(right.all(axis=1))
 
 
@@ -64,35 +64,35 @@ def _only(case: Case) -> Mask:
 
 def _hit_rate(case: Case, recall_weight: float, counted: Mask, is_mean: bool = False) -> Measured:
     """The mean over the counted classes of hits, divided by a blend of true and predicted rows."""
-    truth, said, weight, size = case.truth, case.predicted.values, case.weight, len(counted)
-    hits = weight * (truth == said)
-    actual, claimed = np.bincount(truth, weight, size), np.bincount(said, weight, size)
+    y_true, y_pred, weight, size = case.y_true, case.predicted.values, case.weight, len(counted)
+    hits = weight * (y_true == y_pred)
+    actual, claimed = np.bincount(y_true, weight, size), np.bincount(y_pred, weight, size)
     base = recall_weight * actual + (1 - recall_weight) * claimed
     scale = np.divide(counted / counted.sum(), base, out=np.zeros(size), where=base > 0)
-    class_hits = np.bincount(truth, hits, size)
+    class_hits = np.bincount(y_true, hits, size)
     rates = np.divide(class_hits, base, out=np.zeros(size), where=base > 0)
     pull = scale * rates
-    influence = hits * scale[truth]
-    influence -= weight * (recall_weight * pull[truth] + (1 - recall_weight) * pull[said])
+    influence = hits * scale[y_true]
+    influence -= weight * (recall_weight * pull[y_true] + (1 - recall_weight) * pull[y_pred])
 
     # The rows that bear on a class: its true ones, its predicted ones, or for F1 either.
-    bearing = np.zeros((2, size))
+    moments = np.zeros((2, size))
     for power in (1, 2):
         if recall_weight > 0:
-            bearing[power - 1] += np.bincount(truth, weight**power, size)
+            moments[power - 1] += np.bincount(y_true, weight**power, size)
         if recall_weight < 1:
-            bearing[power - 1] += np.bincount(
-                said, (weight - hits * (recall_weight > 0)) ** power, size
+            moments[power - 1] += np.bincount(
+                y_pred, (weight - hits * (recall_weight > 0)) ** power, size
             )
-    total, squares = bearing[:, counted & (base > 0)]
+    total, squares = moments[:, counted & (base > 0)]
     trials = counted.sum() ** 2 / (squares / total**2).sum() if len(total) else 0
-    say = weight * (recall_weight * scale[truth] + (1 - recall_weight) * scale[said])
+    row_weights = weight * (recall_weight * scale[y_true] + (1 - recall_weight) * scale[y_pred])
     mean = float(rates[counted].mean())
     measured = Measured.of(
         mean,
         influence,
-        effective_count(say),
-        say,
+        effective_count(row_weights),
+        row_weights,
         trials=float(trials),
         unknown=1 - len(total) / (size if is_mean else 1),
     )

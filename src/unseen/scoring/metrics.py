@@ -96,12 +96,12 @@ def named_metric(metric: str | MetricFunction) -> Metric | None:
     return found
 
 
-def find_metric(metric: str | MetricFunction, task: Task, truth: Array, classes: Array) -> Metric:
+def find_metric(metric: str | MetricFunction, task: Task, y_true: Array, classes: Array) -> Metric:
     """A metric that suits the task. A function sees the classes as they stand in `classes`."""
     found = named_metric(metric)
     if found is None or (Scorer.of(metric) and not found.suits(task)):
         assert callable(metric)
-        return _from_function(metric, task, truth, classes)
+        return _from_function(metric, task, y_true, classes)
     if not found.suits(task):
         names = listed((each.name for each in METRICS if each.suits(task)), most=len(METRICS))
         raise UnseenError(
@@ -115,7 +115,7 @@ def default_metric(task: Task, has_scores: bool) -> Metric:
     return BY_NAME[task.default_metric(has_scores)]
 
 
-def _from_function(function: MetricFunction, task: Task, truth: Array, classes: Array) -> Metric:
-    call, higher_is_better = probed(function, task, truth, classes)
+def _from_function(function: MetricFunction, task: Task, y_true: Array, classes: Array) -> Metric:
+    call, higher_is_better = probed(function, task, y_true, classes)
     name = f"custom_{call.name}" if call.name in BY_NAME else call.name
     return Metric(name, call.measure, "unknown", higher_is_better, call.needs, given=call.given)

@@ -8,7 +8,7 @@ import numpy as np
 from unseen.core.arrays import Floats, Ints, Mask
 from unseen.scoring.measured import LEFT_OUT, Case, Measured, Undefined, averaged, effective_count
 
-# The loss of a row that was confidently wrong.
+# The loss of a row that was confidently wrong, as set by simulation.
 _LOG_LOSS_OF_A_MISS, _BRIER_OF_A_MISS = 1.0, 0.3
 
 
@@ -23,16 +23,16 @@ def average_precision(case: Case) -> Measured:
 def log_loss(case: Case) -> Measured:
     if case.task.is_multilabel:
         return averaged(map(log_loss, case.labels()))
-    of_truth = case.probabilities()[np.arange(len(case.truth)), case.truth]
+    of_true_class = case.probabilities()[np.arange(len(case.y_true)), case.y_true]
     tiny = np.finfo(float).eps
-    return case.mean_of(-np.log(of_truth.clip(tiny, 1 - tiny)), _LOG_LOSS_OF_A_MISS)
+    return case.mean_of(-np.log(of_true_class.clip(tiny, 1 - tiny)), _LOG_LOSS_OF_A_MISS)
 
 
 def brier(case: Case) -> Measured:
     if case.task.is_multilabel:
         return averaged(map(brier, case.labels()))
     errors = case.probabilities().copy()
-    errors[np.arange(len(case.truth)), case.truth] -= 1
+    errors[np.arange(len(case.y_true)), case.y_true] -= 1
     # As in scikit-learn, two classes give the positive class's error alone.
     return case.mean_of(
         (errors**2).sum(axis=1) / (2 if errors.shape[1] == 2 else 1), _BRIER_OF_A_MISS
@@ -46,7 +46,7 @@ def _each_against_rest(case: Case, measure: Callable[[Mask, Floats, Floats], Mea
     weighed = case.weight > 0
 
     def members(at: int) -> Mask:
-        return np.asarray(case.truth[:, at] == 1 if multilabel else case.truth == at)
+        return np.asarray(case.y_true[:, at] == 1 if multilabel else case.y_true == at)
 
     usable = [at for at in wanted if 0 < np.count_nonzero(members(at) & weighed) < weighed.sum()]
     if not usable:
@@ -73,12 +73,12 @@ def _auc(positive: Mask, scores: Floats, weight: Floats) -> Measured:
     influence = weight * np.where(
         positive, (beats[rank] - area) / yes.sum(), (beaten_by[rank] - area) / no.sum()
     )
-    # Newcombe's form of Hanley and McNeil's variance, as a number of trials.
+    # Newcombe's (2006) form of Hanley and McNeil's (1982) variance, as a number of trials.
     few, many = effective_count(weight[positive]), effective_count(weight[~positive])
     overlap = (1 - area) / (2 - area) + area / (1 + area)
     trials = few * many / (1 + ((few + many) / 2 - 1) * overlap)
-    say = weight * np.where(positive, 1 / yes.sum(), 1 / no.sum())
-    return Measured.of(area, influence, effective_count(say), say, trials=trials)
+    row_weights = weight * np.where(positive, 1 / yes.sum(), 1 / no.sum())
+    return Measured.of(area, influence, effective_count(row_weights), row_weights, trials=trials)
 
 
 def _average_precision(positive: Mask, scores: Floats, weight: Floats) -> Measured:
@@ -89,5 +89,5 @@ def _average_precision(positive: Mask, scores: Floats, weight: Floats) -> Measur
     # A row also changes the precision at every positive row that is ranked no higher.
     adds, dilutes = ((yes / reached * factor)[::-1].cumsum()[::-1] for factor in (1, precision))
     influence = weight * (positive * (precision + adds - mean)[rank] - dilutes[rank]) / yes.sum()
-    say = weight * positive
-    return Measured.of(mean, influence, effective_count(say), say)
+    row_weights = weight * positive
+    return Measured.of(mean, influence, effective_count(row_weights), row_weights)

@@ -9,6 +9,8 @@ from unseen.scoring.measured import Case, Measured, Undefined
 
 # Past it, the variance of R² overflows.
 _LARGEST_RATIO = 1e60
+# Set by simulation. R² needs less, since its denominator has large values where its errors do.
+_SKEWNESS_OF_MSE, _SKEWNESS_OF_R2 = 1.75, 1.5
 
 
 def mse(case: Case) -> Measured:
@@ -29,36 +31,45 @@ def rmse(case: Case) -> Measured:
 
 def mae(case: Case) -> Measured:
     measured = case.mean_of(case.once(misses))
-    return replace(measured, miss=measured.value or case.once(_spread).value ** 0.5)
+    return replace(measured, miss_loss=measured.value or case.once(_variance).value ** 0.5)
 
 
 def r2(case: Case) -> Measured:
-    counted = case.truth if case.given_weight is None else case.truth[case.weight > 0]
+    counted = case.y_true if case.given_weight is None else case.y_true[case.weight > 0]
     if counted[0] == counted[-1] and np.ptp(counted) == 0:
         raise Undefined("the true values are all the same")
-    error, spread = mse(case), case.once(_spread)
-    if not 0 < spread.value < np.inf:
+    error, variance = mse(case), case.once(_variance)
+    if not 0 < variance.value < np.inf:
         raise Undefined("the true values are too small or too large to square")
-    if error.value > _LARGEST_RATIO * spread.value:
+    if error.value > _LARGEST_RATIO * variance.value:
         raise Undefined("the errors are out of all proportion to the true values")
-    ratio = error.value / spread.value
-    influence = ratio * spread.influence
+    ratio = error.value / variance.value
+    influence = ratio * variance.influence
     influence -= error.influence
-    influence /= spread.value
-    return Measured.of(1 - ratio, influence, error.rows, error.bearing, miss=ratio or 1, lean=1.5)
+    influence /= variance.value
+    return Measured.of(
+        1 - ratio,
+        influence,
+        error.rows,
+        error.row_weights,
+        miss_loss=ratio or 1,
+        skewness=_SKEWNESS_OF_R2,
+    )
 
 
 def misses(case: Case) -> Floats:
-    errors = np.subtract(case.truth, case.predicted.values, dtype=float)
+    errors = np.subtract(case.y_true, case.predicted.values, dtype=float)
     return np.asarray(np.abs(errors, out=errors))
 
 
 def _mse(case: Case) -> Measured:
     measured = case.mean_of(case.once(misses) ** 2)
     # Where no row is wrong, a bad one is taken to be as wrong as the mean would be.
-    return replace(measured, miss=measured.value or case.once(_spread).value, lean=1.75)
+    return replace(
+        measured, miss_loss=measured.value or case.once(_variance).value, skewness=_SKEWNESS_OF_MSE
+    )
 
 
-def _spread(case: Case) -> Measured:
-    distances = case.truth - np.average(case.truth, weights=case.given_weight)
+def _variance(case: Case) -> Measured:
+    distances = case.y_true - np.average(case.y_true, weights=case.given_weight)
     return case.mean_of(np.square(distances, out=distances))

@@ -10,16 +10,17 @@ from unseen.scoring.metrics import Metric
 from unseen.scoring.regression import misses
 from unseen.scoring.variance import TimeOrder
 
-_FEWEST_MEMORIES = 8
+# These limits are where coverage gave way in simulation (benchmarks/interval_coverage.py).
+_FEWEST_EFFECTIVE_ROWS = 8
 _HANDFUL, _RARE = 12, 0.25
 # Of normal errors, the mean size is 0.80 of the root mean square; of t(5) 0.74; of t(3) 0.64.
 _LEAST_EVENNESS = 0.71
-# Hill's estimate of one over the tail's index.
+# Hill's (1975) estimate of one over the tail's index.
 _HEAVIEST_TAIL = 0.27
 
 
-def doubt(metric: Metric, case: Case, order: TimeOrder | None) -> str | None:
-    if order and order.memories < _FEWEST_MEMORIES:
+def unreliability(metric: Metric, case: Case, order: TimeOrder | None) -> str | None:
+    if order and order.effective_rows < _FEWEST_EFFECTIVE_ROWS:
         return f"{UNRELIABLE}: neighbours in time are so alike that the rows count as only a few"
     if metric.name in ("mse", "rmse", "r2") and case.once(_has_heavy_tails):
         return f"{UNRELIABLE}: a few very large errors dominate it (mae is steadier)"
@@ -42,9 +43,9 @@ def _has_heavy_tails(case: Case) -> bool:
 
 
 def _has_a_handful(case: Case) -> bool:
-    rows = len(case.truth)
+    rows = len(case.y_true)
     if case.task.is_multilabel:
-        usual = np.maximum(positives := case.truth.sum(axis=0), rows - positives).min()
+        usual = np.maximum(positives := case.y_true.sum(axis=0), rows - positives).min()
     else:
-        usual = np.bincount(case.truth).max()
+        usual = np.bincount(case.y_true).max()
     return bool(rows - usual <= min(_HANDFUL, _RARE * rows))

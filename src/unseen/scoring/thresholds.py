@@ -8,7 +8,7 @@ import numpy as np
 
 from unseen.core.arrays import Floats, thinned
 from unseen.core.errors import UnseenError
-from unseen.core.predictions import Predictions, Truth
+from unseen.core.predictions import GroundTruth, Predictions
 from unseen.scoring.intervals import value_of
 from unseen.scoring.metrics import BY_NAME, Metric
 from unseen.tasks.base import Task
@@ -36,11 +36,11 @@ def check_has_two_classes(task: Task) -> None:
         )
 
 
-def at_given_threshold(said: Predictions, task: Task, given: Any) -> Predictions:
+def at_given_threshold(y_pred: Predictions, task: Task, given: Any) -> Predictions:
     """For predictions that are about to be scored, on which nothing may be tuned."""
     threshold = checked_threshold(given)
     if threshold is None:
-        return said
+        return y_pred
     check_has_two_classes(task)
     if threshold == "tune":
         raise UnseenError(
@@ -48,11 +48,11 @@ def at_given_threshold(said: Predictions, task: Task, given: Any) -> Predictions
             "a threshold tuned on the rows that score it would flatter them. Tune it with select, "
             "or give a probability.",
         )
-    if said.scores is None:
+    if y_pred.scores is None:
         raise UnseenError(
             "bad-predictions", "a threshold needs probabilities, and these are labels. Give those."
         )
-    return cut(said, task, threshold)
+    return cut(y_pred, task, threshold)
 
 
 def tuning_metric(ranking: Metric) -> Metric:
@@ -66,33 +66,33 @@ def tuning_metric(ranking: Metric) -> Metric:
     return ranking if ranking.needs == "labels" else BY_NAME["balanced_accuracy"]
 
 
-def cut(said: Predictions, task: Task, threshold: float | Floats) -> Predictions:
+def cut(y_pred: Predictions, task: Task, threshold: float | Floats) -> Predictions:
     positive = task.scored_code
-    assert said.scores is not None and positive is not None
+    assert y_pred.scores is not None and positive is not None
     return replace(
-        said, values=np.where(said.scores[:, positive] >= threshold, positive, 1 - positive)
+        y_pred, values=np.where(y_pred.scores[:, positive] >= threshold, positive, 1 - positive)
     )
 
 
-def tuned(metric: Metric, task: Task, truth: Truth, said: Predictions) -> float:
+def tuned(metric: Metric, task: Task, y_true: GroundTruth, y_pred: Predictions) -> float:
     """The threshold that scores best on these rows; of equals, the nearest to the usual one."""
-    positive, usual = task.scored_code, 0.5 if said.are_probabilities else 0.0
-    assert said.scores is not None and positive is not None
-    scores, is_positive = said.scores[:, positive], truth.values == positive
+    positive, usual = task.scored_code, 0.5 if y_pred.are_probabilities else 0.0
+    assert y_pred.scores is not None and positive is not None
+    scores, is_positive = y_pred.scores[:, positive], y_true.values == positive
     is_function = metric.scale == "unknown"
     most = _MOST_CUTS_FOR_A_FUNCTION if is_function else _MOST_CUTS
     cuts = np.array(
         sorted([usual, *_cuts(scores, is_positive, most)], key=lambda c: abs(c - usual))
     )
     if is_function:
-        values = [value_of(metric, task, truth, cut(said, task, each)) for each in cuts]
+        values = [value_of(metric, task, y_true, cut(y_pred, task, each)) for each in cuts]
     else:
         # The confusion matrix, as four weighted rows, scores the same as all the rows.
         true = np.array([positive, positive, 1 - positive, 1 - positive])
         four = Predictions(np.array([positive, 1 - positive, positive, 1 - positive]))
-        weight = np.ones(len(scores)) if truth.weight is None else truth.weight
+        weight = np.ones(len(scores)) if y_true.weight is None else y_true.weight
         cells = np.hstack([_sides(scores[w], weight[w], cuts) for w in (is_positive, ~is_positive)])
-        values = [value_of(metric, task, Truth(true, each), four) for each in cells]
+        values = [value_of(metric, task, GroundTruth(true, each), four) for each in cells]
     sign = 1 if metric.higher_is_better else -1
     gains = [-np.inf if value is None else round(sign * value, 12) for value in values]
     return float(cuts[np.argmax(gains)])

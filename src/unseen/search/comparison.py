@@ -71,7 +71,7 @@ def default_candidates(loaded: Loaded) -> list[Candidate]:
 def asked_metric(request: SearchSpec, data: Dataset) -> Metric | None:
     if request.metric is None:
         return None
-    return find_metric(request.metric, data.task, data.truth.values, data.classes)
+    return find_metric(request.metric, data.task, data.y_true.values, data.classes)
 
 
 def run_search(
@@ -117,16 +117,16 @@ def run_search(
 
 def _default_metric(fits: dict[str, list[Fit]], data: Dataset, folds: Sequence[Fold]) -> Metric:
     sound = [each[0] for each in fits.values() if all(isinstance(fit, Outcome) for fit in each)]
-    said = [each.held_out for each in sound if isinstance(each, Outcome)]
-    metric = default_metric(data.task, all(each.scores is not None for each in said))
+    y_pred = [each.held_out for each in sound if isinstance(each, Outcome)]
+    metric = default_metric(data.task, all(each.scores is not None for each in y_pred))
     brier = BY_NAME["brier"]
     is_biased = metric.needs == "scores" and mostly_one_class(data, folds)
-    return brier if is_biased and all(map(brier.can_score, said)) else metric
+    return brier if is_biased and all(map(brier.can_score, y_pred)) else metric
 
 
 def _folds(loaded: Loaded, on_validation: bool) -> list[Fold]:
     train = loaded.positions("train")
-    targets = loaded.truth.values[train]
+    targets = loaded.y_true.values[train]
     if (targets == targets[0]).all():
         raise UnseenError(
             "too-few-rows",

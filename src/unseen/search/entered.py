@@ -41,5 +41,5 @@ def entered_outcomes(
     # A walk forward never scores its first period, so predictions for it are optional.
     rows = needed if len(table) == len(needed) else rows
     cells = aligned(table, index, loaded, part, rows)[rows.searchsorted(needed)]
-    said = read_predictions(cells, loaded.dataset.task, loaded.labels_are_text)
-    return [Outcome(said.take(needed.searchsorted(held_out))) for _, held_out in folds]
+    y_pred = read_predictions(cells, loaded.dataset.task, loaded.labels_are_text)
+    return [Outcome(y_pred.take(needed.searchsorted(held_out))) for _, held_out in folds]

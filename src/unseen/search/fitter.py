@@ -54,7 +54,7 @@ class Fitter:
             self._with_scores = needs_scores
             self._training_rows = _MOST_TRAINING_ROWS_SCORED * _MANY_CLASSES // len(data.classes)
         self._context = signature(
-            context, data.keys, data.draws, data.truth, data.task, self._with_scores
+            context, data.keys, data.draws, data.y_true, data.task, self._with_scores
         )
         self._is_resumed = bool(journal.outcomes)
 
@@ -111,7 +111,7 @@ class Fitter:
         for some in grouped(candidates, lambda each: needs_codes(each.steps, data)):
             is_coded = needs_codes(some[0].steps, data)
             classes = np.arange(len(data.classes)) if is_coded else data.classes
-            y = data.truth.values if is_coded else data.labels
+            y = data.y_true.values if is_coded else data.labels
             rows = Data(data.features, y, self._training_rows)
             judge = _StudyJudge(self._routing, data.task, classes, self._with_scores)
             place = {each.id: at for at, each in enumerate(some)}

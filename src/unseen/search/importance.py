@@ -27,7 +27,7 @@ def importance(
     if not 1 < len(names) <= _MOST_FEATURES:
         return {}
     held_out = fold[1][np.argsort(redraw(data.draws[fold[1]], 6))[:_MOST_SCORED]]
-    features, truth = data.features[held_out], data.truth.take(held_out)
+    features, y_true = data.features[held_out], data.y_true.take(held_out)
     shuffled = features[np.argsort(draws_by_position(len(held_out), 0))]
     tables = [features, *(features.with_columns(shuffled[name]) for name in names)]
     # Not quite all of the fold's rows, so that no fit of the search is ever made twice.
@@ -38,9 +38,11 @@ def importance(
         with quietly(), thread_limit(1):
             for first in range(0, len(tables), step):
                 inputs = model[1:-1].transform(pl.concat(some := tables[first : first + step]))
-                said = data.task.predict(model[-1], inputs, data.classes, metric.needs_scores)
+                y_pred = data.task.predict(model[-1], inputs, data.classes, metric.needs_scores)
                 pieces = np.arange(len(some) * len(held_out)).reshape(len(some), -1)
-                scores += [value_of(metric, data.task, truth, said.take(rows)) for rows in pieces]
+                scores += [
+                    value_of(metric, data.task, y_true, y_pred.take(rows)) for rows in pieces
+                ]
     except UnseenError, ValueError:
         # A user's model may refuse rows that could not occur.
         return {}

@@ -10,7 +10,7 @@ from unseen.core.design import DEFAULT_FOLDS
 from unseen.core.estimate import Estimate
 from unseen.core.predictions import Predictions
 from unseen.core.results import BASELINE, CandidateResult, ranked
-from unseen.scoring.choice import luck_of, merits_of, reaches
+from unseen.scoring.choice import half_widths_from_best, on_common_scale, selection_bias
 from unseen.scoring.intervals import LEVEL, within_range
 from unseen.scoring.thresholds import Threshold, cut, tuned, tuning_metric
 from unseen.scoring.variance import blocks_of
@@ -22,11 +22,11 @@ from unseen.store.journal import Outcome
 
 @dataclass(frozen=True)
 class Judged:
-    """A candidate with its scores; unless it failed, also its held-out predictions and shifts."""
+    """A candidate's scores; unless it failed, also its held-out predictions and influences."""
 
     result: CandidateResult
-    said: Predictions | None = None
-    shifts: Floats | None = None
+    y_pred: Predictions | None = None
+    influence_values: Floats | None = None
 
 
 def judged_all(
@@ -47,20 +47,29 @@ def winner(judged: Sequence[Judged], held: HeldOut) -> Judged | None:
 
 def compared(judged: Sequence[Judged], best: Judged, held: HeldOut) -> list[CandidateResult]:
     """Each result with its difference from the best, row by row on the same folds."""
-    sound = [each for each in judged if each.shifts is not None and len(each.shifts)]
-    if held.freedom < 0.5:
+    sound = [
+        each for each in judged if each.influence_values is not None and len(each.influence_values)
+    ]
+    if held.degrees_of_freedom < 0.5:
         return [each.result for each in judged]
     at = [each is best for each in sound].index(True)
-    reach = reaches(_shifts(sound), at, held.freedom, LEVEL).tolist()
+    half_widths = half_widths_from_best(
+        _influence_values(sound), at, held.degrees_of_freedom, LEVEL
+    ).tolist()
     scores, results = _scores(sound), {}
     # An error that one row has made huge varies hugely too, yet is clearly a multiple of the best.
-    merits, shifts = merits_of(held.metric, scores, _shifts(sound))
-    is_far = merits[at] - merits > reaches(shifts, at, held.freedom, LEVEL) + 1e-12
-    gaps = (scores - scores[at]).tolist()
-    for each, gap, chance, far in zip(sound, gaps, reach, is_far, strict=True):
+    scaled, influence_values = on_common_scale(held.metric, scores, _influence_values(sound))
+    is_far = (
+        scaled[at] - scaled
+        > half_widths_from_best(influence_values, at, held.degrees_of_freedom, LEVEL) + 1e-12
+    )
+    leads = (scores - scores[at]).tolist()
+    for each, lead, half_width, far in zip(sound, leads, half_widths, is_far, strict=True):
         method = "paired t, allowing for the choice of the best"
-        difference = Estimate(gap, gap - chance, gap + chance, LEVEL, method, len(held.rows))
-        is_behind = far or (gap if held.metric.higher_is_better else -gap) < -chance - 1e-12
+        difference = Estimate(
+            lead, lead - half_width, lead + half_width, LEVEL, method, len(held.rows)
+        )
+        is_behind = far or (lead if held.metric.higher_is_better else -lead) < -half_width - 1e-12
         results[each.result.id] = replace(
             each.result, difference=difference, close_to_best=not is_behind
         )
@@ -72,9 +81,9 @@ def corrected(judged: Sequence[Judged], best: Judged, held: HeldOut) -> Estimate
     rivals, score = _rivals(judged), best.result.validation
     assert score is not None
     at = [each is best for each in rivals].index(True)
-    luck = luck_of(held.metric, _scores(rivals), _shifts(rivals), at)
+    bias = selection_bias(held.metric, _scores(rivals), _influence_values(rivals), at)
     value, low, high = (
-        None if end is None else within_range(held.metric, end - luck)
+        None if end is None else within_range(held.metric, end - bias)
         for end in (score.value, score.low, score.high)
     )
     method = f"bootstrap bias correction; {score.method}"
@@ -120,22 +129,22 @@ def _judged(
     if score.value is None and result.id != BASELINE:
         reason = f"{held.metric.name} is undefined: {score.note}"
         result = replace(result, status="failed", reason=reason)
-    return Judged(result, together, validation.shifts)
+    return Judged(result, together, validation.influence_values)
 
 
-def _cut(said: Predictions, held: HeldOut, threshold: Threshold) -> tuple[float, Predictions]:
+def _cut(y_pred: Predictions, held: HeldOut, threshold: Threshold) -> tuple[float, Predictions]:
     """The threshold, and the predictions with it. No row is cut by one that it helped to tune."""
-    task, truth = held.data.task, held.truth
+    task, y_true = held.data.task, held.y_true
     if threshold != "tune":
-        return threshold, cut(said, task, threshold)
+        return threshold, cut(y_pred, task, threshold)
     metric = tuning_metric(held.metric)
-    chosen = tuned(metric, task, truth, said)
+    chosen = tuned(metric, task, y_true, y_pred)
     cuts = np.full(len(held.rows), chosen)
     if held.metric.needs == "labels":
-        block = blocks_of(truth, held.data.draws[held.rows], DEFAULT_FOLDS, DEFAULT_FOLDS)[0]
+        block = blocks_of(y_true, held.data.draws[held.rows], DEFAULT_FOLDS, DEFAULT_FOLDS)[0]
         for inside in (block == each for each in np.unique(block)):
-            cuts[inside] = tuned(metric, task, truth.take(~inside), said.take(~inside))
-    return chosen, cut(said, task, cuts)
+            cuts[inside] = tuned(metric, task, y_true.take(~inside), y_pred.take(~inside))
+    return chosen, cut(y_pred, task, cuts)
 
 
 def _rivals(judged: Sequence[Judged]) -> list[Judged]:
@@ -146,5 +155,5 @@ def _scores(judged: Sequence[Judged]) -> Floats:
     return np.array([float(each.result.validation or np.nan) for each in judged])
 
 
-def _shifts(judged: Sequence[Judged]) -> Floats:
-    return np.array([each.shifts for each in judged])
+def _influence_values(judged: Sequence[Judged]) -> Floats:
+    return np.array([each.influence_values for each in judged])

@@ -23,7 +23,7 @@ from unseen.store.journal import Outcome
 _SHARES = (1 / 8, 1 / 4, 1 / 2, 1)
 _FOLDS = 3
 _FEWEST_ROWS = 10
-# The skill that doubling the rows must bring, to be worth collecting them.
+# The skill that doubling the rows must bring, to be worth collecting them; a judgement.
 _WORTHWHILE = 0.01
 
 
@@ -57,26 +57,30 @@ def learning_curve(
             if scored.estimate.value is not None:
                 rows = round(sum(len(fitted_on) for fitted_on, _ in some) / len(some))
                 point = Point(rows, held.training(outcomes), scored.estimate.value)
-                by_share[share] = point, scored.shifts
+                by_share[share] = point, scored.influence_values
     if not by_share.keys() >= {1 / 2, 1}:
         return None
-    (half, half_shifts), (whole, shifts) = by_share[1 / 2], by_share[1]
-    # The winner was chosen at its full size, so its luck is in that point alone.
-    luck = max(skill(result.validation or corrected) - skill(corrected), 0)
-    gain = skill(whole.validation) - luck - skill(half.validation)
-    doubt = float(np.linalg.norm(shifts - half_shifts)) / abs(skill.reach)
+    (half, half_influence_values), (whole, influence_values) = by_share[1 / 2], by_share[1]
+    # The winner was chosen at its full size, so its selection bias is in that point alone.
+    bias = max(skill(result.validation or corrected) - skill(corrected), 0)
+    gain = skill(whole.validation) - bias - skill(half.validation)
+    standard_error = float(np.linalg.norm(influence_values - half_influence_values)) / abs(
+        skill.span
+    )
     curve = tuple(point for point, _ in by_share.values())
-    if held.freedom >= 0.5 and gain > max(_WORTHWHILE, t_quantile(held.freedom, 0.9) * doubt):
+    if held.degrees_of_freedom >= 0.5 and gain > max(
+        _WORTHWHILE, t_quantile(held.degrees_of_freedom, 0.9) * standard_error
+    ):
         return LearningCurve(curve, "would help")
-    is_flat = held.freedom >= 0.5 and gain + luck + doubt < 2 * _WORTHWHILE
+    is_flat = held.degrees_of_freedom >= 0.5 and gain + bias + standard_error < 2 * _WORTHWHILE
     return LearningCurve(curve, "would hardly help" if is_flat else "might help")
 
 
 def _some(data: Dataset, rows: Ints, share: float) -> Ints:
     """This share of the rows: whole units at random, or in time the latest."""
-    if data.truth.time is not None:
+    if data.y_true.time is not None:
         return rows[int(len(rows) * (1 - share)) :]
-    unit, sizes, draws = Rows(data.draws, unit=data.truth.unit).take(rows).units()
+    unit, sizes, draws = Rows(data.draws, unit=data.y_true.unit).take(rows).units()
     order = np.argsort(redraw(draws, 2), kind="stable")
     is_taken = np.zeros(len(sizes), bool)
     is_taken[order] = sizes[order].cumsum() - sizes[order] / 2 <= share * len(rows)

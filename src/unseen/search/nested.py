@@ -36,7 +36,7 @@ def nested_score(
         ) from error
     with Progress("Nested folds") as progress:
         inner_fits = fitter.fits(candidates, [each for some in inner for each in some], progress)
-    said, start = [], 0
+    y_pred, start = [], 0
     for at, folds in enumerate(inner):
         own = {name: each[start : start + len(folds)] for name, each in inner_fits.items()}
         start += len(folds)
@@ -50,6 +50,6 @@ def nested_score(
             )
         outcome = fits[best.result.id][at]
         assert isinstance(outcome, Outcome)
-        said.append(as_served(outcome, held, best.result).held_out)
-    score = held.validation(said).estimate
+        y_pred.append(as_served(outcome, held, best.result).held_out)
+    score = held.validation(y_pred).estimate
     return replace(score, method=f"nested folds; {score.method}")

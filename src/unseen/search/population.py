@@ -16,20 +16,20 @@ def class_factors(y_pred: Predictions, held: HeldOut) -> tuple[float, ...]:
     all but ignores repeats, so those ratios are raised to the power, from 0 to 1, at which the
     mean held-out probability of each class is nearest to its share. No held-out label is read.
     """
-    truth, fitted_on = held.data.truth, held.folds[-1][0]
-    if y_pred.scores is None or not y_pred.are_probabilities or truth.values.ndim > 1:
+    y_true, fitted_on = held.data.y_true, held.folds[-1][0]
+    if y_pred.scores is None or not y_pred.are_probabilities or y_true.values.ndim > 1:
         return ()
     repeats, count = np.bincount(fitted_on), y_pred.scores.shape[1]
     if repeats.max() == 1:
         return ()
-    population = truth.take(np.flatnonzero(repeats))
+    population = y_true.take(np.flatnonzero(repeats))
     rows, repeated = (
-        np.bincount(v, minlength=count) for v in (population.values, truth.values[fitted_on])
+        np.bincount(v, minlength=count) for v in (population.values, y_true.values[fitted_on])
     )
     ratios = np.maximum(rows, 1) / np.maximum(repeated, 1)
     shares = np.bincount(population.values, population.weight, count)
     some = slice(None, None, y_pred.scores.size // _MOST_CELLS + 1)
-    scores, weight = y_pred.scores[some], held.truth.take(some).weight
+    scores, weight = y_pred.scores[some], held.y_true.take(some).weight
 
     def likelihood(strength: float) -> float:
         mean = (1 if weight is None else weight[:, None]) * reweighed(scores, ratios**strength)

@@ -37,7 +37,7 @@ def random_split_score(
     candidates, blanks = zip(*thinned(sound, _MOST_CANDIDATES), strict=True)
     with Progress("A random split") as progress:
         fits = fitter.fits(candidates, folds, progress)
-    at_random = replace(fitter.data, truth=replace(fitter.data.truth, unit=None, time=None))
+    at_random = replace(fitter.data, y_true=replace(fitter.data.y_true, unit=None, time=None))
     held = HeldOut(metric, at_random, folds)
     best = winner(judged_all(blanks, fits, held, threshold), held)
     return best.result.validation if best else None

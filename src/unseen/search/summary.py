@@ -54,9 +54,9 @@ def selection_from(
         with waiting("Weighing the features"):
             matter = importance(candidate, best, metric, held.data, folds[-1])
     results = with_verdicts(compared(judged, searched.best, held), best, metric, skill)
-    assert searched.best.said is not None
+    assert searched.best.y_pred is not None
     about = best.id, best.params, metric.name, *([] if best.threshold is None else [best.threshold])
-    digest = digest_of(held.data.keys[held.rows], searched.best.said, *about)
+    digest = digest_of(held.data.keys[held.rows], searched.best.y_pred, *about)
     return Selection(
         metric.name,
         metric.higher_is_better,
@@ -80,7 +80,7 @@ def _walk_forward(
 ) -> tuple[float | None, ...]:
     """The winner's score by period. A validation part is the last, after folds of its own."""
     best, held = searched.best.result, searched.held
-    if held.truth.time is None:
+    if held.y_true.time is None:
         return ()
     if best.folds or best.id not in searched.fitted:
         return best.folds
@@ -92,13 +92,13 @@ def _walk_forward(
     with Progress("Walking forward") as progress:
         fits = fitter.fits([searched.fitted[best.id]], folds, progress)
     (earlier,) = judged_all([best], fits, HeldOut(held.metric, held.data, folds), best.threshold)
-    return *(() if earlier.said is None else earlier.result.folds), last
+    return *(() if earlier.y_pred is None else earlier.result.folds), last
 
 
 def _random_split(
     searched: SearchResult, loaded: Loaded, request: SearchSpec, fitter: Fitter
 ) -> Estimate | None:
-    roles, unit = loaded.manifest.roles, loaded.truth.unit
+    roles, unit = loaded.manifest.roles, loaded.y_true.unit
     has_many_copies = unit is not None and unit.max() < _FEW_COPIES * len(unit)
     if not (roles.holdout != NewRows() or has_many_copies):
         return None
@@ -117,11 +117,11 @@ def held_out_table(searched: SearchResult) -> pl.DataFrame:
     sizes = [len(rows) for _, rows in held.folds]
     fold = pl.Series("fold", np.repeat(np.arange(len(sizes), dtype=np.int32), sizes))
     frames = [
-        predictions_frame(held.data.keys[held.rows], each.said, held.data.task).with_columns(
+        predictions_frame(held.data.keys[held.rows], each.y_pred, held.data.task).with_columns(
             pl.lit(each.result.id).alias("candidate"), fold
         )
         for each in searched.judged
-        if each.said
+        if each.y_pred
     ]
     return pl.concat(frames, how="diagonal")
 

@@ -10,7 +10,8 @@ from unseen.models.dataset import Dataset
 from unseen.scoring.intervals import value_of
 from unseen.scoring.metrics import Metric
 
-_WIDE_GAP, _LITTLE_SKILL, _CLEARLY_BEHIND = 0.15, 0.2, 0.05
+# In units of skill. They are conventions, which word the verdicts and choose nothing.
+_MUCH_OVERFIT, _LITTLE_SKILL, _CLEARLY_BEHIND = 0.15, 0.2, 0.05
 
 
 @dataclass(frozen=True)
@@ -18,22 +19,22 @@ class Skill:
     """A score as a share of the way from the baseline's to a perfect one."""
 
     perfect: float
-    reach: float
+    span: float
 
     @staticmethod
     def of(metric: Metric, data: Dataset, baseline: CandidateResult) -> Skill:
         perfect = metric.perfect
         if metric.scale == "unknown":
-            right = Predictions(data.truth.values)
+            right = Predictions(data.y_true.values)
             if metric.needs_scores:
                 right = right.as_certain(len(data.task.classes))
-            perfect = value_of(metric, data.task, data.truth, right) or 0.0
+            perfect = value_of(metric, data.task, data.y_true, right) or 0.0
         # A baseline that happens to be perfect, as on recall, measures nothing.
-        reach = (perfect - (baseline.train or 0.0)) or (1 if metric.higher_is_better else -1)
-        return Skill(perfect, reach)
+        span = (perfect - (baseline.train or 0.0)) or (1 if metric.higher_is_better else -1)
+        return Skill(perfect, span)
 
     def __call__(self, score: float | Estimate) -> float:
-        return 1 - (self.perfect - float(score)) / self.reach
+        return 1 - (self.perfect - float(score)) / self.span
 
 
 def with_verdicts(
@@ -43,11 +44,11 @@ def with_verdicts(
         train, validation = result.train, result.validation
         if result.id == BASELINE or result.status != "ok" or train is None or validation is None:
             return result
-        # A small validation part can open a moderate gap by chance alone.
+        # A small validation part can fall somewhat behind training by chance alone.
         bound = validation.high if metric.higher_is_better else validation.low
-        gap = skill(train) - skill(validation)
+        overfit = skill(train) - skill(validation)
         by_chance = not result.folds and bound is not None and skill(train) <= skill(bound)
-        if gap > _WIDE_GAP * (2 if by_chance else 1):
+        if overfit > _MUCH_OVERFIT * (2 if by_chance else 1):
             return replace(result, verdict="overfits")
         attainable = skill(best.validation) if best.validation else 0
         weak = skill(train) < max(_LITTLE_SKILL, attainable - _CLEARLY_BEHIND)

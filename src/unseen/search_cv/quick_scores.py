@@ -22,33 +22,33 @@ def quick_score(scorer: Any, model: Any, side: Side) -> float | None:
     # By identity, since a caller's function need not be hashable.
     if not any(function is each for each in _BARE) or side.y is None:
         return None
-    truth = np.asarray(side.y)
+    y_true = np.asarray(side.y)
     is_label = function is metrics.accuracy_score
     if (
-        truth.ndim != 1
-        or len(truth) < 2
-        or truth.dtype.char not in ("lq?UO" if is_label else "dlq")
+        y_true.ndim != 1
+        or len(y_true) < 2
+        or y_true.dtype.char not in ("lq?UO" if is_label else "dlq")
     ):
         return None
-    if truth.dtype == object and not all(type(label) is str for label in truth):
+    if y_true.dtype == object and not all(type(label) is str for label in y_true):
         return None
     try:
-        said = model.predict(side.X)
+        y_pred = model.predict(side.X)
     except Exception:
         return None
-    if type(said) is not np.ndarray or said.shape != truth.shape:
-        return _on_predictions(function, sign, side.y, said)
-    if said.dtype.kind != truth.dtype.kind if is_label else said.dtype != np.float64:
-        return _on_predictions(function, sign, side.y, said)
+    if type(y_pred) is not np.ndarray or y_pred.shape != y_true.shape:
+        return _on_predictions(function, sign, side.y, y_pred)
+    if y_pred.dtype.kind != y_true.dtype.kind if is_label else y_pred.dtype != np.float64:
+        return _on_predictions(function, sign, side.y, y_pred)
     with np.errstate(all="ignore"):
-        score = sign * float(_BARE[function](truth, said))
-    return score if np.isfinite(score) else _on_predictions(function, sign, side.y, said)
+        score = sign * float(_BARE[function](y_true, y_pred))
+    return score if np.isfinite(score) else _on_predictions(function, sign, side.y, y_pred)
 
 
-def _on_predictions(function: Any, sign: int, truth: Any, said: Array) -> float | None:
+def _on_predictions(function: Any, sign: int, y_true: Any, y_pred: Array) -> float | None:
     """Leave odd cases to scikit-learn's function, without predicting a second time."""
     try:
-        return sign * float(function(truth, said))
+        return sign * float(function(y_true, y_pred))
     except Exception:
         return None
 
@@ -65,8 +65,8 @@ def _function(scorer: Any, model: Any) -> tuple[Any, int]:
     return None, 1
 
 
-def _squares(truth: Array, said: Array) -> Any:
-    return ((truth - said) ** 2).sum()
+def _squares(y_true: Array, y_pred: Array) -> Any:
+    return ((y_true - y_pred) ** 2).sum()
 
 
 _OWN_SCORES = {
@@ -75,11 +75,13 @@ _OWN_SCORES = {
     KNeighborsClassifier.score: metrics.accuracy_score,
 }
 _BARE: dict[Any, Callable[[Array, Array], Any]] = {
-    metrics.accuracy_score: lambda truth, said: np.count_nonzero(truth == said) / len(truth),
-    metrics.r2_score: lambda truth, said: 1 - _squares(truth, said) / _squares(truth, truth.mean()),
-    metrics.mean_squared_error: lambda truth, said: _squares(truth, said) / len(truth),
-    metrics.root_mean_squared_error: lambda truth, said: np.sqrt(
-        _squares(truth, said) / len(truth)
+    metrics.accuracy_score: lambda y_true, y_pred: np.count_nonzero(y_true == y_pred) / len(y_true),
+    metrics.r2_score: lambda y_true, y_pred: (
+        1 - _squares(y_true, y_pred) / _squares(y_true, y_true.mean())
     ),
-    metrics.mean_absolute_error: lambda truth, said: np.abs(said - truth).mean(),
+    metrics.mean_squared_error: lambda y_true, y_pred: _squares(y_true, y_pred) / len(y_true),
+    metrics.root_mean_squared_error: lambda y_true, y_pred: np.sqrt(
+        _squares(y_true, y_pred) / len(y_true)
+    ),
+    metrics.mean_absolute_error: lambda y_true, y_pred: np.abs(y_pred - y_true).mean(),
 }

@@ -37,10 +37,27 @@ from unseen.search_cv.judge import GridJudge
 
 
 class SearchCV(GridSearchCV):  # type: ignore[misc]
-    """Stands in for `GridSearchCV`: the same arguments, attributes, scores and choice.
+    """A faster `GridSearchCV`, with the same arguments, attributes, scores and choice.
 
     A pipeline's unchanged steps are fitted once for each fold. Ridge's alphas, the k of nearest
     neighbours, boosting rounds and forest sizes each come from one fit, wherever that is exact.
+
+    Parameters
+    ----------
+    estimator : estimator
+        Any scikit-learn estimator or pipeline.
+    param_grid : dict or list of dict
+        The values to try for each hyperparameter.
+    scoring, n_jobs, refit, cv, verbose, pre_dispatch, error_score, return_train_score
+        As for `sklearn.model_selection.GridSearchCV`.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> from sklearn.linear_model import Ridge
+    >>> X, y = [[n] for n in range(20)], list(range(20))
+    >>> unseen.SearchCV(Ridge(), {"alpha": [0.1, 100]}).fit(X, y).best_params_
+    {'alpha': 0.1}
     """
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:

@@ -19,9 +19,9 @@ def digest_of(keys: Hashes, predicted: Predictions, *context: object) -> str:
     return digest.hexdigest()
 
 
-def digest_of_look(keys: Hashes, predicted: Predictions, truth: Array) -> str:
-    middle = np.median(truth)
-    if truth.dtype == float and abs(middle) > 1000 * np.ptp(truth):
+def digest_of_look(keys: Hashes, predicted: Predictions, y_true: Array) -> str:
+    middle = np.median(y_true)
+    if y_true.dtype == float and abs(middle) > 1000 * np.ptp(y_true):
         # Single precision would hide all that tells predictions of such a target apart.
-        predicted, truth = Predictions(predicted.values - middle), truth - middle
-    return digest_of(keys, predicted, digest_of(keys, Predictions(truth)))
+        predicted, y_true = Predictions(predicted.values - middle), y_true - middle
+    return digest_of(keys, predicted, digest_of(keys, Predictions(y_true)))

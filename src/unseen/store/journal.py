@@ -14,8 +14,8 @@ from unseen.store.base import JOURNAL, Store
 # Before each record: its length and its digest.
 _HEAD = struct.Struct("<QQ")
 type _Packed = tuple[str, tuple[int, ...], memoryview] | None
-type _Said = tuple[_Packed, _Packed, bool]
-type _Record = tuple[str, _Said, _Packed, _Said | None]
+type _PackedPredictions = tuple[_Packed, _Packed, bool]
+type _Record = tuple[str, _PackedPredictions, _Packed, _PackedPredictions | None]
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,13 @@ class Journal:
             self._end += _HEAD.size + len(record)
 
     def add(self, key: str, outcome: Outcome) -> None:
-        training = outcome.training and _said(outcome.training)
-        fields = key, _said(outcome.held_out), _packed(outcome.training_rows), training
+        training = outcome.training and _packed_predictions(outcome.training)
+        fields = (
+            key,
+            _packed_predictions(outcome.held_out),
+            _packed(outcome.training_rows),
+            training,
+        )
         record = msgspec.msgpack.encode(fields)
         # With many classes a record is tens of megabytes, so it is not copied again.
         for piece in (_HEAD.pack(len(record), xxhash.xxh3_64_intdigest(record)), record):
@@ -61,14 +66,14 @@ def _record_at(content: memoryview, start: int) -> memoryview | None:
     return record if xxhash.xxh3_64_intdigest(record) == digest else None
 
 
-def _said(predicted: Predictions) -> _Said:
+def _packed_predictions(predicted: Predictions) -> _PackedPredictions:
     return _packed(predicted.values), _packed(predicted.scores), predicted.are_probabilities
 
 
-def _predictions(said: _Said) -> Predictions:
-    values = _array(said[0])
+def _predictions(packed: _PackedPredictions) -> Predictions:
+    values = _array(packed[0])
     assert values is not None
-    return Predictions(values, _array(said[1]), said[2])
+    return Predictions(values, _array(packed[1]), packed[2])
 
 
 def _packed(array: Array | None) -> _Packed:

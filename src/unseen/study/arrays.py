@@ -37,7 +37,36 @@ def train_val_test_split(
     gap: Any = None,
     seed: int = 0,
 ) -> list[Any]:
-    """The training, validation and test rows of each array in turn: shuffled, or in time order."""
+    """Split arrays into training, validation and test rows. Nothing is inferred or written.
+
+    Parameters
+    ----------
+    *arrays : array-like
+        Lists, arrays, sparse matrices or data frames of one length.
+    sizes : str or tuple, default (80, 10, 10)
+        Shares, a ratio or counts, as for `split`.
+    stratify : array-like, optional
+        Classes or numbers whose distribution each part keeps.
+    groups : array-like, optional
+        Rows that share a value stay in one part.
+    time : array-like, optional
+        Each row's time. Earlier rows then train, and later rows score.
+    gap : int, str or timedelta, optional
+        Rows or a duration left out between periods.
+    seed : int, default 0
+        The seed of the shuffle.
+
+    Returns
+    -------
+    list
+        The three parts of the first array, then those of the second, and so on.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> unseen.train_val_test_split(list("abcde"), sizes="60/20/20", time=[1, 2, 3, 4, 5])
+    [['a', 'b', 'c'], ['d'], ['e']]
+    """
     if not arrays:
         raise UnseenError("bad-shape", "there is nothing to split. Give at least one array.")
     count = length_of(arrays[0])
@@ -68,11 +97,31 @@ def train_val_test_split(
 
 
 class Folds:
-    """A scikit-learn splitter for any design: give it as `cv=`.
+    """A scikit-learn splitter for strata, groups and time: give it as ``cv=``.
 
-    `stratify` is an array, or True for the `y` that `split` is given. `groups` is an array, or else
-    the `groups` that `split` is given. With `time`, the folds walk forward. "leave-one-out" in
-    place of a number leaves out each row in turn, or each group.
+    Parameters
+    ----------
+    n_splits : int or "leave-one-out", default 5
+        The number of folds; or leave out each row in turn, or each group.
+    stratify : array-like or True, optional
+        What each fold keeps the shares of. True is the `y` that `split` is given.
+    groups : array-like, optional
+        Rows that share a value stay in one fold. By default the `groups` that `split` is given.
+    time : array-like, optional
+        Each row's time. Earlier rows then train, and later rows score.
+    gap : int, str or timedelta, optional
+        Rows or a duration left out between periods.
+    repeats : int, default 1
+        How often the folds are drawn afresh.
+    seed : int, default 0
+        The seed of the shuffle.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> folds = unseen.Folds(2, time=[1, 2, 3])
+    >>> [(train.tolist(), test.tolist()) for train, test in folds.split([[0], [0], [0]])]
+    [([0], [1]), ([0, 1], [2])]
     """
 
     def __init__(

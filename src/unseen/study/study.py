@@ -28,7 +28,7 @@ from unseen.store.folder import FolderStore, no_study
 if TYPE_CHECKING:
     from unseen.core.arrays import Ints
     from unseen.partitioning.spec import ReadingOptions
-    from unseen.report.plots.plot import Plot
+    from unseen.report.plots.figure import Figure
     from unseen.search.spec import SearchSpec
     from unseen.study.winner import Chosen
     from unseen.tables.formats.frames import FrameTable
@@ -37,7 +37,20 @@ type PathLike = str | os.PathLike[str]
 
 
 class Study:
-    """Made by `unseen.run`, `unseen.split` and `unseen.load`."""
+    """One dataset, split once, and everything learned from that split.
+
+    A study is made by `run`, `split` or `load`, and not by this constructor. Its stages are
+    `select`, `evaluate`, `predict` and `report`.
+
+    Examples
+    --------
+    >>> import numpy as np, unseen
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 100))
+    >>> table = {"x": x, "y": x + noise}
+    >>> study = unseen.split(table, target="y").select("linear")
+    >>> list(study.evaluate())
+    ['r2', 'rmse', 'mae', 'mse']
+    """
 
     def __init__(
         self,
@@ -58,14 +71,17 @@ class Study:
 
     @property
     def task(self) -> str | None:
+        """One of "regression", "classification" or "multilabel"; None without a target."""
         return self._manifest.task.kind if self._manifest.task else None
 
     @property
     def roles(self) -> Roles:
+        """What each column is for: `target`, `group`, `time`, `features`, `dropped` and so on."""
         return self._manifest.roles
 
     @property
     def design(self) -> Design:
+        """The `sizes`, `folds`, `seed` and other settings of the split."""
         return self._manifest.design
 
     @property
@@ -86,6 +102,7 @@ class Study:
 
     @property
     def winner(self) -> CandidateResult | None:
+        """The best candidate of the last selection."""
         selection = self._results.selection
         return selection.best if selection else None
 
@@ -115,6 +132,7 @@ class Study:
 
     @property
     def looks(self) -> int:
+        """The number of looks at the test set in this study's ledger."""
         return len(ledger.looks(self._store))
 
     @property
@@ -181,9 +199,44 @@ class Study:
     ) -> Self:
         """Compare and tune candidates on validation data or folds, and fit the winner.
 
-        `model` is a name, an estimator, a pair of either with lists or distributions of settings,
-        or a list or dict of those. `trials` and `seconds` are budgets for drawing settings.
-        `predictions` enters models that were trained elsewhere.
+        No test row is read. Each call replaces the last selection.
+
+        Parameters
+        ----------
+        model : str, estimator, tuple, list or dict, optional
+            A built-in name ("linear", "tree", "forest", "boosting", "neighbors", "mlp"), an
+            estimator, a pair of either with a grid or distributions, or several of those. By
+            default the first four names.
+        metric : str, callable or scorer, optional
+            What the candidates are ranked by. By default R², AUC, accuracy or F1, as the task
+            suggests.
+        trials : int, optional
+            Try so many hyperparameter settings, drawn at random.
+        seconds : float, optional
+            Draw settings for about so long.
+        nested : bool, default False
+            Correct the winner's score by nested cross-validation, in place of the bootstrap.
+        threshold : float or "tune", optional
+            For two classes, the probability from which the scored class is predicted.
+        jobs : int, optional
+            Fits at a time. By default one for each core.
+        predictions : path, table, array or dict of those, optional
+            Models trained elsewhere: their predictions for `validation`, or else out-of-fold ones
+            for `train`.
+
+        Returns
+        -------
+        Study
+            This study, now with `candidates`, `winner` and `corrected`.
+
+        Examples
+        --------
+        >>> import numpy as np, unseen
+        >>> x, noise = np.random.default_rng(0).normal(size=(2, 100))
+        >>> table = {"x": x, "y": x + noise}
+        >>> study = unseen.split(table, "y").select(("tree", {"max_depth": [1, 3]}))
+        >>> study.winner.name, len(study.candidates)  # with the baseline
+        ('tree', 3)
         """
         from unseen.search.spec import SearchSpec
 
@@ -205,9 +258,36 @@ class Study:
     def evaluate(
         self, predictions: Any = None, *, again: str | None = None, threshold: float | None = None
     ) -> dict[str, Estimate]:
-        """Score the winner on the test set, or score `predictions` for the rows of `test_inputs`.
+        """Score the winner on the test set, and record that look in the ledger.
 
-        The look goes in the ledger. Other predictions are refused later, unless `again` says why.
+        Parameters
+        ----------
+        predictions : path, table or array, optional
+            Score these predictions for the rows of `test_inputs`, in place of the winner's.
+        again : str, optional
+            The reason for another look. Scoring the same predictions again needs none.
+        threshold : float, optional
+            The probability from which `predictions` count as the scored class.
+
+        Returns
+        -------
+        dict of str to Estimate
+            By metric, the ranking metric first.
+
+        Raises
+        ------
+        SealError
+            If other predictions were already scored, and `again` is not given.
+
+        Examples
+        --------
+        >>> import numpy as np, unseen
+        >>> x, noise = np.random.default_rng(0).normal(size=(2, 100))
+        >>> table = {"x": x, "y": x + noise}
+        >>> study = unseen.split(table, "y")
+        >>> scores = study.evaluate(predictions=study.test_inputs["x"])
+        >>> scores["mae"].n, study.looks
+        (10, 1)
         """
         from unseen.study.evaluate.stage import evaluate
 
@@ -237,9 +317,40 @@ class Study:
         out: PathLike | None = None,
         **reading: "Unpack[ReadingOptions]",
     ) -> Any:
-        """The rows of `data` with their predictions; for a NumPy array, the predictions alone.
+        """Predict new rows with the winner.
 
-        With `refit`, the winner is first fitted on the test rows too. That model is never scored.
+        Parameters
+        ----------
+        data : path, table or array
+            Rows that have the study's features. They are read as the study's own were.
+        refit : bool, default False
+            First fit the winner on the test rows too. That model is neither stored nor scored.
+        out : path, optional
+            Also write the result, as .csv, .tsv, .xlsx, .jsonl or .parquet.
+        sheet : str or int, optional
+            A workbook's sheet.
+        header : int or "none", optional
+            The row that names the columns, from 1.
+        separator, encoding : str, optional
+            Of a text file, where they should not be detected.
+        decimal : {".", ","}, optional
+            The decimal mark, which settles 1,234.
+        date_order : {"dmy", "mdy", "ymd"}, optional
+            The order in dates such as 01/02/2020.
+
+        Returns
+        -------
+        table or ndarray
+            The rows with `prediction` and any `probability_<label>`; for an array, the
+            predictions alone.
+
+        Examples
+        --------
+        >>> import numpy as np, unseen
+        >>> x, noise = np.random.default_rng(0).normal(size=(2, 100))
+        >>> table = {"x": x, "y": x + noise}
+        >>> unseen.run(table, "y", model="linear").predict({"x": [0.5]}).columns
+        ['x', 'prediction']
         """
         from unseen.study.predict.stage import predict
 
@@ -255,9 +366,27 @@ class Study:
     @overload
     def report(self, out: PathLike | None = None, *, format: str | None) -> Path | str: ...
     def report(self, out: PathLike | None = None, *, format: str | None = None) -> Path | str:
-        """Write the report, by default into the study's folder, and return its path.
+        """Write the report.
 
-        As "markdown" it is short; without `out`, the text itself is returned.
+        Parameters
+        ----------
+        out : path, optional
+            The file. By default a page goes into the study's folder, and Markdown is returned.
+        format : {"html", "markdown"}, optional
+            By default Markdown for a name that ends in .md, and otherwise HTML.
+
+        Returns
+        -------
+        Path or str
+            The file that was written, or the Markdown text.
+
+        Examples
+        --------
+        >>> import numpy as np, unseen
+        >>> x, noise = np.random.default_rng(0).normal(size=(2, 100))
+        >>> table = {"x": x, "y": x + noise}
+        >>> unseen.split(table, "y").report(format="markdown").splitlines()[0]
+        '### Predicting y'
         """
         from unseen.study.report.stage import write_report
 
@@ -267,13 +396,15 @@ class Study:
         return write_report(self._store, lambda: self._view_of(self._manifest), target, format)
 
     @property
-    def plots(self) -> "dict[str, Plot]":
+    def plots(self) -> "dict[str, Figure]":
         """The report's figures by name. Each shows itself in a notebook, and can be saved."""
         from unseen.report.plots.every import plots_of
+        from unseen.report.plots.figure import Figure
         from unseen.study.report.evidence import evidence_of
 
         self._check_is_current()
-        return plots_of(manifest := self._manifest, evidence_of(self._store, manifest))
+        plots = plots_of(manifest := self._manifest, evidence_of(self._store, manifest))
+        return {name: Figure(**vars(plot)) for name, plot in plots.items()}
 
     def status(self) -> dict[str, Any]:
         """Where the study stands, as `--json` prints it."""
@@ -361,5 +492,26 @@ def own_results(study: Study) -> Iterator[None]:
 
 
 def load(path: PathLike, *, trust: bool = False) -> Study:
-    """Open a stored study. With `trust`, its model may import code from outside scikit-learn."""
+    """Open a stored study.
+
+    Parameters
+    ----------
+    path : path
+        The study's folder. Opening it changes nothing there.
+    trust : bool, default False
+        Let its model import code from outside scikit-learn.
+
+    Returns
+    -------
+    Study
+
+    Examples
+    --------
+    >>> import numpy as np, unseen
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 100))
+    >>> table = {"x": x, "y": x + noise}
+    >>> _ = unseen.split(table, "y", out="example.study")
+    >>> unseen.load("example.study").roles.features
+    ('x',)
+    """
     return Study(FolderStore(Path(path).expanduser()), trust=trust)

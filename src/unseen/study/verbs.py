@@ -16,9 +16,81 @@ if TYPE_CHECKING:
 def split(
     data: Any, target: Any = None, *, out: PathLike | None = None, **options: Unpack[SplitOptions]
 ) -> Study:
-    """Make a study of a path or a table, and its parts; on an existing study, add the new rows.
+    """Split a table into training, validation and test rows, and check it for leaks.
 
-    `target` names a column, or several for multi-label data; or it holds the values themselves.
+    Groups, time order, ids and copies are inferred unless they are given. On an existing study,
+    known rows keep their parts and new rows are added.
+
+    Parameters
+    ----------
+    data : path, DataFrame, array or sparse matrix
+        A CSV, Excel, Parquet or JSON Lines file, a folder of images, or a pandas, Polars, Arrow,
+        Spark, NumPy or SciPy table.
+    target : str, list of str or array-like, optional
+        The column to predict; several for multi-label data. For a table in memory, this and the
+        other roles may be the values themselves.
+    out : path, optional
+        The study's folder. By default a file's study is named after it, and a table's is in memory.
+    sizes : str or tuple, default "80/10/10"
+        Shares, a ratio ("8:1:1") or counts ("rest/500/500"). Two sizes mean training and test.
+    folds : int, optional
+        Choose models by so many folds of the training rows. Five where there is no validation part.
+    group : str or list of str, optional
+        Rows that share a value in any of these columns stay in one part.
+    time : str or list of str, optional
+        Training comes before testing by this column; "@row" is the order of the rows.
+    gap : int, str or timedelta, optional
+        Rows or a duration ("7d") left out between periods.
+    stratify : str, list of str or False, optional
+        The columns whose shares each part keeps. By default the target.
+    id, weight, part : str, optional
+        The column that names each row, weighs it, or records a split to be adopted.
+    feature, drop, keep : str or list of str, optional
+        Use only these features; leave these out; keep these as features whatever was inferred.
+    no_infer : bool, default False
+        Use only the roles given, and join no copies.
+    task : {"regression", "classification", "multilabel"}, optional
+        In place of the task that the target suggests.
+    positive : label, optional
+        The positive class of two.
+    balance : {"train", "all"}, optional
+        Make the classes equal for fitting, or in every part.
+    sample : int, optional
+        Fit models on about so many training rows.
+    seed : int, default 0
+        The seed of the split and of the models.
+    resplit : bool, default False
+        Split afresh, although an earlier split exists. The ledger of looks is kept.
+    embedding : str, optional
+        The timm network that describes images.
+    link : bool, default False
+        Link to images, in place of copying them into the parts.
+    engine : {"local", "spark"}, optional
+        Where the table is read.
+    master : str, optional
+        The URL of Spark's cluster.
+    sheet : str or int, optional
+        A workbook's sheet.
+    header : int or "none", optional
+        The row that names the columns, from 1.
+    separator, encoding : str, optional
+        Of a text file, where they should not be detected.
+    decimal : {".", ","}, optional
+        The decimal mark, which settles 1,234.
+    date_order : {"dmy", "mdy", "ymd"}, optional
+        The order in dates such as 01/02/2020.
+
+    Returns
+    -------
+    Study
+
+    Examples
+    --------
+    >>> import numpy as np, unseen
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 100))
+    >>> table = {"x": x, "y": x + noise}
+    >>> unseen.split(table, target="y", sizes="60/20/20").parts
+    {'train': 60, 'validation': 20, 'test': 20, 'unused': 0}
     """
     spec = SplitSpec.parse(target, options)
     with (store := store_for(data, out, spec)).locked(create=True):
@@ -40,7 +112,58 @@ def run(
     out: PathLike | None = None,
     **options: Unpack[SplitOptions],
 ) -> Study:
-    """The main job: split, select on validation data, test once, and write the report."""
+    """Split, select a model on validation data, test it once, and write the report.
+
+    Parameters
+    ----------
+    data : path, DataFrame, array or sparse matrix
+        A CSV, Excel, Parquet or JSON Lines file, a folder of images, or a pandas, Polars, Arrow,
+        Spark, NumPy or SciPy table.
+    target : str, list of str or array-like, optional
+        The column to predict; several for multi-label data. For a table in memory, this and the
+        other roles may be the values themselves.
+    model : str, estimator, tuple, list or dict, optional
+        A built-in name ("linear", "tree", "forest", "boosting", "neighbors", "mlp"), an estimator,
+        a pair of either with a grid or distributions, or several of those. By default the first
+        four names.
+    metric : str, callable or scorer, optional
+        What the candidates are ranked by. By default R², AUC, accuracy or F1, as the task suggests.
+    trials : int, optional
+        Try so many hyperparameter settings, drawn at random.
+    seconds : float, optional
+        Draw settings for about so long.
+    nested : bool, default False
+        Correct the winner's score by nested cross-validation, in place of the bootstrap.
+    threshold : float or "tune", optional
+        For two classes, the probability from which the scored class is predicted.
+    jobs : int, optional
+        Fits at a time. By default one for each core.
+    again : str, optional
+        The reason for another look at a test set that was already opened.
+    out : path, optional
+        The study's folder, as for `split`.
+    **options
+        Any keyword of `split`. Below 20,000 rows, `sizes` defaults to "80/20" with five folds.
+
+    Returns
+    -------
+    Study
+        With its `winner`, its `test` scores and its `model`.
+
+    Raises
+    ------
+    SealError
+        If other predictions were already scored on the test set, and `again` is not given.
+
+    Examples
+    --------
+    >>> import numpy as np, unseen
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 100))
+    >>> table = {"x": x, "y": x + noise}
+    >>> study = unseen.run(table, target="y", model="linear")
+    >>> study.test["r2"].value > study.baseline["r2"].value
+    True
+    """
     from unseen.search.spec import SearchSpec
 
     search = SearchSpec.parse(model, metric, jobs, trials, seconds, nested, threshold)

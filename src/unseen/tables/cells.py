@@ -1,4 +1,4 @@
-"""What one cell means: a gap, a number, a label."""
+"""What one cell means: a missing value, a number, a label."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -6,12 +6,12 @@ from functools import partial
 
 import polars as pl
 
-GAPS = (
+MISSING_WORDS = (
     *("", "?", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "\\n"),
     *("na", "n/a", "n.a.", "<na>", "nan", "nat", "none", "null", "(null)"),
     *("#n/a", "#na", "#div/0!", "#value!", "#num!", "#ref!", "#null!"),
 )
-_GAP_LIST = pl.Series([GAPS])
+_MISSING_LIST = pl.Series([MISSING_WORDS])
 # Scripts with no spaces between words: kana and Chinese characters, and Thai.
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"
 FREE_TEXT = rf"(\S+\s+){{4}}\S|([{UNSPACED}].?){{10}}"
@@ -41,14 +41,14 @@ def folded(text: pl.Series) -> pl.Series:
     return (text if is_ascii else text.str.normalize("NFKC")).str.to_lowercase()
 
 
-def is_gap(text: pl.Series) -> pl.Series:
-    return text.str.to_lowercase().is_in(_GAP_LIST).fill_null(True)
+def is_missing(text: pl.Series) -> pl.Series:
+    return text.str.to_lowercase().is_in(_MISSING_LIST).fill_null(True)
 
 
 def present(cells: pl.Series) -> pl.Series:
-    """The trimmed text of the cells that are no gap."""
+    """The trimmed text of the cells that are no missing value."""
     text = as_text(cells)
-    return text.filter(~is_gap(text))
+    return text.filter(~is_missing(text))
 
 
 def without(cells: pl.Series, unwanted: pl.Series) -> pl.Series:
@@ -93,7 +93,7 @@ def _spelled_numbers(cells: pl.Series, decimal: str) -> pl.Series:
 
 
 def as_labels(cells: pl.Series, words: Sequence[str] = ()) -> pl.Series:
-    """Cells as names of things, null for a gap: 7.0 is 7, but 007 is not, and None is a name.
+    """Cells as names of things, or null: 7.0 is 7, but 007 is not, and None is a name.
 
     `words` keep their closing zeros.
     """
@@ -105,9 +105,9 @@ def as_labels(cells: pl.Series, words: Sequence[str] = ()) -> pl.Series:
 
 
 def as_categories(cells: pl.Series, words: Sequence[str] = ()) -> pl.Series:
-    """Like labels, but no cell depends on its company: of words for a gap, just `words` stay."""
+    """Like labels, but no cell depends on its company: of MISSING_WORDS, just `words` stay."""
     text = without_idle_zeros(as_text(cells), words)
-    return without(text, is_gap(text) & ~text.is_in(words).fill_null(False))
+    return without(text, is_missing(text) & ~text.is_in(words).fill_null(False))
 
 
 def except_for(words: Sequence[str], text: pl.Series, changed: pl.Series) -> pl.Series:
@@ -115,13 +115,13 @@ def except_for(words: Sequence[str], text: pl.Series, changed: pl.Series) -> pl.
     return text.zip_with(text.is_in(words).fill_null(False), changed) if len(words) else changed
 
 
-def named_gaps(cells: pl.Series) -> tuple[str, ...]:
-    """The labels that look like gaps, where the column has real gaps too."""
+def labels_like_missing(cells: pl.Series) -> tuple[str, ...]:
+    """The labels that look like missing values, where the column has real missing values too."""
     is_short = (cells.str.len_bytes() <= 8).fill_null(True)
-    if not is_gap(as_text(cells.filter(is_short).unique())).sum() > 1:
+    if not is_missing(as_text(cells.filter(is_short).unique())).sum() > 1:
         return ()
     labels = as_labels(cells.unique())
-    named = labels.filter(is_gap(labels)).drop_nulls()
+    named = labels.filter(is_missing(labels)).drop_nulls()
     return tuple(named.unique().sort()) if labels.has_nulls() else ()
 
 
@@ -134,18 +134,18 @@ def without_idle_zeros(text: pl.Series, words: Sequence[str] = ()) -> pl.Series:
 
 def _labels(cells: pl.Series, words: Sequence[str]) -> pl.Series:
     text = without_idle_zeros(as_text(cells), words)
-    gaps = is_gap(text)
-    others = text.filter(~gaps)
-    # Beside numbers, or yes and no, a word for a gap can mean nothing else.
+    missing = is_missing(text)
+    others = text.filter(~missing)
+    # Beside numbers, or yes and no, a word for a missing value can mean nothing else.
     answers = others.str.contains("(?i)^(yes|no|true|false)$").all()
     if not answers and others.cast(pl.Float64, strict=False).null_count():
-        gaps &= ~(text.str.to_lowercase() == "none").fill_null(False)
+        missing &= ~(text.str.to_lowercase() == "none").fill_null(False)
         if others.str.contains("^[A-Z]{2,4}$").all() and (others.str.len_chars() == 2).any():
             # Among codes such as EU and AS, NA is one more code.
-            gaps &= ~(text == "NA").fill_null(False)
+            missing &= ~(text == "NA").fill_null(False)
         if (others == "+").any():
-            gaps &= ~(text == "-").fill_null(False)
-    return without(text, gaps)
+            missing &= ~(text == "-").fill_null(False)
+    return without(text, missing)
 
 
 def per_distinct(cells: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:

@@ -15,7 +15,7 @@ from unseen.tables.cells import (
     as_numbers,
     as_text,
     folded,
-    named_gaps,
+    labels_like_missing,
     per_distinct,
     present,
     spread_sample,
@@ -108,8 +108,8 @@ def _decimal_marks(
     shown = {name: mark for name, mark in marks.items() if mark in (".", ",")}
     signs = {*shown.values(), *(["."] if dots else [])}
     if not (given or signs):
-        doubtful = (cells[name] for name, mark in marks.items() if mark or name not in plain)
-        signs = {*filter(None, (likely_decimal(each, separator) for each in doubtful))}
+        ambiguous = (cells[name] for name, mark in marks.items() if mark or name not in plain)
+        signs = {*filter(None, (likely_decimal(each, separator) for each in ambiguous))}
     if not signs and separator == ";" and "?" in marks.values():
         signs = {","}
     return shown, given or ("," if signs == {","} else ".")
@@ -173,7 +173,9 @@ def _of_text(cells: pl.Series, column: Column, date_order: DateOrder | None) -> 
             ends = _ranges(as_numbers(sample, column.decimal).to_frame())[column.name]
             is_fraction = ends[0] >= -1 and ends[1] <= 1 and not cells.str.contains("%").any()
             return _with_thousands(cells, replace(numbers, percent=0.01 if is_fraction else 1))
-    return replace(column, words=(*named_gaps(cells), *distinct_spellings(variants_of(cells))))
+    return replace(
+        column, words=(*labels_like_missing(cells), *distinct_spellings(variants_of(cells)))
+    )
 
 
 def variants_of(cells: pl.Series) -> list[Counter[str]]:
@@ -226,7 +228,7 @@ def pads_codes(cells: pl.Series) -> bool:
 
 
 def strays(cells: pl.Series, values: pl.Series) -> pl.Series:
-    """The cells that are no gap, and yet gave no value."""
+    """The cells that are no missing value, and yet gave no value."""
     if values.null_count() == cells.null_count():
         return pl.Series(dtype=pl.String)
     text = present(cells.filter(values.is_null()))
@@ -240,7 +242,7 @@ def strays_in(cells: pl.DataFrame, columns: Iterable[Column]) -> Strays:
 
 
 def values_of(cells: pl.Series, column: Column) -> pl.Series:
-    """Floats, moments or trimmed text; null for a gap. An image's features are values already."""
+    """Floats, moments or trimmed text, or null. An image's features are values already."""
     if not column.is_plain:
         return as_entries(cells) if column.kind == "sparse" else cells
     if column.kind == "number":

@@ -96,7 +96,7 @@ def other_readings(cells: pl.Series, column: Column) -> list[Column]:
     return [each for each in others if (as_dates(some, each) != as_dates(some, column)).any()]
 
 
-def doubtful_date(cells: pl.Series, column: Column) -> str | None:
+def date_ambiguity(cells: pl.Series, column: Column) -> str | None:
     """The message for a column whose dates could be read in several orders."""
     if not (others := other_readings(cells, column)):
         return None

@@ -14,7 +14,7 @@ import xxhash
 
 from unseen.core.arrays import GOLDEN, Floats, Hashes, blocks, mix, rank_in_runs, repeated
 from unseen.core.schema import Column
-from unseen.tables.cells import as_numbers, as_text, folded, is_gap, per_distinct, spread_sample
+from unseen.tables.cells import as_numbers, as_text, folded, is_missing, per_distinct, spread_sample
 from unseen.tables.dates import as_dates
 from unseen.tables.table import plain_name
 
@@ -83,7 +83,7 @@ def make_distinct(sums: Hashes, tie_break: Hashes | None = None) -> Hashes:
 
 
 def hash_cells(cells: pl.Series, column: Column) -> Hashes:
-    """Numbers and moments by value, text whatever its case, and every kind of gap as 0."""
+    """Numbers and moments by value, text whatever its case, and any missing value as 0."""
     if cells.dtype == pl.Float64 and column.kind != "date":
         return _hash_numbers(cells.to_numpy())
     if cells.dtype.is_numeric() and column.kind != "date":
@@ -115,7 +115,7 @@ def _hash_written(cells: pl.Series, column: Column) -> Hashes:
     if len(rest) == cells.null_count():
         return hashes
     text = as_text(cells.gather(rest))
-    words = (~is_gap(text) & text.cast(pl.Float64, strict=False).is_null()).to_numpy()
+    words = (~is_missing(text) & text.cast(pl.Float64, strict=False).is_null()).to_numpy()
     hashes[rest[words]] = hash_labels(folded(text.filter(words)))
     return hashes
 

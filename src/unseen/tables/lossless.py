@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from unseen.tables.cells import as_text, is_gap, notation, without, without_idle_zeros
+from unseen.tables.cells import as_text, is_missing, notation, without, without_idle_zeros
 
 _ISO_MOMENT = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}([ T][0-9]{2}:[0-9]{2}:[0-9]{2})?$"
 _HAS_ZONE = r":[0-9]{2}(\.[0-9]+)? ?(Z|[+-][0-9:]+)$"
@@ -14,7 +14,7 @@ def without_loss(cells: pl.Series, decimal: str, as_read: pl.Series | None = Non
 
     `as_read` are the values of a column that a study measures by, where 1.50 is known to be 1.5.
     """
-    text = without(as_text(cells), is_gap(as_text(cells)))
+    text = without(as_text(cells), is_missing(as_text(cells)))
     whole = text.cast(pl.Int64, strict=False)
     if not text.count():
         return without(cells, cells == "") if as_read is None else as_read.alias(cells.name)

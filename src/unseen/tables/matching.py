@@ -10,7 +10,7 @@ from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.schema import READING_VERSION, Column
 from unseen.tables.cells import as_numbers, notation, present, undecorated
 from unseen.tables.columns import strays_in, typed, values_of
-from unseen.tables.date_orders import coherent_order, doubtful_date, possible_orders
+from unseen.tables.date_orders import coherent_order, date_ambiguity, possible_orders
 from unseen.tables.dates import as_dates, as_serial_days, looks_like_dates
 from unseen.tables.formats.frames import FrameTable, from_frame
 from unseen.tables.images.folders import IMAGE, ImageFolder
@@ -84,8 +84,8 @@ def _settled(cells: pl.DataFrame, known: Sequence[Column], table: Table) -> list
 
 
 def _check_is_clear(cells: pl.Series, column: Column) -> None:
-    if doubt := doubtful_date(cells, column):
-        raise UnseenError("ambiguous-date", doubt)
+    if ambiguity := date_ambiguity(cells, column):
+        raise UnseenError("ambiguous-date", ambiguity)
 
 
 def _say_what_changed(

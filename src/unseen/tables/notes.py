@@ -9,11 +9,11 @@ from unseen.core.errors import counted, listed
 from unseen.core.schema import READING_VERSION, Column, DateOrder
 from unseen.tables.cells import as_numbers, holds_sentences, present, spread_sample
 from unseen.tables.columns import Strays, variants_of
-from unseen.tables.date_orders import doubtful_date, possible_orders
+from unseen.tables.date_orders import date_ambiguity, possible_orders
 from unseen.tables.dates import as_dates
 from unseen.tables.numbers import (
+    ambiguous_number,
     currencies,
-    doubtful_number,
     evident_decimal,
     number_and_unit,
     numbers_of,
@@ -26,7 +26,7 @@ def stray_notes(found: Strays) -> Iterator[str]:
     for column, (count, example) in found.items():
         yield (
             f'"{column.name}" holds {column.kind}s; {counted(count, "cell")} such as '
-            f"{listed([example])} counted as gaps."
+            f"{listed([example])} counted as missing."
         )
 
 
@@ -43,7 +43,7 @@ def decimal_notes(
             if (mark := evident_decimal(sample)) in (".", ","):
                 return
             is_unusual = mark or column.decimal == "," or separator == ";"
-            if not note and is_unusual and (cell := doubtful_number(sample)):
+            if not note and is_unusual and (cell := ambiguous_number(sample)):
                 value = numbers_of(pl.Series([cell]), column)[0]
                 other = "." if column.decimal == "," else ","
                 note = (
@@ -72,8 +72,8 @@ def _of_numbers(cells: pl.Series, column: Column) -> str | None:
 
 
 def _of_dates(cells: pl.Series, column: Column) -> str | None:
-    if column.is_order_assumed and (doubt := doubtful_date(cells, column)):
-        return f"The day is taken to come first, but {doubt}"
+    if column.is_order_assumed and (ambiguity := date_ambiguity(cells, column)):
+        return f"The day is taken to come first, but {ambiguity}"
     some = present(spread_sample(cells)) if not cells.dtype.is_temporal() else cells.clear()
     # Few would read 17/08/13 year first, so that reading is news only where it was chosen.
     others = {*possible_orders(cells)} - {column.date_order, DateOrder.YEAR_FIRST}

@@ -139,7 +139,7 @@ def _median(numbers: pl.Series) -> float:
     return numbers.quantile(0.5, "lower") or 0
 
 
-def doubtful_number(cells: pl.Series) -> str | None:
+def ambiguous_number(cells: pl.Series) -> str | None:
     """A cell such as 1,234 or 1.234, whose value depends on the decimal mark."""
     shaped = cells.filter(cells.str.contains(r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}([^0-9.,]|$)"))
     shaped = shaped.filter(~shaped.str.contains(r"[0-9][eE][+-]?[0-9]"))

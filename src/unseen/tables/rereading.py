@@ -9,9 +9,9 @@ from dataclasses import replace
 import polars as pl
 
 from unseen.core.schema import Column, DateOrder
-from unseen.tables.cells import GAPS, as_numbers, present
+from unseen.tables.cells import MISSING_WORDS, as_numbers, present
 from unseen.tables.date_orders import coherent_order, possible_orders
-from unseen.tables.numbers import doubtful_number, evident_decimal
+from unseen.tables.numbers import ambiguous_number, evident_decimal
 
 
 def as_written_in(
@@ -49,7 +49,7 @@ def _usual_mark(cells: pl.Series, column: Column, separator: str | None) -> str:
     """A mark that the study has met means what it meant. Another goes by the file's separator."""
     if column.decimal == "." and separator != ";":
         return "."
-    cell = doubtful_number(cells)
+    cell = ambiguous_number(cells)
     if cell is None or column.decimal in cell or (column.thousands and column.thousands in cell):
         return column.decimal
     return "," if separator == ";" else "."
@@ -95,6 +95,6 @@ def _kept(cells: pl.Series, fresh: Column, stored: Column, reread: Column) -> Co
         return replace(fresh, date_order=order, first_year=first_year or fresh.first_year)
     # Other categories would make another model of the same rows.
     words = tuple(
-        dict.fromkeys((*stored.words, *(w for w in fresh.words if w.lower() not in GAPS)))
+        dict.fromkeys((*stored.words, *(w for w in fresh.words if w.lower() not in MISSING_WORDS)))
     )
     return replace(fresh, decimal=reread.decimal, words=words, unit=stored.unit or fresh.unit)

@@ -123,7 +123,7 @@ def classes_of(cells: pl.Series, are_names: bool = False) -> tuple[tuple[str, ..
     """The classes in order, each in its commonest spelling, and the number of spellings."""
     counts = cells.to_frame("cell").lazy().group_by("cell").len("count").collect(engine="streaming")
     totals: dict[str, int] = {}
-    # Where the cells are the names of folders, none is a word for a gap.
+    # Where the cells are the names of folders, none is a word for a missing value.
     known = counts.drop_nulls()
     is_text = cells.dtype == pl.String
     apart = distinct_spellings(variants_among(known["cell"], known["count"])) if is_text else ()
@@ -165,7 +165,7 @@ def with_positive(task: Task, positive: object, rows: Sequence[int] = ()) -> Tas
 
 
 def class_codes(cells: pl.Series, classes: Sequence[str]) -> Ints:
-    """Each cell's position among the classes, NO_LABEL for a gap, or else UNKNOWN_LABEL."""
+    """Each cell's position among the classes, NO_LABEL if it is missing, or else UNKNOWN_LABEL."""
     exact = {label: code for code, label in enumerate(classes)}
     positions = dict(
         zip(folded(pl.Series(classes, dtype=pl.String)), itertools.count(), strict=False)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from unseen.core.arrays import Array, Floats
-from unseen.core.predictions import Predictions, Truth
+from unseen.core.predictions import GroundTruth, Predictions
 from unseen.core.task_spec import TaskSpec
 
 
@@ -51,7 +51,7 @@ class Task(TaskSpec, ABC):
     def default_metric(self, has_scores: bool) -> str: ...
 
     @abstractmethod
-    def baseline(self, known: Truth, rows: int) -> Predictions:
+    def baseline(self, known: GroundTruth, rows: int) -> Predictions:
         """What can be predicted for so many rows with no features."""
 
     @abstractmethod

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from unseen.core.arrays import Array, Floats, dense_codes
-from unseen.core.predictions import Predictions, Truth
+from unseen.core.predictions import GroundTruth, Predictions
 from unseen.tasks.base import Task, class_scores, finite_predictions
 
 # These predict their likeliest class, so one pass gives the probabilities and the class.
@@ -33,7 +33,7 @@ class Classification(Task):
         commonest = np.argsort(-np.bincount(y_true), kind="stable")[:_MOST_COLUMNS]
         return np.asarray(y_true[:, None] == commonest)
 
-    def baseline(self, known: Truth, rows: int) -> Predictions:
+    def baseline(self, known: GroundTruth, rows: int) -> Predictions:
         counts = np.bincount(known.values, known.weight, len(self.classes))
         shares = np.tile(counts / counts.sum(), (rows, 1))
         return Predictions(np.full(rows, counts.argmax()), shares)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from unseen.core.arrays import Array
-from unseen.core.predictions import Predictions, Truth
+from unseen.core.predictions import GroundTruth, Predictions
 from unseen.tasks.base import Task, class_scores, finite_predictions
 
 
@@ -15,7 +15,7 @@ class Multilabel(Task):
     def default_metric(self, has_scores: bool) -> str:
         return "f1"
 
-    def baseline(self, known: Truth, rows: int) -> Predictions:
+    def baseline(self, known: GroundTruth, rows: int) -> Predictions:
         shares = np.tile(np.average(known.values, axis=0, weights=known.weight), (rows, 1))
         return Predictions((shares > 0.5).astype(np.int8), shares)
 

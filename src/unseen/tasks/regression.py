@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from unseen.core.arrays import Array, Floats
-from unseen.core.predictions import Predictions, Truth
+from unseen.core.predictions import GroundTruth, Predictions
 from unseen.tasks.base import Task, finite_predictions
 
 
@@ -16,7 +16,7 @@ class Regression(Task):
     def default_metric(self, has_scores: bool) -> str:
         return "r2"
 
-    def baseline(self, known: Truth, rows: int) -> Predictions:
+    def baseline(self, known: GroundTruth, rows: int) -> Predictions:
         return Predictions(np.full(rows, np.average(known.values, weights=known.weight)))
 
     def predict(self, model: Any, X: Any, classes: Array, with_scores: bool = True) -> Predictions:

@@ -34,35 +34,37 @@ def error_plots(task: Task, evidence: Evidence) -> Iterator[tuple[str, Plot]]:
             yield f"{prefix}confusion", _confusion(task, answers, part)
     if (answers := evidence.validation) and task.is_numeric:
         yield "residuals", _residuals(answers)
-    elif answers and answers.said.scores is not None:
-        yield from _of_scores(task, answers, answers.said.scores)
+    elif answers and answers.y_pred.scores is not None:
+        yield from _of_scores(task, answers, answers.y_pred.scores)
 
 
 def _predicted(answers: Answers, part: str) -> Plot:
-    actual, said = answers.truth, answers.said.values
-    usual = without_freaks(both := np.append(actual, said))
+    actual, y_pred = answers.y_true, answers.y_pred.values
+    usual = without_freaks(both := np.append(actual, y_pred))
     x, y = (Axis.over(label, usual) for label in ("actual", "predicted"))
     perfect = Line([x.low, x.high], [x.low, x.high], "faint", dashed=True)
     reading = (
         f"A perfect model's rows would lie on the line.{_binned(actual)}{at_the_edge(both, usual)}"
     )
-    told = f"Half of the errors are under {figure(float(np.median(abs(said - actual))))}"
-    marks = [*_cloud(actual, said, x, y, part), perfect]
+    told = f"Half of the errors are under {figure(float(np.median(abs(y_pred - actual))))}"
+    marks = [*_cloud(actual, y_pred, x, y, part), perfect]
     return Plot(f"Predicted against actual, on {part} rows", x, y, marks, reading, told, 220)
 
 
 def _residuals(answers: Answers) -> Plot:
-    said, errors = answers.said.values, answers.truth - answers.said.values
+    y_pred, errors = answers.y_pred.values, answers.y_true - answers.y_pred.values
     usual = without_freaks(errors)
     x, y = (
-        Axis.over("predicted", without_freaks(said)),
+        Axis.over("predicted", without_freaks(y_pred)),
         Axis.over("actual less predicted", np.append(usual, 0)),
     )
     level = Line([x.low, x.high], [0, 0], "faint", dashed=True)
-    reading = f"A bend is a pattern that the model misses; a fan, errors that grow.{_binned(said)}"
+    reading = (
+        f"A bend is a pattern that the model misses; a fan, errors that grow.{_binned(y_pred)}"
+    )
     reading += at_the_edge(errors, usual)
     told = f"They run from {figure(errors.min())} to {figure(errors.max())}"
-    marks = [*_cloud(said, errors, x, y, "validation"), level]
+    marks = [*_cloud(y_pred, errors, x, y, "validation"), level]
     return Plot("Residuals, on validation rows", x, y, marks, reading, told, 220)
 
 
@@ -86,18 +88,18 @@ def _cloud(across: Floats, up: Floats, x: Axis, y: Axis, colour: str) -> list[Ma
 
 
 def _confusion(task: Task, answers: Answers, part: str) -> Plot:
-    sizes = np.bincount(answers.truth, minlength=len(task.classes))
+    sizes = np.bincount(answers.y_true, minlength=len(task.classes))
     fits = len(sizes) <= _MOST_CLASSES
     shown = np.sort(np.argsort(-sizes, kind="stable")[: _MOST_CLASSES - (not fits)])
     names = [task.classes[at] for at in shown] + ["others"] * (not fits)
     place, side = np.full(len(sizes), len(shown)), len(names)
     place[shown] = np.arange(len(shown))
     counts = np.bincount(
-        place[answers.truth] * side + place[answers.said.values], minlength=side**2
+        place[answers.y_true] * side + place[answers.y_pred.values], minlength=side**2
     )
     # The others get no row, in which mistakes among them would look right.
     counts = counts[: len(shown) * side]
-    actual, said = divmod(np.arange(len(counts)), side)
+    actual, y_pred = divmod(np.arange(len(counts)), side)
     shares = counts / np.bincount(actual, counts).clip(1)[actual]
     marks: list[Mark] = [
         Boxes(
@@ -105,7 +107,7 @@ def _confusion(task: Task, answers: Answers, part: str) -> Plot:
             part if a == b else "rose",
             strength=0.07 + 0.55 * share,
         )
-        for a, b, share in zip(actual, said, shares, strict=True)
+        for a, b, share in zip(actual, y_pred, shares, strict=True)
     ]
     words = [
         f"{n:,}" if n < 10 ** (3 if side > 5 else 6) else f"{n / 1000:.0f}k"
@@ -116,7 +118,7 @@ def _confusion(task: Task, answers: Answers, part: str) -> Plot:
     down = [f"{number}. {name}" for number, name in zip(across, names, strict=True)]
     told = (
         f"{names[a][:30]} as {names[b][:30]}: {n:,}"
-        for a, b, n in zip(actual, said, counts, strict=True)
+        for a, b, n in zip(actual, y_pred, counts, strict=True)
         if n
     )
     return Plot(
@@ -124,7 +126,7 @@ def _confusion(task: Task, answers: Answers, part: str) -> Plot:
         + f" of the {len(shown)} commonest classes" * (not fits),
         Axis.of_names("predicted", across if numbered else names),
         Axis.of_names("actual", (down if numbered else names)[: len(shown)], downward=True),
-        [*marks, Words(said, actual, words)],
+        [*marks, Words(y_pred, actual, words)],
         "The diagonal is right; each other cell is a kind of mistake, shaded by its share.",
         "; ".join(told),
         min(55 * side, 240),
@@ -132,8 +134,8 @@ def _confusion(task: Task, answers: Answers, part: str) -> Plot:
 
 
 def _of_scores(task: Task, answers: Answers, scores: Floats) -> Iterator[tuple[str, Plot]]:
-    truth, positive = answers.truth, task.positive_code
-    is_true = truth > 0 if truth.ndim == 2 else truth[:, None] == np.arange(scores.shape[1])
+    y_true, positive = answers.y_true, task.positive_code
+    is_true = y_true > 0 if y_true.ndim == 2 else y_true[:, None] == np.arange(scores.shape[1])
     if len(task.classes) > len(SERIES):
         cases = {"all classes pooled": (is_true.ravel(), scores.ravel())}
     else:
@@ -155,9 +157,9 @@ def _of_scores(task: Task, answers: Answers, scores: Floats) -> Iterator[tuple[s
         "precision_recall",
         _square("Precision and recall", "recall", "precision", found, level, reading),
     )
-    if answers.said.are_probabilities:
+    if answers.y_pred.are_probabilities:
         if task.is_coded and positive is None:
-            cases = {"the predicted class": (truth == scores.argmax(axis=1), scores.max(axis=1))}
+            cases = {"the predicted class": (y_true == scores.argmax(axis=1), scores.max(axis=1))}
         met = {name: calibration(*case) for name, case in cases.items()}
         reading = "On the line, of the rows that are given 70%, 70% come true."
         yield (
@@ -182,11 +184,13 @@ def operating_points(is_true: Mask, scores: Floats) -> tuple[Floats, Floats, Flo
     return (called - hits) / (called[-1] - hits[-1]), hits / hits[-1], hits / called.clip(1)
 
 
-def calibration(is_true: Mask, odds: Floats) -> tuple[Floats, Floats]:
+def calibration(is_true: Mask, probabilities: Floats) -> tuple[Floats, Floats]:
     """The mean probability and the share that came true, in bins of about equally many rows."""
-    edges = np.quantile(odds, np.linspace(0, 1, min(max(len(odds) // 30, 3), 10) + 1))
-    codes, sizes = dense_codes(np.searchsorted(edges[1:-1], odds))
-    return np.bincount(codes, odds) / sizes, np.bincount(codes, is_true) / sizes
+    edges = np.quantile(
+        probabilities, np.linspace(0, 1, min(max(len(probabilities) // 30, 3), 10) + 1)
+    )
+    codes, sizes = dense_codes(np.searchsorted(edges[1:-1], probabilities))
+    return np.bincount(codes, probabilities) / sizes, np.bincount(codes, is_true) / sizes
 
 
 def _square(

@@ -4,13 +4,11 @@ import math
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from unseen.core.arrays import Array
-from unseen.core.errors import UnseenError, counted
+from unseen.core.errors import counted
 
 type Numbers = Sequence[float] | Array
 
@@ -63,7 +61,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class Line:
-    """A gap in the numbers breaks the line."""
+    """A missing value in the numbers breaks the line."""
 
     x: Numbers
     y: Numbers
@@ -116,43 +114,12 @@ class Plot:
     alternative: str
     height: float = 190
 
-    @property
-    def svg(self) -> str:
-        """A drawing that stands alone."""
-        from unseen.report.plots.svg import drawn
-
-        return drawn(self, alone=True)
-
-    def to_matplotlib(self) -> Any:
-        """The same as a matplotlib figure, to edit or to put in a paper."""
-        from unseen.report.plots.editable import as_figure
-
-        return as_figure(self)
-
-    def save(self, path: str | Path) -> Path:
-        """As SVG; or, with matplotlib, in any other format that the name ends in."""
-        path = Path(path).expanduser()
-        try:
-            if path.suffix.lower() == ".svg":
-                path.write_text(self.svg, "utf-8")
-            else:
-                self.to_matplotlib().savefig(path, dpi=200)
-        except (OSError, ValueError) as error:
-            raise UnseenError("cannot-write", f"cannot write {path} ({error}).") from error
-        return path
-
-    def __repr__(self) -> str:
-        return f"<Plot {self.title}: {self.alternative}>"
-
-    def _repr_svg_(self) -> str:
-        return self.svg
-
 
 def without_freaks(values: Array) -> Array:
     """Less the few that would squeeze all the others into a corner."""
     low, high = np.quantile(values, [0.02, 0.98])
-    reach = 4 * (high - low) or np.inf
-    return np.asarray(values[(values >= low - reach) & (values <= high + reach)])
+    fence = 4 * (high - low) or np.inf
+    return np.asarray(values[(values >= low - fence) & (values <= high + fence)])
 
 
 def at_the_edge(values: Array, usual: Array) -> str:

@@ -98,15 +98,15 @@ def in_time(manifest: Manifest) -> str:
     """Empty unless the test set is a later period."""
     if not manifest.roles.holdout.times:
         return ""
-    selection, said = (
+    selection, text = (
         manifest.selection,
         "The interval describes the test period, and is no forecast.",
     )
     if selection and any(score is not None for score in selection.walk_forward):
-        said += (
+        text += (
             f" Walk-forward {selection.metric} before it: {fold_scores(selection.walk_forward)}."
         )
-    return said
+    return text
 
 
 def look(view: View, evaluation: Evaluation) -> str:

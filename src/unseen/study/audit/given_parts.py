@@ -169,8 +169,8 @@ def _counted_exactly(finding: Finding, split: Split) -> Finding:
     if any(each.kind == "image" or holds_sentences(cells[each.name][:1000]) for each in compared):
         # Most of its copies may be near ones.
         return finding
-    truth = np.unique(split.records.y_true, axis=0, return_inverse=True)[1].ravel()
-    whole = split.records.keys.feature_hash + truth.astype(np.uint64)
+    y_true = np.unique(split.records.y_true, axis=0, return_inverse=True)[1].ravel()
+    whole = split.records.keys.feature_hash + y_true.astype(np.uint64)
     count = int(np.isin(whole[split.parts == TEST], whole[split.parts < TEST]).sum())
     message = f"An earlier part has {counted(count, 'test row')} too. Remove them from one."
     return replace(finding, message=message, rows=count) if count else finding

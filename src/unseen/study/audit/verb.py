@@ -30,7 +30,32 @@ def audit(
     validation: Any = None,
     **options: Unpack[SplitOptions],
 ) -> Audit:
-    """Check a table or a study; or a split that was made elsewhere, given as its parts."""
+    """Check a table, a study, or a split that was made elsewhere. Nothing is written.
+
+    Parameters
+    ----------
+    data : path or table, optional
+        A table as for `split`, or a study's folder.
+    target : str, list of str or array-like, optional
+        The column to predict. Without it, the checks for leaks are skipped.
+    train, test, validation : path or table, optional
+        In place of `data`, the parts of a split; `validation` may be left out.
+    **options
+        The roles and reading options of `split`.
+
+    Returns
+    -------
+    Audit
+        With every check's finding in `findings`, and `fails_at(level)` for a gate.
+
+    Examples
+    --------
+    >>> import numpy as np, unseen
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 100))
+    >>> table = {"x": x, "y": x + noise}
+    >>> unseen.audit(table | {"y_in_cents": 100 * table["y"]}, target="y").fails_at("error")
+    True
+    """
     spec = SplitSpec.parse(target, options)
     parts = {"train": train, "validation": validation, "test": test}
     parts = {name: part for name, part in parts.items() if part is not None}

@@ -12,7 +12,7 @@ from unseen.core.estimate import Estimate, figure
 from unseen.core.finding import Finding
 from unseen.scoring.metrics import Metric
 
-# To see a lead four times in five takes twice the rows that would just reach it.
+# For 80% power at 5%, (1.96 + 0.84)² / 1.96² times the rows that would just show the lead.
 _FOR_POWER = 2
 
 
@@ -39,15 +39,15 @@ def against_baseline(
         growth = _FOR_POWER * (1 - min(ends) / gain) ** 2
         advice = f"A lead of {figure(gain)} would take about {size(growth)} to show."
     elif max(ends) > 0:
-        advice = f"It could lead by {figure(max(ends))}; about {size(4)} would halve that doubt."
+        advice = f"It could lead by {figure(max(ends))}; about {size(4)} would halve that margin."
     else:
         advice = ""
     if gain > 0:
         message = f"The test set is too small to tell the model from the baseline. {advice}"
         yield Finding("close-to-baseline", "failed", "note", message, rows=lead.n)
     else:
-        doubt = f" The test set is too small to be sure. {advice}" if advice else ""
-        message = f"The model does no better than the baseline: try other features.{doubt}"
+        warning = f" The test set is too small to be sure. {advice}" if advice else ""
+        message = f"The model does no better than the baseline: try other features.{warning}"
         yield Finding("no-better-than-baseline", "failed", "warning", message)
 
 

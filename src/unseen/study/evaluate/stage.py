@@ -46,27 +46,27 @@ def evaluate(
         )
     task, selection = task_of(manifest.task), manifest.selection
     test = load_parts(store, manifest, ["test"], only_roles=True)
-    name, said = _predictions(store, test, model, given, threshold)
+    name, y_pred = _predictions(store, test, model, given, threshold)
     if given is None:
         # Loading the model may have recorded that it was refitted.
         manifest = store.manifest() or manifest
-        said = _as_tested(store, manifest, name, test.keys, said, again)
+        y_pred = _as_tested(store, manifest, name, test.keys, y_pred, again)
     known = load_parts(store, manifest, FOR_FITTING, only_roles=True)
-    baseline = task.baseline(known.truth, len(test.keys))
+    baseline = task.baseline(known.y_true, len(test.keys))
 
     if given is not None:
-        check_is_not_the_refit(store, test.keys, said, task, again)
-    digest = digest_of_look(test.keys, said, test.truth.values)
+        check_is_not_the_refit(store, test.keys, y_pred, task, again)
+    digest = digest_of_look(test.keys, y_pred, test.y_true.values)
     look, is_new = ledger.admit(store, name, digest, len(test.keys), again)
     if is_new:
-        predictions = as_parquet(predictions_frame(test.keys, said, task))
+        predictions = as_parquet(predictions_frame(test.keys, y_pred, task))
         ledger.record(store, manifest, look, predictions, as_parquet(known.rows.select("key")))
         share_look(store, manifest, test.keys)
 
     metric = own_metric or BY_NAME.get(selection.metric if selection else "")
-    if metric is None or not metric.can_score(said):
-        metric = default_metric(task, said.scores is not None)
-    ours, plain = (Scores(task, test.truth, each, look.number) for each in (said, baseline))
+    if metric is None or not metric.can_score(y_pred):
+        metric = default_metric(task, y_pred.scores is not None)
+    ours, plain = (Scores(task, test.y_true, each, look.number) for each in (y_pred, baseline))
     scores = ours.all(metric)
     leads = {each.name: difference(each, ours, plain) for each in metrics_for(task, metric)}
     earlier = [[keys_in(store, f) for f in ledger.files_of(n)] for n in range(1, look.number)]
@@ -114,10 +114,10 @@ def _predictions(
     task = task_of(manifest.task)
     table, index = labelled_predictions(given, manifest.roles.target)
     cells = aligned(table, index, test, "test", test.positions("test"))
-    said = read_predictions(cells, task, test.labels_are_text)
-    if task.scored is not None and cells.width == 1 and said.scores is not None:
+    y_pred = read_predictions(cells, task, test.labels_are_text)
+    if task.scored is not None and cells.width == 1 and y_pred.scores is not None:
         log.warning(lone_probability_note(task))
     best = manifest.selection and manifest.selection.best
-    if threshold is None and best and best.source == "predictions" and said.scores is not None:
+    if threshold is None and best and best.source == "predictions" and y_pred.scores is not None:
         threshold = best.threshold
-    return model_name(given), at_given_threshold(said, task, threshold)
+    return model_name(given), at_given_threshold(y_pred, task, threshold)

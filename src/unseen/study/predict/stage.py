@@ -46,7 +46,7 @@ def predict(
     told, known = Reading.parse(given_options(reading, ReadingOptions)), None
     inputs = store.path and store.path / part_file("test_inputs", manifest)
     if inputs and is_path(data) and Path(data).expanduser().resolve() == inputs.resolve():
-        # Here a row of gaps is a test row, and no empty line.
+        # Here a row of missing values is a test row, and no empty line.
         table = replace(in_memory(stored_table(store, manifest, "test_inputs")), path=inputs)
         known = load_parts(store, manifest, ["test"]).dataset if manifest.data.image else None
     else:
@@ -71,8 +71,8 @@ def _with_predictions(
     for note in table.notes:
         log.info(note)
     features = known.features if known else model["read"].transform(table)
-    said = predictions_of(model, features, manifest)
-    added = prediction_columns(said, task_of(manifest.task))
+    y_pred = predictions_of(model, features, manifest)
+    added = prediction_columns(y_pred, task_of(manifest.task))
     if image := manifest.data.image:
         added = added.select(pl.when(features[image.name].is_not_null()).then(pl.all()).name.keep())
     if clashes := [name for name in added.columns if name in table.cells.columns]:
@@ -84,6 +84,6 @@ def _with_predictions(
         write_predictions(out, table, typed, added)
     if isinstance(table, FrameTable):
         if table.is_array:
-            return said.values if said.values.ndim == 2 else added[PREDICTION].to_numpy()
+            return y_pred.values if y_pred.values.ndim == 2 else added[PREDICTION].to_numpy()
         return table.native_with(added)
     return typed.hstack(added)

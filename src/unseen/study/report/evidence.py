@@ -51,20 +51,20 @@ def _evidence(store: Store, manifest: Manifest) -> Evidence:
     validation = tested = None
     if manifest.task:
         targets = {
-            p: known.truth.values[known.positions(p)] for p in FOR_FITTING if manifest.parts[p]
+            p: known.y_true.values[known.positions(p)] for p in FOR_FITTING if manifest.parts[p]
         }
-    if manifest.selection and (said := read_frame(store, PREDICTIONS)) is not None:
-        validation = _answers(known, said.filter(candidate=manifest.selection.winner))
+    if manifest.selection and (y_pred := read_frame(store, PREDICTIONS)) is not None:
+        validation = _answers(known, y_pred.filter(candidate=manifest.selection.winner))
     if manifest.evaluation:
         test = load_parts(store, manifest, ["test"], only_roles=True)
-        targets["test"] = test.truth.values
-        said = read_frame(store, ledger.files_of(manifest.evaluation.look)[0])
-        tested = None if said is None else _answers(test, said)
+        targets["test"] = test.y_true.values
+        y_pred = read_frame(store, ledger.files_of(manifest.evaluation.look)[0])
+        tested = None if y_pred is None else _answers(test, y_pred)
     return Evidence(
         parts,
         rows["unit"].to_numpy(),
         [(numbers[fitted_on], numbers[held_out]) for fitted_on, held_out in folds],
-        None if known.truth.time is None else known.truth.time[train],
+        None if known.y_true.time is None else known.y_true.time[train],
         targets,
         dict(unused.sort("reason").rows()),
         validation,
@@ -72,9 +72,9 @@ def _evidence(store: Store, manifest: Manifest) -> Evidence:
     )
 
 
-def _answers(loaded: Loaded, said: pl.DataFrame) -> Answers | None:
+def _answers(loaded: Loaded, y_pred: pl.DataFrame) -> Answers | None:
     manifest, by_key = loaded.manifest, np.argsort(loaded.keys)
-    found = lookup(loaded.keys[by_key], said["key"].to_numpy())
+    found = lookup(loaded.keys[by_key], y_pred["key"].to_numpy())
     if not (found >= 0).any():
         return None
     at, image = by_key[found[found >= 0]], manifest.data.image
@@ -85,8 +85,8 @@ def _answers(loaded: Loaded, said: pl.DataFrame) -> Answers | None:
     named_by = manifest.roles.id or (image and image.name in loaded.cells and image.name)
     names = loaded.cells[named_by] if named_by else (loaded.rows["row"] + 1).alias("Row")
     return Answers(
-        loaded.truth.values[at],
-        predictions_in(said.filter(found >= 0)),
+        loaded.y_true.values[at],
+        predictions_in(y_pred.filter(found >= 0)),
         typed(loaded.cells[at], columns[:_MOST_FEATURES]),
         names.gather(at),
         None if loaded.images is None else loaded.images["thumbnail"].gather(at),

@@ -12,7 +12,7 @@ from unseen.core.arrays import Hashes
 from unseen.core.errors import UnseenError, counted
 from unseen.core.estimate import Estimate
 from unseen.core.holdout import ROW_ORDER
-from unseen.core.predictions import Truth
+from unseen.core.predictions import GroundTruth
 from unseen.core.schema import Column
 from unseen.external.reading import (
     PREDICTION,
@@ -51,7 +51,7 @@ from unseen.tasks.base import Task
 log = logging.getLogger("unseen")
 
 # A model's predictions, and the name of the one column to read, if there is one.
-type Said = tuple[pl.DataFrame, str | None]
+type PredictionCells = tuple[pl.DataFrame, str | None]
 
 
 @dataclass(frozen=True)
@@ -83,12 +83,41 @@ def score(  # type: ignore[misc]
     against: Any = None,
     data: Any = None,
 ) -> Estimate | dict[str, Estimate]:
-    """A metric with its interval, or with no `metric` all that suit the task.
+    """Score any predictions, with a 95% interval.
 
-    `predicted` holds numbers, labels, one class's probability, or a column a class.
-    `groups` and `time` say how rows depend on one another, which widens the interval.
-    With another model's predictions as `against`, the result is the difference from that model.
-    With `data`, which is a path or any table, Spark's too, all of these name its columns.
+    Parameters
+    ----------
+    y : array-like
+        The true values.
+    predicted : array-like
+        Numbers, labels, one class's probability, or a column for each class.
+    metric : str, callable or scorer, optional
+        By default every metric that suits the task.
+    groups, time : array-like, optional
+        How the rows depend on one another, which widens the interval.
+    weight : array-like, optional
+        Each row's weight.
+    positive : label, optional
+        The positive class of two, which is then also the class of a lone probability.
+    task : {"regression", "classification", "multilabel"}, optional
+        In place of the task that the values and the metric suggest.
+    threshold : float, optional
+        The probability from which its class is predicted.
+    against : array-like, optional
+        Another model's predictions. The result is then the paired difference from that model.
+    data : path or table, optional
+        If given, also as a Spark DataFrame, the arguments above name its columns.
+
+    Returns
+    -------
+    Estimate, or dict of str to Estimate
+        One estimate if `metric` is given.
+
+    Examples
+    --------
+    >>> import unseen
+    >>> unseen.score([5, 7, 10], [3, 6, 7], "mae").value
+    2.0
     """
     options = {"metric": metric, "positive": positive, "task": task, "threshold": threshold}
     if data is not None:
@@ -96,11 +125,11 @@ def score(  # type: ignore[misc]
         scored = score_table(data, ScoreSpec.parse(options | {"time": time, "weight": weight}))
         return _chosen(scored, metric, against is not None)
     spec = ScoreSpec.parse(options)
-    truth = prediction_table(y).cells.rename({PREDICTION: "y"}, strict=False)
+    y_true = prediction_table(y).cells.rename({PREDICTION: "y"}, strict=False)
     given = {"predicted": predicted} | ({} if against is None else {"against": against})
     models = [(prediction_table(each).cells, None) for each in given.values()]
-    for name, (said, _) in zip(given, models, strict=True):
-        check_length(name, said.height, truth.height)
+    for name, (y_pred, _) in zip(given, models, strict=True):
+        check_length(name, y_pred.height, y_true.height)
         if (
             hasattr(y, "iloc")
             and hasattr(own := given[name], "iloc")
@@ -110,16 +139,16 @@ def score(  # type: ignore[misc]
     weights = None
     if weight is not None:
         weights = role_values.weight_values(as_series(weight), Column("weight", "number"))
-        check_length("weight", len(weights), truth.height)
-    roles = Truth(
-        np.empty(truth.height),
+        check_length("weight", len(weights), y_true.height)
+    roles = GroundTruth(
+        np.empty(y_true.height),
         weights,
-        units_of(groups, truth.height)[0],
-        times_of(time, truth.height),
+        units_of(groups, y_true.height)[0],
+        times_of(time, y_true.height),
     )
     if task is None and is_categorical(y) and "numbers" not in needs_of(spec.metric):
         spec = replace(spec, task="classification")
-    scored = _scored(truth, models, roles, spec)
+    scored = _scored(y_true, models, roles, spec)
     for note in scored.notes:
         log.warning(note)
     return _chosen(scored, metric, against is not None)
@@ -142,7 +171,7 @@ def _scored_table(source: Any, spec: ScoreSpec, streaming: Streaming) -> Scored:
     reading, time, weight = spec.reading, spec.time, spec.weight
     table = read_table(source, [*spec.truth, *spec.predicted], reading, streaming)
     named = spec.truth, spec.predicted, spec.against, spec.group
-    true, said, other, group = ([*dict.fromkeys(map(table.find, names))] for names in named)
+    true, y_pred, other, group = ([*dict.fromkeys(map(table.find, names))] for names in named)
     if time == ROW_ORDER and not table.is_ordered:
         raise UnseenError("bad-option", f"{table.name} has no order. Give a column as the time.")
     inferred = infer_columns(
@@ -152,10 +181,14 @@ def _scored_table(source: Any, spec: ScoreSpec, streaming: Streaming) -> Scored:
     links = (_group_hashes(table, name) for name in group)
     units = join([role_values.link_of(hashes) for hashes in links])
     with_role = [table.find(name) for name in (time, weight) if name and name != ROW_ORDER]
-    odds = [
-        name for name in columns if name.startswith(probability_column("")) and said == [PREDICTION]
+    probability_names = [
+        name
+        for name in columns
+        if name.startswith(probability_column("")) and y_pred == [PREDICTION]
     ]
-    table = in_memory(table, [*dict.fromkeys([*true, *said, *other, *odds, *with_role])])
+    table = in_memory(
+        table, [*dict.fromkeys([*true, *y_pred, *other, *probability_names, *with_role])]
+    )
     times = weights = None
     if time == ROW_ORDER:
         times = np.arange(len(table))
@@ -165,14 +198,17 @@ def _scored_table(source: Any, spec: ScoreSpec, streaming: Streaming) -> Scored:
         weights = role_values.weight_values(
             table.cells[table.find(weight)], columns[table.find(weight)]
         )
-    roles = Truth(np.empty(len(table)), weights, units, times)
+    roles = GroundTruth(np.empty(len(table)), weights, units, times)
     models = [
-        _said_in(with_decimal_points(table, reading.decimal), true, names)
-        for names in (said, other)
+        _predictions_in(with_decimal_points(table, reading.decimal), true, names)
+        for names in (y_pred, other)
         if names
     ]
-    truths, described = table.cells.select(pl.selectors.by_name(true)), [columns[n] for n in true]
-    scored = _scored(truths, models, roles, spec, described)
+    true_cells, described = (
+        table.cells.select(pl.selectors.by_name(true)),
+        [columns[n] for n in true],
+    )
+    scored = _scored(true_cells, models, roles, spec, described)
     return replace(scored, notes=(*table.notes, *scored.notes))
 
 
@@ -182,40 +218,41 @@ def _group_hashes(table: Table, name: str) -> Hashes:
     return np.concatenate([role_values.group_hashes(each, column) for each in cells])
 
 
-def _said_in(table: Table, true: Sequence[str], said: list[str]) -> Said:
-    cells = table.cells.select(pl.selectors.by_name(said))
-    if said == [PREDICTION]:
+def _predictions_in(table: Table, true: Sequence[str], y_pred: list[str]) -> PredictionCells:
+    cells = table.cells.select(pl.selectors.by_name(y_pred))
+    if y_pred == [PREDICTION]:
         # As `predict` writes them. Beside any other column, they may be another model's.
         cells = cells.hstack(table.cells.select(pl.selectors.starts_with(probability_column(""))))
-    if len(true) == 1 and len(said) > 1:
+    if len(true) == 1 and len(y_pred) > 1:
         # One probability for each class, in the order given, unless they are named for classes.
-        named = all(name.startswith(probability_column("")) for name in said)
+        named = all(name.startswith(probability_column("")) for name in y_pred)
         named |= (
-            (class_codes(pl.Series(said), classes_of(table.cells[true[0]])[0]) >= 0).all().item()
+            (class_codes(pl.Series(y_pred), classes_of(table.cells[true[0]])[0]) >= 0).all().item()
         )
-        cells.columns = said if named else [f"column_{at}" for at in range(1, len(said) + 1)]
-    elif len(said) == len(true) > 1:
+        cells.columns = y_pred if named else [f"column_{at}" for at in range(1, len(y_pred) + 1)]
+    elif len(y_pred) == len(true) > 1:
         cells = cells.rename(
-            {name: f"{PREDICTION}_{label}" for name, label in zip(said, true, strict=True)}
+            {name: f"{PREDICTION}_{label}" for name, label in zip(y_pred, true, strict=True)}
         )
-    return cells, said[0] if len(said) == 1 else None
+    return cells, y_pred[0] if len(y_pred) == 1 else None
 
 
 def _scored(
-    truth: pl.DataFrame,
-    models: Sequence[Said],
-    roles: Truth,
+    y_true: pl.DataFrame,
+    models: Sequence[PredictionCells],
+    roles: GroundTruth,
     spec: ScoreSpec,
     columns: Sequence[Column] | None = None,
 ) -> Scored:
-    if not truth.height:
+    if not y_true.height:
         raise UnseenError("empty-table", "there are no rows to score. Give at least one.")
-    columns = columns or infer_columns(truth)
+    columns = columns or infer_columns(y_true)
     models = [
-        (said, only or (said.columns[0] if said.width == 1 else None)) for said, only in models
+        (y_pred, only or (y_pred.columns[0] if y_pred.width == 1 else None))
+        for y_pred, only in models
     ]
-    task = scored_task(truth, columns, *models[0], spec.metric, spec.positive, spec.task)
-    values, labelled = target_values(truth, columns, task)
+    task = scored_task(y_true, columns, *models[0], spec.metric, spec.positive, spec.task)
+    values, labelled = target_values(y_true, columns, task)
     known = replace(roles, values=values)
     notes: tuple[str, ...] = ()
     if not labelled.all():
@@ -224,12 +261,12 @@ def _scored(
         notes = (f"Left out {counted(int((~labelled).sum()), 'row')} with no true value.",)
         known, models = (
             known.take(labelled),
-            [(said.filter(labelled), only) for said, only in models],
+            [(y_pred.filter(labelled), only) for y_pred, only in models],
         )
     found = [
         find_metric(each, task, known.values, class_values(task.classes)) for each in spec.metric
     ]
-    needs, are_text = {str(each.needs) for each in found}, truth.dtypes[0] == pl.String
+    needs, are_text = {str(each.needs) for each in found}, y_true.dtypes[0] == pl.String
     read = [scored_predictions(*each, task, needs, are_text) for each in models]
     if task.scored is not None and models[0][1] and read[0].scores is not None:
         notes += (lone_probability_note(task),) * (len(np.unique(read[0].scores)) > 2)

@@ -12,7 +12,7 @@ import polars as pl
 
 from unseen.core.arrays import Ints
 from unseen.core.errors import UnseenError, counted
-from unseen.tables.cells import as_numbers, as_text, is_gap
+from unseen.tables.cells import as_numbers, as_text, is_missing
 from unseen.tables.dates import looks_like_dates
 from unseen.tables.formats.records import parse
 from unseen.tables.formats.totals import Batches, summary_rows
@@ -162,15 +162,15 @@ def _is_header(first: Sequence[str], body: Sequence[Sequence[str]]) -> bool | No
     """A first row is data if each cell could stand in the column below it. None for no sign."""
     body = [row for row in body if len(row) == len(first)]
     top = as_text(pl.Series(first, dtype=pl.String))
-    top_is_number, top_is_gap = as_numbers(top).is_not_null(), is_gap(top)
+    top_is_number, top_is_missing = as_numbers(top).is_not_null(), is_missing(top)
     if not body or _numbers_name_columns(first, body):
         return bool(body) or not top_is_number.any()
     like_data = unseen_words = 0
     for position, cells in enumerate(zip(*body, strict=True)):
-        if top_is_gap[position]:
+        if top_is_missing[position]:
             continue
         below = as_text(pl.Series(cells, dtype=pl.String))
-        below = below.filter(~is_gap(below))
+        below = below.filter(~is_missing(below))
         if len(below) and as_numbers(below).count() >= 0.9 * len(below):
             if not top_is_number[position]:
                 return True
@@ -202,7 +202,7 @@ def _starts_with_units(head: pl.DataFrame) -> bool:
     if head.height < 6:
         return False
     first = as_text(pl.Series([str(cell or "") for cell in head.row(0)]))
-    worded = [head.to_series(at) for at in (~is_gap(first)).arg_true()]
+    worded = [head.to_series(at) for at in (~is_missing(first)).arg_true()]
     if as_numbers(first).count() or any(cells.dtype != pl.String for cells in worded):
         return False
     above_numbers = sum(0 < as_numbers(cells[1:]).count() == cells[1:].count() for cells in worded)

@@ -112,20 +112,20 @@ def read_long(
 
 def _whole_lines(text: Text, size: int) -> Iterator[tuple[int, bytes]]:
     """Pieces that end where a record does. A stray quote shows when the piece is read."""
-    start, reach = 0, size
+    start, length = 0, size
     while start < len(text):
-        piece = text.read(start, start + reach)
+        piece = text.read(start, start + length)
         end = piece.rfind(b"\n") + 1
         if piece.count(b'"', 0, end) % 2:
             content = np.frombuffer(piece, np.uint8)
             is_end = (content == ord("\n")) & ~np.logical_xor.accumulate(content == ord('"'))
             end = int(np.flatnonzero(is_end).max(initial=-1)) + 1
-        if not end and start + reach < len(text) and reach < max(16 * size, 1 << 26):
-            reach *= 2
+        if not end and start + length < len(text) and length < max(16 * size, 1 << 26):
+            length *= 2
             continue
         # The last rows come together, since they may be totals.
-        if start + reach < len(text) < start + reach + min(size, 1 << 16):
-            reach = len(text) - start
+        if start + length < len(text) < start + length + min(size, 1 << 16):
+            length = len(text) - start
             continue
         yield start, piece[:end] or piece
-        start, reach = start + (end or len(piece)), size
+        start, length = start + (end or len(piece)), size

@@ -203,7 +203,7 @@ def _together(shards: list[pl.DataFrame]) -> pl.DataFrame:
     """Where the files' types differ, one that holds every value exactly."""
     if len(shards) == 1:
         return shards[0]
-    # A column of nothing but gaps says nothing of its type.
+    # A column of nothing but missing values says nothing of its type.
     filled = [
         shard.with_columns(pl.lit(None).alias(each.name) for each in shard if not each.count())
         for shard in shards

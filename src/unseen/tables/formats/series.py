@@ -48,7 +48,7 @@ def is_categorical(values: Any) -> bool:
 
 
 def lossless(items: Any) -> Any:
-    """As text, if Polars would make gaps of numbers that its widest type cannot hold, or panic."""
+    """As text, if Polars would lose numbers that its widest type cannot hold, or panic."""
     return items if not isinstance(items, list | tuple) or _fit_one_type(items) else _spelled(items)
 
 

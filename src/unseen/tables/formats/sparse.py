@@ -24,7 +24,7 @@ def as_cells(matrix: Any) -> pl.Series:
     rows.eliminate_zeros()
     if not np.isfinite(rows.data).all():
         raise UnseenError("unknown-format", "the sparse matrix has NaN or infinity. Fill those in.")
-    # An entry of 0 in each row keeps a row of zeros from being taken for a gap.
+    # An entry of 0 in each row keeps a row of zeros from being taken for a missing value.
     each = np.arange(rows.shape[0])
     entries = pl.DataFrame(
         {

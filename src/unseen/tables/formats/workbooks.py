@@ -257,7 +257,7 @@ def _as_words(rows: Sequence[Row]) -> list[list[str]]:
 
 
 def _plain(cell: Any) -> Any:
-    """A workbook holds every number as a float. An error is a gap."""
+    """A workbook holds every number as a float. An error is a missing value."""
     if isinstance(cell, _Error):
         return ""
     return int(cell) if isinstance(cell, float) and cell % 1 == 0 and abs(cell) < 2**53 else cell
