@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV
 
 from unseen import SearchCV
 from unseen.cli import exit_status
-from unseen.partitioning import forms
+from unseen.partitioning import table_versions
 from unseen.store import memory
 from unseen.study.engines.session import spark_session
 
@@ -53,7 +53,7 @@ def fresh_start(tmp_path, monkeypatch):
     """Each test has its own working directory, and no looks from an earlier one."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(memory, "_SHARED", {})
-    monkeypatch.setattr(forms, "_FORMS", [])
+    monkeypatch.setattr(table_versions, "_VERSIONS", [])
 
 
 def need(found, what):

@@ -91,3 +91,17 @@ def test_a_run_reads_each_part_once_and_digests_nothing_again(houses, monkeypatc
     monkeypatch.setattr(folder, "digest_now", lambda path: calls.update(["digest"]))
     unseen.run("houses.csv", "price", model="linear", sizes="60/20/20")
     assert calls == {"train.csv": 1, "validation.csv": 1, "sealed/test.csv": 1}
+
+
+def test_columns_that_are_named_like_an_estimates_fields_are_left_alone():
+    old = released_manifest() | {"strongest": {"value": 0.5, "level": 0.3, "method": 0.2, "n": 0.1}}
+    assert msgspec.convert(migrated(old), Manifest).strongest == old["strongest"]
+
+
+def test_a_part_that_is_edited_under_the_lock_is_still_refused(houses):
+    unseen.split("houses.csv", "price")
+    with (store := folder.FolderStore(Path("houses.study"))).locked():
+        with store.source("train.csv").open("a") as file:
+            file.write("h999,50,1,Ash,s1,2020-01-01,200\n")
+        with pytest.raises(unseen.UnseenError, match="was edited"):
+            store.source("train.csv")

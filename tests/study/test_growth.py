@@ -223,3 +223,13 @@ def test_groups_that_an_edit_merges_keep_one_part(houses, split):
     merged = houses.with_columns(pl.col("street").replace(streets, ["new", "new"]))
     after = split(merged)
     assert {after[row] for row in merged.filter(street="new")["id"]} == {"unused", "test"}
+
+
+def test_a_resplit_without_the_year_is_not_ordered_by_the_month_alone():
+    random = np.random.default_rng(0)
+    table = pl.DataFrame(
+        {"year": random.integers(2000, 2020, 200), "month": random.integers(1, 13, 200)}
+    )
+    table = table.with_columns(y=random.random(200))
+    unseen.split(table, "y", time=["year", "month"], out="s")
+    assert unseen.split(table.drop("year"), out="s", resplit=True).roles.time is None

@@ -1,4 +1,4 @@
-"""How the rows are divided, and the division itself."""
+"""The parts, and the settings by which rows are divided among them."""
 
 from dataclasses import dataclass
 

@@ -1,8 +1,7 @@
 """What counts as new: the rows that a test set must not share with training.
 
-A holdout only names columns. `partitioning/holdouts.py` turns it into a unit and a time for each
-row, and the splitter, the folds and the intervals know nothing else of it. `report/wording` has
-its words.
+A holdout only names columns. `partitioning` reduces it to a unit and a time for each row, and the
+splitter, the folds and the intervals know nothing else of it. `report/wording` has its words.
 """
 
 from typing import Any

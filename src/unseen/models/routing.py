@@ -35,9 +35,9 @@ class FitRouting:
 
     @staticmethod
     def of(data: Dataset) -> FitRouting:
-        y_true, has_classes = data.y_true, data.task.is_coded
-        strata = y_true.values if has_classes else None
-        rows = Rows(redraw(data.draws, 1), strata, has_classes, y_true.unit, y_true.time)
+        y_true, is_coded = data.y_true, data.task.is_coded
+        strata = y_true.values if is_coded else None
+        rows = Rows(redraw(data.draws, 1), strata, is_coded, y_true.unit, y_true.time)
         return FitRouting(rows, y_true.weight)
 
     def arguments(self, step: Step, estimator: Any, rows: Ints) -> dict[str, Any]:

@@ -11,7 +11,6 @@ from unseen.core.design import PARTS, TEST, TRAIN, UNPLACED, Design
 from unseen.core.errors import UnseenError, listed
 from unseen.partitioning.copies import Copies, copies_in
 from unseen.partitioning.design import resolve_design
-from unseen.partitioning.forms import Form
 from unseen.partitioning.growth import grown
 from unseen.partitioning.history import read_history
 from unseen.partitioning.inferred_roles import inferred_roles
@@ -19,6 +18,7 @@ from unseen.partitioning.placing import Placing, Split, part_weights
 from unseen.partitioning.plan import Plan
 from unseen.partitioning.records import Records, records_of
 from unseen.partitioning.scan import Scanned
+from unseen.partitioning.table_versions import TableVersion
 from unseen.splitting.balance import surplus
 from unseen.splitting.folds import make_folds
 from unseen.splitting.gap import parse_gap
@@ -41,7 +41,7 @@ def assign(plan: Plan, scans: Iterable[Scanned], store: Store) -> Split:
             raise
     # The rows allow no split by what was inferred, which the findings then report as unmended.
     plain = replace(plan, roles=inferred_roles(plan, with_holdout=False))
-    return _assigned(plain, records.without_holdout(), store)
+    return _assigned(plain, records.without_holdout(plain), store)
 
 
 def _assigned(plan: Plan, records: Records, store: Store) -> Split:
@@ -52,13 +52,13 @@ def _assigned(plan: Plan, records: Records, store: Store) -> Split:
     copies = _copies(plan, records, design, int(is_usable.sum()))
     if plan.request.binding:
         return _balanced(grown(plan, records, design, copies, read_history(store)))
-    form = Form.of(plan, records, design, is_stored=store.path is not None)
-    split = (form and form.carried_split(plan, records, design, copies)) or _afresh(
+    version = TableVersion.of(plan, records, design, is_stored=store.path is not None)
+    split = (version and version.carried_split(plan, records, design, copies)) or _afresh(
         plan, records, design, copies
     )
     split = _with_feasible_folds(_balanced(split))
-    if form:
-        form.remember(split)
+    if version:
+        version.remember(split)
     return split
 
 

@@ -42,7 +42,7 @@ def check_split(split: Split) -> Checked:
     is_later = bool(roles.holdout.times)
     plan.checklist.report("shift", lambda: parts.shift(sample, is_test, split.unit[rows], is_later))
     plan.checklist.report("new-categories", lambda: parts.new_categories(sample, is_test))
-    groups = len(np.unique(split.unit[rows[is_test]])) if roles.holdout.groups else None
+    groups = len(np.unique(split.unit[rows[is_test]])) if roles.holdout.grouping else None
     plan.checklist.report("small-test-set", lambda: parts.small_test_set(len(test), groups))
     if task and split.design.balance is None:
         y_true = split.records.y_true

@@ -1,6 +1,7 @@
 """The sizes, folds and seed: those given, or else the existing study's, or the defaults."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,12 @@ def resolve_design(plan: Plan, rows: int, recorded: Ints | None) -> Design:
     """For so many usable rows. `recorded` are their parts, where the data has its own."""
     request, spec = plan.request, plan.request.spec
     stored = _stored_design(plan)
-    asked = {n: getattr(spec, n) for n in ("folds", "seed", "gap", "balance")}
+    asked: dict[str, Any] = {
+        "folds": spec.folds,
+        "seed": spec.seed,
+        "gap": spec.gap,
+        "balance": spec.balance,
+    }
     asked = {option: value for option, value in asked.items() if value is not None}
     for option, value in asked.items():
         request.agree(option, value, getattr(stored, option, None))
@@ -49,14 +55,14 @@ def resolve_design(plan: Plan, rows: int, recorded: Ints | None) -> Design:
 
 def _stored_design(plan: Plan) -> Design | None:
     """Without what no longer suits the roles."""
-    has_classes, inherited = plan.task and plan.task.is_coded, plan.request.inherited
-    if plan.request.spec.balance and not has_classes:
+    is_coded, inherited = plan.task and plan.task.is_coded, plan.request.inherited
+    if plan.request.spec.balance and not is_coded:
         raise UnseenError("bad-option", "--balance needs one target with classes. Leave it out.")
     if not inherited:
         return None
     gap = inherited.design.gap if plan.roles.holdout.times else None
     return replace(
-        inherited.design, gap=gap, balance=inherited.design.balance if has_classes else None
+        inherited.design, gap=gap, balance=inherited.design.balance if is_coded else None
     )
 
 

@@ -50,7 +50,7 @@ def _earlier_parts(
         alike = np.where(is_new, history.of_files(files, keys), alike)
     before = tied = np.where(known == UNPLACED, alike, known)
     if plan.roles.key:
-        _check_ids_last(plan, known, alike)
+        _check_ids_are_stable(plan, known, alike)
         return known, tied, before
     if files is None:
         edited = history.of_edited(plan.table, plan.pairing, keys, known == UNPLACED)
@@ -60,7 +60,7 @@ def _earlier_parts(
     return known, tied if plan.roles.holdout.times else before, before
 
 
-def _check_ids_last(plan: Plan, known: Ints, alike: Ints) -> None:
+def _check_ids_are_stable(plan: Plan, known: Ints, alike: Ints) -> None:
     """Row numbers that were made afresh would give each row the part of another."""
     misled = int(((alike == TEST) & (known >= 0) & (known != TEST)).sum())
     if len(plan.compared) > 1 and misled > max(2, int((alike == TEST).sum()) // 4):

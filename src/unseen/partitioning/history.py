@@ -9,7 +9,7 @@ from unseen.core.arrays import Coded, Hashes, Ints, Mask, blocks, lookup, repeat
 from unseen.core.design import PARTS, UNPLACED, UNUSED
 from unseen.core.schema import Column
 from unseen.partitioning.edits import parts_before_edits
-from unseen.partitioning.row_keys import RowKeys, reading
+from unseen.partitioning.row_keys import RowKeys, hash_signature
 from unseen.splitting.reasons import GAP, LINKS_PARTS, OTHER_PERIOD, REASONS, SURPLUS
 from unseen.store.base import MEMORY, ROWS, Store
 from unseen.store.rows import read_frame
@@ -138,4 +138,4 @@ def remembered(
 
 
 def _group_name(column: Column) -> str:
-    return f"group {reading(column) if column.kind == 'date' else plain_name(column.name)}"
+    return f"group {hash_signature(column) if column.kind == 'date' else plain_name(column.name)}"

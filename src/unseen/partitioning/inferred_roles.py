@@ -77,7 +77,7 @@ def _with_holdout(plan: Plan) -> Roles:
         return _by_entity(plan, found.entity)
     if found.time and not (spec.roles.stratify or spec.balance == "all"):
         return _by_time(plan, found.time)
-    if found.alike and not (roles.part or _is_waived(plan)):
+    if found.alike and not (roles.part or _is_explained_by_kept_column(plan)):
         return replace(roles, holdout=NewBlocks(block_length(len(plan.table))), inferred=("block",))
     return roles
 
@@ -116,7 +116,7 @@ def _few_lack(plan: Plan, has_role: Mask) -> bool:
     return bool(np.mean(~has_role) <= (0 if is_adopted else MOST_WITHOUT_ROLE / 2))
 
 
-def _is_waived(plan: Plan) -> bool:
+def _is_explained_by_kept_column(plan: Plan) -> bool:
     """Whether a column that was made ordinary with --keep may be why neighbours are alike."""
     if not plan.given.kept:
         return False

@@ -81,7 +81,7 @@ def _notes(split: Split, roles: Roles) -> Iterator[str]:
     if split.carried_rows:
         yield (
             f"Known rows keep their parts: those of {counted(split.carried_rows, 'row')} were "
-            "carried over from an earlier form of this table; undo: resplit=True."
+            "carried over from an earlier version of this table; undo: resplit=True."
         )
     if design.infer:
         yield from unsearched_notes(table, split.records.keys)

@@ -35,10 +35,11 @@ class Records:
     recorded: Ints | None
     strays: Strays
 
-    def without_holdout(self) -> Records:
+    def without_holdout(self, plan: Plan) -> Records:
         status = self.status.copy()
         status[np.isin(status, (NO_GROUP, NO_TIME))] = UNPLACED
         _set_aside_unrecorded(status, self.recorded)
+        _check_weights(plan, status)
         return replace(self, status=status, groups={}, time=None)
 
 
@@ -61,12 +62,16 @@ def records_of(plan: Plan, scans: Iterable[Scanned]) -> Records:
     if "timed" in arrays:
         set_aside(status, ~arrays.pop("timed"), NO_TIME, "time", holdout.times)
     _set_aside_unrecorded(status, recorded := arrays.pop("recorded", None))
-    if roles.weight:
-        weights = table.frame([roles.weight]).to_series().filter(status == UNPLACED)
-        role_values.weight_values(weights, plan.columns[roles.weight])
+    _check_weights(plan, status)
     return Records(
         row_keys_of(plan, arrays), status, y_true, groups, time, recorded, scanned.strays
     )
+
+
+def _check_weights(plan: Plan, status: Ints) -> None:
+    if name := plan.roles.weight:
+        weights = plan.table.frame([name]).to_series().filter(status == UNPLACED)
+        role_values.weight_values(weights, plan.columns[name])
 
 
 def _set_aside_unrecorded(status: Ints, recorded: Ints | None) -> None:

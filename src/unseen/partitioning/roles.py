@@ -119,7 +119,9 @@ def _carried_over(table: Table, role: str, names: list[str], resplit: bool) -> t
             f'{table.name} lacks "{names[found.index(None)]}", the study\'s {role} column. Give '
             "--out for a new study, or --resplit to split afresh.",
         )
-    return tuple(name for name in found if name is not None)
+    # A month is no time without its year.
+    is_lost = role == "time" and found[:1] == [None]
+    return () if is_lost else tuple(name for name in found if name is not None)
 
 
 def _with_features(roles: Roles, stored: Roles, given: RoleSpec, table: Table) -> Roles:

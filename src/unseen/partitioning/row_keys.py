@@ -19,8 +19,8 @@ class RowKeys:
     """`key` knows a row again, and `draw` is its random number.
 
     `feature_hash` sums the `compared` columns, in which copies are equal. `known_as` are the keys
-    under which an existing study may know the rows, each with its number of columns: first those
-    of today's columns, and then of the former ones.
+    under which an existing study may know the rows, each with its number of columns: first by its
+    id or today's columns, and then by each set of former ones.
     """
 
     key: Hashes
@@ -49,10 +49,10 @@ def row_keys_of(plan: Plan, arrays: dict[str, Array]) -> RowKeys:
         (len(c), make_distinct(arrays.pop(f"former {at}"))) for at, c in enumerate(plan.former)
     )
     fingerprint, known_as = f"{int(by_content.sum()):016x}", ((len(plan.columns), known), *former)
-    return RowKeys(key, draw, fingerprint, plan.compared, arrays.pop("named_of_chosen"), known_as)
+    return RowKeys(key, draw, fingerprint, plan.compared, arrays.pop("features"), known_as)
 
 
-def reading(column: Column) -> str:
+def hash_signature(column: Column) -> str:
     """A column's name, with all else that the hashes of its cells depend on."""
     dates = column.kind == "date" and (column.date_order or DateOrder.DAY_FIRST)
     century = f"|{column.first_year}" if column.first_year else ""
@@ -64,8 +64,10 @@ def remembered_columns(plan: Plan) -> tuple[Columns, ...]:
     earlier = plan.request.earlier
     if not earlier or earlier.roles.key:
         return ()
-    known = {_readings(each): each for each in (*earlier.data.former_columns, earlier.data.columns)}
-    known.pop(_readings(plan.columns.values()), None)
+    known = {
+        _signatures(each): each for each in (*earlier.data.former_columns, earlier.data.columns)
+    }
+    known.pop(_signatures(plan.columns.values()), None)
     return tuple(known.values())
 
 
@@ -78,8 +80,8 @@ def former_columns(plan: Plan) -> tuple[Columns, ...]:
         if not lacking[-1]:
             present.append(tuple(replace(each, name=str(name)) for each, name in names.items()))
     if binding and remembered and not present:
-        known = map(_readings, (*binding.data.former_columns, binding.data.columns))
-        if _readings(plan.columns.values()) not in known:
+        known = map(_signatures, (*binding.data.former_columns, binding.data.columns))
+        if _signatures(plan.columns.values()) not in known:
             raise UnseenError(
                 "design-conflict",
                 f"{plan.table.name} lacks {listed(lacking[0])}, so the study cannot recognise "
@@ -88,5 +90,5 @@ def former_columns(plan: Plan) -> tuple[Columns, ...]:
     return tuple(present)
 
 
-def _readings(columns: Iterable[Column]) -> frozenset[str]:
-    return frozenset(map(reading, columns))
+def _signatures(columns: Iterable[Column]) -> frozenset[str]:
+    return frozenset(map(hash_signature, columns))

@@ -36,8 +36,8 @@ def scan(plan: Plan, batch: Table) -> Scanned:
 def _of_roles(plan: Plan, batch: Table) -> Iterator[tuple[str, Array]]:
     roles, earlier = plan.roles, plan.request.earlier
     if plan.task:
-        y_true = target_values(batch.cells, [plan.columns[n] for n in roles.target], plan.task)
-        yield from zip(("y_true", "labelled"), y_true, strict=True)
+        encoded = target_values(batch.cells, [plan.columns[n] for n in roles.target], plan.task)
+        yield from zip(("y_true", "labelled"), encoded, strict=True)
     yield from scan_holdout(batch, plan.columns, roles)
     if roles.part:
         yield "recorded", role_values.recorded_parts(batch.cells[roles.part])
@@ -50,7 +50,12 @@ def _of_roles(plan: Plan, batch: Table) -> Iterator[tuple[str, Array]]:
 
 def _of_cells(plan: Plan, batch: Table) -> Iterator[tuple[str, Array]]:
     cells, compared = batch.hashed, {column.name for column in plan.compared}
-    yield from vars(sum_cells(cells, [*plan.columns.values()], compared)).items()
+    sums = sum_cells(cells, [*plan.columns.values()], compared)
+    yield from {
+        "named": sums.named,
+        "nameless": sums.nameless,
+        "features": sums.named_of_chosen,
+    }.items()
     for at, columns in enumerate(plan.former):
         yield f"former {at}", sum_cells(cells, columns).named
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any, TypedDict
 
-from unseen.core.errors import UnseenError, one_of, suggestion, whole_number
+from unseen.core.errors import UnseenError, listed, one_of, suggestion, whole_number
 from unseen.core.manifest import Manifest
 from unseen.core.schema import Reading
 from unseen.core.task_spec import TASKS
@@ -165,7 +165,8 @@ class Request:
         if self.binding and asked != stored:
             shown = ", ".join(stored) if isinstance(stored, tuple) else stored
             flag = f"--{option.replace('_', '-')}"
-            was = f"without {flag}" if shown in (None, "", False) else f"with {flag} {shown}"
+            value = listed([shown]) if isinstance(shown, str) else shown
+            was = f"without {flag}" if shown in (None, "", False) else f"with {flag} {value}"
             raise UnseenError(
                 "design-conflict",
                 f"the study was split {was}. Leave {flag} out, or give --resplit to split afresh "

@@ -53,7 +53,7 @@ def output_of(split: Split, store: Store) -> Output:
         if earlier.data.format.folders:
             check_nothing_was_added(store, earlier)
             changes |= {stem: None for part, stem in PART_STEMS.items() if part != "unused"}
-        if split.history and _question(earlier) == _question(manifest):
+        if split.history and _inputs_of_selection(earlier) == _inputs_of_selection(manifest):
             manifest = replace(manifest, selection=earlier.selection, evaluation=earlier.evaluation)
         else:
             changes |= dict.fromkeys((*SELECTION_FILES, REPORT))
@@ -65,7 +65,7 @@ def output_of(split: Split, store: Store) -> Output:
     return Output(manifest, changes, split.parts)
 
 
-def _question(manifest: Manifest) -> Sequence[object]:
+def _inputs_of_selection(manifest: Manifest) -> Sequence[object]:
     """All that a selection depends on."""
     data = manifest.data
     return (

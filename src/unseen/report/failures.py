@@ -144,8 +144,8 @@ def galleries(task: Task, answers: Answers) -> Iterator[Gallery]:
             (str(answers.names[row])[-80:], base64.b64encode(answers.thumbnails[row]).decode())
             for row in rows
         ]
-        actual, y_pred = (shortened(task.classes[code], 40) for code in divmod(cells[at], count))
-        yield Gallery(actual, y_pred, int(sizes[at]), pictures)
+        actual, predicted = (shortened(task.classes[code], 40) for code in divmod(cells[at], count))
+        yield Gallery(actual, predicted, int(sizes[at]), pictures)
 
 
 def _worst_first(task: Task, answers: Answers) -> Ints:

@@ -74,6 +74,7 @@ def _options(manifest: Manifest) -> Iterator[tuple[str, Any]]:
     """All that was not inferred."""
     roles, design, task, data = manifest.roles, manifest.design, manifest.task, manifest.data
     reading = {name: str(each) for name, each in vars(data.reading).items() if each is not None}
+    reading |= {"separator": "tab"} if data.reading.separator == "\t" else {}
     asked = manifest.selection.asked if manifest.selection else SearchOptions()
     given = {
         "target": [*roles.target],

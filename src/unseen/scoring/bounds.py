@@ -70,7 +70,10 @@ def _by_delta_method(
 
 
 def _allowing_for_classes(low: float, high: float, measured: Measured) -> Bounds:
-    """In a mean over classes, one with no row could score anything, and small ones run low."""
+    """For a mean over classes. The `unknown` share of them has no row, and could score 0 or 1.
+
+    F1 runs low in small classes, by `shortfall`, which the upper bound makes up for.
+    """
     known = 1 - measured.unknown
     return low * known, min(high * known + measured.unknown + measured.shortfall, 1)
 
@@ -83,11 +86,12 @@ def _loss_bounds(measured: Measured, error: SamplingError, level: float) -> Boun
     effective_rows = (
         min(_ROWS_A_STRETCH * clusters, rows) if in_time else math.sqrt(rows * clusters)
     )
-    # As in Wilson's interval, z² of n rows could be bad although none of those seen is.
+    # As in Wilson's interval, z² of n rows could each lose `miss_loss`, though none seen does.
     for_unseen_misses = measured.miss_loss * _z(level) ** 2 / effective_rows
     if not loss:
         return 0.0, for_unseen_misses
-    # A skewed mean and its standard error rise together; this is the second-order term of that.
+    # A larger true loss would have a proportionally larger half-width h. Solving
+    # high = loss + h * high / loss gives loss + h + h² / loss + ..., and this is that third term.
     for_skewness = measured.skewness * half_width * min(half_width / loss, 1)
     for_few_clusters = _between_clusters(measured, error, level) * _few_clusters_skew(error)
     # On the log scale, the lower bound stays above 0.
@@ -111,8 +115,8 @@ def _share_bounds(measured: Measured, error: SamplingError, level: float) -> Bou
     low, high = _wilson(share, min(trials, max(variance_of_one / variance, 1)), level)
     if not (between := _between_clusters(measured, error, level)):
         return low, high
-    # Clusters differ on the scale of odds, which widens the side that faces a half. That error and
-    # the rows' own are independent, so they add as squares.
+    # Clusters differ on the scale of odds, which widens the side that faces a half: not at all at a
+    # share of a half, and by `skew` at 0 or 1. That error and the rows' own add as squares.
     skew = _few_clusters_skew(error) + _UNEQUAL_ODDS_SKEW * min(between / variance_of_one, 1)
     inward = between * (1 + abs(2 * share - 1) * skew)
     own_low, own_high = _wilson(share, most_trials, level)

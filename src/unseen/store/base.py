@@ -89,9 +89,13 @@ class Store(ABC):
         """What is derived from a file is computed once, for as long as the lock is held."""
         if (cache := self._cache) is None:
             return compute()
-        if (name, kind) not in cache:
-            cache[name, kind] = compute()
-        return cast(Value, cache[name, kind])
+        if (key := (name, (kind, self._stamp(name)))) not in cache:
+            cache[key] = compute()
+        return cast(Value, cache[key])
+
+    def _stamp(self, name: str) -> Hashable:
+        """What changes when someone who ignores the lock edits the file."""
+        return None
 
     @contextmanager
     def _caching(self) -> Iterator[None]:

@@ -9,7 +9,7 @@ import contextlib
 import json
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -184,6 +184,13 @@ class FolderStore(Store):
                     "cannot-write", f"{file} is a file of the study itself. Choose another --out."
                 )
 
+    def _stamp(self, name: str) -> Hashable:
+        with contextlib.suppress(OSError):
+            path = self._root / name
+            files = sorted(path.iterdir()) if path.is_dir() else [path]
+            return tuple((each.st_size, each.st_mtime_ns) for each in map(Path.stat, files))
+        return None
+
     def _finish_commit(self) -> None:
         try:
             if (committed := self._root / _COMMITTED).exists():
@@ -262,7 +269,7 @@ class FolderStore(Store):
         )
 
 
-class Neighbour(FolderStore):
+class SiblingStore(FolderStore):
     """Another study, to be read as it lies: its lock is never awaited, and nothing is written."""
 
     def manifest(self) -> Manifest | None:

@@ -1,4 +1,4 @@
-"""From what earlier releases stored to today's format. No other module knows an earlier one."""
+"""From what earlier releases stored to today's format."""
 
 from typing import Any
 
@@ -61,7 +61,12 @@ def _with_reliability(value: Any) -> Any:
         return [*map(_with_reliability, value)]
     if not isinstance(value, dict):
         return value
-    if value.keys() >= {"value", "level", "method"}:
+    # Other dicts have the user's columns as keys, and no level as a number beside a method as text.
+    if (
+        isinstance(value.get("level"), float)
+        and isinstance(value.get("method"), str)
+        and "n" in value
+    ):
         is_flagged = str(value.get("note")).startswith("the interval is unreliable")
         return value | {"is_reliable": not is_flagged}
     return {name: _with_reliability(each) for name, each in value.items()}

@@ -36,7 +36,7 @@ def read_frame(
 
 def predictions_frame(keys: Hashes, predicted: Predictions, task: Task) -> pl.DataFrame:
     """Predictions by row key. A class is its position in the task's list."""
-    values = predicted.values.astype(float if task.is_numeric else np.int32)
+    values = predicted.values.astype(np.int32 if task.has_classes else float)
     columns = {"key": pl.Series(keys), "prediction": pl.Series(values)}
     if predicted.scores is not None:
         columns["probabilities" if predicted.are_probabilities else "scores"] = pl.Series(

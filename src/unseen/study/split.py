@@ -20,7 +20,8 @@ from unseen.store.base import Store
 from unseen.store.folder import FolderStore
 from unseen.store.memory import MemoryStore
 from unseen.study.engines.choice import engine_for
-from unseen.study.engines.local import Step, is_sparks
+from unseen.study.engines.local import is_spark_frame
+from unseen.study.engines.step import Step
 from unseen.study.study import PathLike, Study
 from unseen.tables.formats.frames import FrameTable
 from unseen.tables.reading import is_path
@@ -33,19 +34,21 @@ def split_into(
     """The store must be locked. If it holds a study already, that grows."""
     request = Request(spec, store.manifest(), check_task=check_task)
     # The caller's own table stays here, so that the parts can be handed back in its form.
-    own = None if is_path(data) or is_sparks(data) else read(data, spec)
+    in_memory = None if is_path(data) or is_spark_frame(data) else read(data, spec)
     with (
         engine_for(spec.engine, spec.master, [data], store.path) as engine,
         waiting("Splitting and checking"),
     ):
-        source = own or Step(read, engine.source(data), spec, engine.streaming)
+        source = in_memory or Step(read, engine.source(data), spec, engine.streaming)
         plan = engine.hold(Step(infer, source, request, store))
         scans = engine.map_batches(scan, plan)
         split = Step(assign, plan, scans, store)
-        store.commit(*engine.write(plan, Step(output_of, split, store), part_files))
+        checked = Step(output_of, split, store)
+        store.commit(*engine.write(plan, checked, part_files))
 
-    frame = own[0] if own and isinstance(own[0], FrameTable) else None
-    study = Study(store, frame, spark=data.sparkSession if is_sparks(data) else None)
+    table, _ = in_memory or (None, None)
+    frame = table if isinstance(table, FrameTable) else None
+    study = Study(store, frame, spark=data.sparkSession if is_spark_frame(data) else None)
     if study.view().has_report:
         study.report()
     return study
@@ -53,7 +56,7 @@ def split_into(
 
 def store_for(data: Any, out: PathLike | None, spec: SplitSpec) -> Store:
     """A study of a path is a folder; that of a table lives in memory, unless it has `out`."""
-    on_spark = is_sparks(data) or spec.engine == "spark" or spec.master
+    on_spark = is_spark_frame(data) or spec.engine == "spark" or spec.master
     if out is None and on_spark and not is_path(data):
         # Executors cannot write into the driver's memory.
         out = tempfile.mkdtemp(prefix="unseen-")

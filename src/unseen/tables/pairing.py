@@ -1,13 +1,13 @@
 """Know a table's rows again after columns were added, removed or redefined, or cells edited."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from unseen.core.arrays import Floats, Hashes, Ints, Mask, mix, positions_of, repeated
+from unseen.core.arrays import Floats, Hashes, Ints, Mask, mix, positions_of, repeated, thinned
 from unseen.core.roles import ID_KINDS, Exclusion, Roles
 from unseen.core.schema import Column
 from unseen.tables.columns import values_of
@@ -20,7 +20,10 @@ _MOST_COLUMNS = 48
 _FOUND_AGAIN = (0.5, 0.9)
 # Rank correlations of a target that was redefined, one with a few edits, and a rescaled column.
 _RELATED, _SAME, _SAME_RANKS = 0.7, 0.9, 0.999
-_FEWEST_RUNS = 10
+_FEWEST_RUNS, _PAIRS_COMPARED, _VALUES_PROBED, _MOST_CELLS_LEFT = 10, 1000, 20, 200_000
+
+# Positions among the old rows, and those of the new rows that they are paired with.
+type Pairs = tuple[Ints, Ints]
 
 
 def pairing_columns(columns: Sequence[Column], roles: Roles) -> list[Column]:
@@ -44,98 +47,131 @@ class Content:
     columns: Sequence[Column]
     has_target: bool
     labels: Hashes | None = None
+    _hashes: dict[Column, Hashes] = field(default_factory=dict)
+    _sortable: dict[Column, Floats] = field(default_factory=dict)
+
+    def hashes(self, column: Column) -> Hashes:
+        if column not in self._hashes:
+            self._hashes[column] = hash_cells(self.cells[column.name], column)
+        return self._hashes[column]
+
+    def sortable(self, column: Column) -> Floats:
+        """Numbers in the order of the column's values; missing values come first."""
+        if column not in self._sortable:
+            values = values_of(self.cells[column.name], column).to_physical()
+            values = values if values.dtype.is_numeric() else values.rank("dense")
+            self._sortable[column] = values.cast(pl.Float64).fill_null(-np.inf).to_numpy()
+        return self._sortable[column]
 
     @cached_property
-    def hashes(self) -> dict[Column, Hashes]:
-        return {each: hash_cells(self.cells[each.name], each) for each in self.columns}
-
-    @cached_property
-    def totals(self) -> dict[Column, int]:
-        return {each: int(hashes.sum()) for each, hashes in self.hashes.items()}
-
-    @cached_property
-    def target_ranks(self) -> Floats:
-        return self.ranks(self.columns[0])
-
-    def ranks(self, column: Column) -> Floats:
-        ranks = values_of(self.cells[column.name], column).rank().fill_null(0)
-        return np.asarray(ranks.to_numpy(), float)
+    def by_name(self) -> dict[str, Column]:
+        return {plain_name(each.name): each for each in self.columns}
 
 
-def paired_rows(old: Content, new: Content) -> Ints:
-    """For each new row, the old one that it is a form of, or UNPAIRED.
+def paired_rows(old: Content, new: Content, by_values: bool = True) -> Ints:
+    """For each new row, the old one that it is a version of, or UNPAIRED.
 
-    Rows are paired by their labels, by position or by their values. A pairing stands only if the
-    targets agree under it, since unrelated tables share their dates and their numbering.
+    Rows are paired by their labels, by position or, at more cost, `by_values`. A pairing stands
+    only if the targets agree under it, since unrelated tables share their dates and numbering.
     """
-    nothing = np.full(len(new.cells), UNPAIRED)
-    if not (old.columns and new.columns):
-        return nothing
-    for rows in _by_labels(old, new):
-        if _target_is_the_same(old, new, rows) or _most_keep_their_ranks(old, new, rows):
-            return rows
-    rows = _by_values(old, new)
-    return rows if _targets_agree(old, new, rows) else nothing
+    if old.columns and new.columns:
+        for rows in _by_labels(old, new):
+            some = _some_pairs(rows)
+            is_same = _targets_agree(old, new, some) and (
+                _target_is_telling(old, new, some) or _most_keep_their_ranks(old, new, some)
+            )
+            if is_same:
+                return rows
+        if by_values and _may_share_values(old, new):
+            rows = _by_values(old, new)
+            if _targets_agree(old, new, _some_pairs(rows)):
+                return rows
+    return np.full(len(new.cells), UNPAIRED)
 
 
 def _by_labels(old: Content, new: Content) -> Iterator[Ints]:
-    if old.labels is not None and new.labels is not None:
+    if not (old.labels is None or new.labels is None or np.array_equal(old.labels, new.labels)):
         yield _positions(old.labels, new.labels)
     if len(old.cells) == len(new.cells):
         yield np.arange(len(new.cells))
 
 
-def _rank_correlation(old: Floats, new: Floats, rows: Ints) -> float:
-    """In absolute value, over the paired rows. What is constant on both sides agrees."""
-    before, after = old[rows[rows >= 0]], new[rows >= 0]
-    if not len(before) or not (np.ptp(before) and np.ptp(after)):
-        return float(len(before) > 0 and np.ptp(before) == np.ptp(after))
-    return float(abs(np.corrcoef(before, after)[0, 1]))
+def _some_pairs(rows: Ints) -> Pairs:
+    news = thinned(np.flatnonzero(rows >= 0), _PAIRS_COMPARED)
+    return rows[news], news
 
 
-def _target_is_the_same(old: Content, new: Content, rows: Ints) -> bool:
-    """A target that is sorted, or repeats a pattern, could be the same by chance."""
+def _ranks(old: Content, new: Content, columns: tuple[Column, Column], pairs: Pairs) -> Floats:
+    """A line for each side, with ties averaged."""
+    lines = []
+    for side, column, rows in zip((old, new), columns, pairs, strict=True):
+        _, codes, counts = np.unique(side.sortable(column)[rows], False, True, True)
+        lines.append((counts.cumsum() - counts / 2)[codes])
+    return np.array(lines)
+
+
+def _correlation(ranks: Floats) -> float:
+    """In absolute value. What is constant on both sides agrees."""
+    varies = np.ptp(ranks, axis=1) > 0
+    return float(abs(np.corrcoef(ranks[0], ranks[1]).flat[1]) if varies.all() else not varies.any())
+
+
+def _targets_agree(old: Content, new: Content, pairs: Pairs) -> bool:
+    """Under one name, the target may have been transformed, cut into classes or recoded."""
+    if not (len(pairs[0]) and old.has_target and new.has_target):
+        return bool(len(pairs[0]))
+    before, after = targets = old.columns[0], new.columns[0]
+    ranks = _ranks(old, new, targets, pairs)
+    if _correlation(ranks) >= (_RELATED if before.name == after.name else _SAME):
+        return True
+    kinds = len(np.unique(ranks[0]))
+    return 4 * kinds <= len(pairs[0]) and len(np.unique(ranks[0] + 1j * ranks[1])) == kinds
+
+
+def _target_is_telling(old: Content, new: Content, pairs: Pairs) -> bool:
+    """Whether it is the same from row to row, and neither sorted nor a repeating pattern."""
     if not (old.has_target and new.has_target):
         return False
-    y = new.target_ranks[rows >= 0]
-    steps = np.diff(y)
-    runs = np.diff(np.flatnonzero(steps))
-    has_many_values = 2 * len(np.unique(y)) > len(y) and (steps < 0).any() and (steps > 0).any()
-    is_irregular = len(runs) >= _FEWEST_RUNS and (has_many_values or len(np.unique(runs)) > 3)
-    if not is_irregular or _rank_correlation(old.target_ranks, new.target_ranks, rows) < _SAME:
-        return False
-    # Two series with one trend are alike in rank too, but not from each row to the next.
-    before = np.diff(old.target_ranks[rows[rows >= 0]])
-    return bool(abs(np.sign(before) @ np.sign(steps)) >= _SAME * np.count_nonzero(steps))
+    ranks = _ranks(old, new, (old.columns[0], new.columns[0]), pairs)
+    before, steps = np.sign(np.diff(ranks))
+    # A pattern that is sampled at even steps looks irregular, so this takes rows that are adjacent.
+    y = new.sortable(new.columns[0])[:_PAIRS_COMPARED]
+    runs = np.diff(np.flatnonzero(y[1:] != y[:-1]))
+    is_varied = 2 * len(np.unique(y)) > len(y) and (steps < 0).any() and (steps > 0).any()
+    is_irregular = len(runs) >= _FEWEST_RUNS and (is_varied or len(np.unique(runs)) > 3)
+    return bool(is_irregular and abs(before @ steps) >= _SAME * np.count_nonzero(steps))
 
 
-def _most_keep_their_ranks(old: Content, new: Content, rows: Ints) -> bool:
+def _most_keep_their_ranks(old: Content, new: Content, pairs: Pairs) -> bool:
     """As they do when all were rescaled."""
-    if not _targets_agree(old, new, rows):
-        return False
-    pairs = dict(_same_columns(old, new))
-    allowed = (len(pairs) - 1) // 3
-    for before, after in pairs.items():
-        allowed -= _rank_correlation(old.ranks(before), new.ranks(after), rows) < _SAME_RANKS
+    shared = [
+        (each, new.by_name[name]) for name, each in old.by_name.items() if name in new.by_name
+    ]
+    allowed = (len(shared) - 1) // 3
+    for columns in shared:
+        allowed -= _correlation(_ranks(old, new, columns, pairs)) < _SAME_RANKS
         if allowed < 0:
             return False
-    return len(pairs) > 1
+    return len(shared) > 1
 
 
-def _targets_agree(old: Content, new: Content, rows: Ints) -> bool:
-    """Under one name, the target may have been transformed, cut into classes or recoded."""
-    if not (old.has_target and new.has_target):
-        return True
-    before, after = (
-        old.hashes[old.columns[0]][rows[rows >= 0]],
-        new.hashes[new.columns[0]][rows >= 0],
-    )
-    kinds = len(np.unique(before))
-    is_recoded = 4 * kinds <= len(before) and len(np.unique(mix(before.copy()) + after)) == kinds
-    if is_recoded or (len(before) and (before == after).mean() >= _SAME):
-        return True
-    least = _RELATED if old.columns[0].name == new.columns[0].name else _SAME
-    return _rank_correlation(old.target_ranks, new.target_ranks, rows) >= least
+def _may_share_values(old: Content, new: Content) -> bool:
+    """A quick look at some rows' numbers, which turns most unrelated tables away."""
+    shared = [
+        (each, new.by_name[name]) for name, each in old.by_name.items() if name in new.by_name
+    ]
+    fewer, more = sorted((0, 1), key=lambda at: len((old, new)[at].cells))
+    changed = []
+    for columns in (each for each in shared if each[0].kind == each[1].kind == "number"):
+        sides = old.sortable(columns[0]), new.sortable(columns[1])
+        some = thinned(sides[fewer], _VALUES_PROBED)
+        if np.isin(some, sides[more]).mean() < _FOUND_AGAIN[0] / 2:
+            changed.append(columns[0])
+        elif old.has_target and columns[0] == old.columns[0] and 2 * len({*some}) > len(some):
+            return True
+        if 2 * len(changed) > len(shared):
+            return False
+    return True
 
 
 def _by_values(old: Content, new: Content) -> Ints:
@@ -144,8 +180,8 @@ def _by_values(old: Content, new: Content) -> Ints:
     if not pairs:
         return found
     salts = np.array([name_weight(each.name) for each in pairs])[:, None]
-    before = np.array([old.hashes[each] for each in pairs]) * salts
-    after = np.array([new.hashes[each] for each in pairs.values()]) * salts
+    before = np.array([old.hashes(each) for each in pairs]) * salts
+    after = np.array([new.hashes(each) for each in pairs.values()]) * salts
     is_left = np.ones(len(old.cells), bool)
     fewest = max(2, (len(pairs) + 1) // 2)
     has_telling_target = old.has_target and new.has_target and _is_varied(before[0], 0.5)
@@ -171,7 +207,9 @@ def _by_values(old: Content, new: Content) -> Ints:
 
     stable = found_again(_FOUND_AGAIN[0])
     pair_by(stable)
-    if stable.any() and is_left.any() and UNPAIRED in found:
+    # More passes are worth their cost where few rows are left, or many were found.
+    is_promising = len(before) * is_left.sum() <= _MOST_CELLS_LEFT or is_left.mean() < 0.9
+    if stable.any() and is_left.any() and UNPAIRED in found and is_promising:
         pair_by(stable & found_again(_FOUND_AGAIN[1]))
         for edited in np.flatnonzero(stable):
             pair_by(stable & (np.arange(len(stable)) != edited))
@@ -180,17 +218,16 @@ def _by_values(old: Content, new: Content) -> Ints:
 
 def _same_columns(old: Content, new: Content) -> Iterator[tuple[Column, Column]]:
     """By name, or for one that was renamed or moved, by its values."""
-    by_name = {plain_name(each.name): each for each in new.columns}
-    by_total = {total: each for each, total in new.totals.items()}
-    for column, total in old.totals.items():
+    totals = {each: int(new.hashes(each).sum()) for each in new.columns}
+    by_total = {total: each for each, total in totals.items()}
+    for column in old.columns:
+        total, same = int(old.hashes(column).sum()), new.by_name.get(plain_name(column.name))
         if old.has_target and new.has_target and column == old.columns[0]:
-            yield column, new.columns[0]
-            continue
-        named = by_name.get(plain_name(column.name))
-        is_unchanged = named is not None and new.totals[named] == total
+            same = new.columns[0]
         # Two columns of few values may have the same counts by chance.
-        is_moved = total in by_total and not is_unchanged and _is_varied(old.hashes[column], 0)
-        if same := by_total[total] if is_moved else named:
+        elif (same is None or totals[same] != total) and _is_varied(old.hashes(column), 0):
+            same = by_total.get(total, same)
+        if same:
             yield column, same
 
 
@@ -205,4 +242,8 @@ def _positions(old: Hashes, new: Hashes) -> Ints:
 
 
 def _overlap(old: Hashes, new: Hashes) -> float:
-    return float((_positions(old, new) >= 0).sum() / max(min(len(old), len(new)), 1))
+    """About what share of the shorter side's values the other side has too."""
+    fewer, more = sorted((old, new), key=len)
+    if not len(some := thinned(fewer, _PAIRS_COMPARED)):
+        return 0
+    return float(pl.Series(some).is_in(pl.Series(more).implode()).sum() / len(some))

@@ -1,4 +1,4 @@
-"""The kinds of target. A new kind is a subclass of `Task`, and a row of `_BY_KIND`."""
+"""The kinds of target, each a subclass of `Task`. docs/architecture.md says how to add one."""
 
 from unseen.core.task_spec import TaskKind, TaskSpec
 from unseen.tasks.base import Task

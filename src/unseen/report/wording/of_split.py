@@ -43,8 +43,8 @@ def data(manifest: Manifest) -> str:
 
 
 def task(task: TaskSpec) -> str:
-    if task.kind == "regression":
-        return "regression"
+    if not task.classes:
+        return task.kind
     if task.kind == "multilabel":
         return f"multi-label classification, {counted(len(task.classes), 'label')}"
     if task.positive is not None:

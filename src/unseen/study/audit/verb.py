@@ -16,7 +16,7 @@ from unseen.store.base import MANIFEST
 from unseen.store.memory import MemoryStore
 from unseen.study.audit.given_parts import manifest_of_parts, plan_of_parts
 from unseen.study.engines.choice import engine_for
-from unseen.study.engines.local import Step
+from unseen.study.engines.step import Step
 from unseen.study.study import load
 from unseen.tables.reading import is_path
 

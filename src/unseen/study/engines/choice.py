@@ -7,7 +7,7 @@ from typing import Any
 
 from unseen.core.errors import UnseenError, one_of
 from unseen.core.schema import ENGINES
-from unseen.study.engines.local import Engine, is_sparks
+from unseen.study.engines.local import Engine, is_spark_frame
 
 
 @contextmanager
@@ -15,7 +15,7 @@ def engine_for(
     name: str | None, master: str | None, data: Iterable[Any], folder: Path | None = None
 ) -> Iterator[Engine]:
     """Spark if it is asked for, or if any of the data is Spark's. Its files go in `folder`."""
-    frames = [each for each in data if is_sparks(each)]
+    frames = [each for each in data if is_spark_frame(each)]
     implied = "spark" if frames or master else "local"
     if one_of("engine", name or implied, ENGINES) == "spark":
         from unseen.study.engines.spark import spark_engine

@@ -8,21 +8,11 @@ from unseen.core.manifest import Manifest
 from unseen.partitioning.plan import Plan
 from unseen.partitioning.write import Output
 from unseen.store.base import Changes, Content
+from unseen.study.engines.step import Step
 from unseen.tables.streaming import WHEN_LARGE
 from unseen.tables.table import Table
 
 type PartFiles = Callable[[Table, Manifest, Ints], dict[str, Content]]
-
-
-class Step[Result]:
-    """Work that an engine may do anywhere. An argument that is a Step stands for its result."""
-
-    def __init__(self, work: Callable[..., Result], *arguments: Any) -> None:
-        self._work, self._arguments = work, arguments
-
-    def result(self) -> Result:
-        values = (each.result() if isinstance(each, Step) else each for each in self._arguments)
-        return self._work(*values)
 
 
 class Engine:
@@ -54,5 +44,5 @@ class Engine:
         return own.manifest, own.changes | part_files(plan.result().table, own.manifest, own.parts)
 
 
-def is_sparks(data: object) -> bool:
+def is_spark_frame(data: object) -> bool:
     return type(data).__module__.startswith("pyspark.sql")

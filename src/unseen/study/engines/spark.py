@@ -24,8 +24,9 @@ from unseen.partitioning.plan import Plan
 from unseen.partitioning.write import Output
 from unseen.store.base import SCRATCH, Changes, Content, Moved
 from unseen.store.files import digest_of_shards, write_file
-from unseen.study.engines.local import Engine, PartFiles, Step, is_sparks
+from unseen.study.engines.local import Engine, PartFiles, is_spark_frame
 from unseen.study.engines.session import as_job, on_executors, spark_path, spark_session
+from unseen.study.engines.step import Step
 from unseen.tables.formats.parquet import LongParquet, Unordered
 from unseen.tables.formats.text import temporary_files_in
 from unseen.tables.reading import is_path
@@ -65,7 +66,7 @@ class SparkEngine(Engine):
 
     def source(self, data: Any) -> Any:
         """A DataFrame is computed once, so that it cannot come out otherwise a second time."""
-        if not is_sparks(data):
+        if not is_spark_frame(data):
             return Path(data).expanduser().absolute() if is_path(data) else data
         folder, settings = self._scratch.path / uuid.uuid4().hex, self._session.conf
         before = settings.get(_TIMESTAMPS)

@@ -12,10 +12,10 @@ from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.finding import Finding
 from unseen.core.manifest import Manifest
 from unseen.partitioning.edits import stored_content
-from unseen.partitioning.forms import form_of, subject_of
+from unseen.partitioning.table_versions import subject_of, version_of
 from unseen.store import ledger
 from unseen.store.base import LEDGER, ROWS, Store
-from unseen.store.folder import Neighbour
+from unseen.store.folder import SiblingStore
 from unseen.store.rows import keys_in, read_frame
 from unseen.tables.pairing import paired_rows
 from unseen.tables.table import plain_name
@@ -24,9 +24,9 @@ _MOST_SIBLINGS, _MOST_CELLS_PAIRED = 50, 2_000_000
 
 
 def share_look(store: Store, manifest: Manifest, test: Hashes) -> None:
-    """Let the table's later forms know of a look in memory."""
-    if store.path is None and (form := form_of(manifest)):
-        form.looks.append((form.subject, form.origins[positions_of(test, form.keys)]))
+    """Let the table's later versions know of a look in memory."""
+    if store.path is None and (version := version_of(manifest)):
+        version.looks.append((version.subject, version.origins[positions_of(test, version.keys)]))
 
 
 def other_looks(store: Store, manifest: Manifest, test: Hashes) -> Iterator[Finding]:
@@ -35,7 +35,7 @@ def other_looks(store: Store, manifest: Manifest, test: Hashes) -> Iterator[Find
         rows = int(np.any([was_scored for _, was_scored in looks], axis=0).sum())
         places = dict.fromkeys(where for where, _ in looks)
         studies = [each for each in places if each]
-        sources = ["an earlier form of this table"] * (None in places)
+        sources = ["an earlier version of this table"] * (None in places)
         sources += [listed(studies, 3)] * bool(studies)
         message = (
             f"{counted(len(looks), 'other look')}, from {' and '.join(sources)}, scored {rows:,} "
@@ -46,9 +46,9 @@ def other_looks(store: Store, manifest: Manifest, test: Hashes) -> Iterator[Find
 
 
 def _in_memory(store: Store, manifest: Manifest, test: Hashes) -> Iterator[tuple[str | None, Mask]]:
-    if (form := form_of(manifest)) and form.looks:
-        origins = form.origins[positions_of(test, form.keys)]
-        for subject, scored in form.looks:
+    if (version := version_of(manifest)) and version.looks:
+        origins = version.origins[positions_of(test, version.keys)]
+        for subject, scored in version.looks:
             if store.path or subject != subject_of(manifest):
                 yield None, np.isin(origins, scored)
 
@@ -59,7 +59,7 @@ def _of_siblings(
     for folder in _tested_beside(store.path) if store.path else ():
         # What is wrong with another study is no fault of this one.
         with contextlib.suppress(UnseenError):
-            sibling = Neighbour(folder)
+            sibling = SiblingStore(folder)
             theirs = sibling.manifest()
             if theirs and _names(theirs.roles.target) == _names(manifest.roles.target):
                 keys = _as_known_to(sibling, theirs, store, manifest, test)

@@ -30,7 +30,7 @@ from unseen.scoring.thresholds import at_given_threshold
 from unseen.splitting.units import join
 from unseen.study.array_roles import check_length, times_of, units_of
 from unseen.study.engines.choice import engine_for
-from unseen.study.engines.local import Step
+from unseen.study.engines.step import Step
 from unseen.study.score.inputs import needs_of, scored_predictions, scored_task
 from unseen.study.score.spec import ScoreSpec
 from unseen.tables.columns import infer_columns

@@ -1,4 +1,4 @@
-"""The forms that a table has had in this process, so that editing it draws no new test set."""
+"""The versions that a table has had in this process, so that editing it draws no new test set."""
 
 import contextlib
 from dataclasses import dataclass, field, replace
@@ -17,17 +17,19 @@ from unseen.splitting.growth import carry
 from unseen.tables.formats.frames import FrameTable
 from unseen.tables.pairing import Content, paired_rows
 
-_MOST_FORMS, _MOST_BYTES = 12, 1 << 28
-# A table is another's form if they share this much of the smaller. It takes over the parts if they
-# share this much of the larger; in time more, since many new rows should move the cuts.
+_MOST_VERSIONS, _MOST_BYTES = 12, 1 << 28
+# Only the latest few are worth the cost of pairing rows by their values.
+_PAIRED_BY_VALUES = 3
+# Two tables are versions of one if they share this much of the smaller. Parts are carried over if
+# they share this much of the larger; in time more, since many new rows should move the cuts.
 _SAME_ROWS, _SAME_PARTS, _SAME_PERIODS = 0.6, 2 / 3, 0.95
 
 type Subject = tuple[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True, eq=False)
-class Form:
-    """`origins` are the keys that its rows had in the first form. All forms share their `looks`.
+class TableVersion:
+    """`origins` are the keys of its rows in the first version. All versions share `looks`.
 
     `design` is None for a stored study, which neither takes parts nor passes them on.
     """
@@ -41,11 +43,11 @@ class Form:
     draws: Hashes
     is_carried: bool = False
     looks: list[tuple[Subject, Hashes]] = field(default_factory=list)
-    # The form that is most like it, and for each row its position there or -1.
-    earlier: tuple[Form, Ints] | None = None
+    # The version that is most like it, and for each row its position there or -1.
+    earlier: tuple[TableVersion, Ints] | None = None
 
     @staticmethod
-    def of(plan: Plan, records: Records, design: Design, is_stored: bool) -> Form | None:
+    def of(plan: Plan, records: Records, design: Design, is_stored: bool) -> TableVersion | None:
         """None unless the table came from Python."""
         table, roles, keys, columns = plan.table, plan.roles, records.keys, plan.pairing
         if not isinstance(table, FrameTable) or plan.request.is_audit or table.pictures:
@@ -53,7 +55,7 @@ class Form:
         strata = bool(roles.stratify), {*roles.stratify} - {*roles.target}
         shape = design.sizes, design.seed, design.gap, design.balance == "all", design.infer
         labels = keys.key if roles.key else _index_of(table)
-        form = Form(
+        version = TableVersion(
             (keys.fingerprint, roles.target),
             None if is_stored or roles.part else (roles.holdout, strata, shape),
             Content(table.frame([c.name for c in columns]), columns, bool(roles.target), labels),
@@ -62,16 +64,16 @@ class Form:
             records.status,
             keys.draw,
         )
-        if not (found := _earlier(form)):
-            return form
+        if not (found := _earlier(version)):
+            return version
         earlier, rows = found
         origins = np.where(rows >= 0, earlier.origins[rows], keys.key)
-        return replace(form, origins=origins, looks=earlier.looks, earlier=found)
+        return replace(version, origins=origins, looks=earlier.looks, earlier=found)
 
     def carried_split(
         self, plan: Plan, records: Records, design: Design, copies: Copies
     ) -> Split | None:
-        """With the earlier form's parts, if it has the same design and they still fit."""
+        """With the earlier version's parts, if it has the same design and they still fit."""
         if not self.earlier or self.design is None or plan.request.spec.resplit:
             return None
         earlier, rows = self.earlier
@@ -93,21 +95,23 @@ class Form:
     def remember(self, split: Split) -> None:
         """The latest first. It always stays, and the others while they take little memory."""
         draws, is_carried = split.records.keys.draw, bool(split.carried_rows)
-        form = replace(self, parts=split.homes, draws=draws, is_carried=is_carried, earlier=None)
-        others = [f for f in _FORMS if (f.subject, f.design) != (form.subject, form.design)]
-        sizes = np.cumsum([2 * f.content.cells.estimated_size() + 25 * len(f.keys) for f in others])
-        _FORMS[:] = [form, *others[: sizes.searchsorted(_MOST_BYTES)]][:_MOST_FORMS]
+        version = replace(self, parts=split.homes, draws=draws, is_carried=is_carried, earlier=None)
+        others = [
+            f for f in _VERSIONS if (f.subject, f.design) != (version.subject, version.design)
+        ]
+        sizes = np.cumsum([3 * f.content.cells.estimated_size() + 25 * len(f.keys) for f in others])
+        _VERSIONS[:] = [version, *others[: sizes.searchsorted(_MOST_BYTES)]][:_MOST_VERSIONS]
 
 
-_FORMS: list[Form] = []
+_VERSIONS: list[TableVersion] = []
 
 
 def subject_of(manifest: Manifest) -> Subject:
     return manifest.data.fingerprint, manifest.roles.target
 
 
-def form_of(manifest: Manifest) -> Form | None:
-    return next((each for each in _FORMS if each.subject == subject_of(manifest)), None)
+def version_of(manifest: Manifest) -> TableVersion | None:
+    return next((each for each in _VERSIONS if each.subject == subject_of(manifest)), None)
 
 
 def _index_of(table: FrameTable) -> Hashes | None:
@@ -117,15 +121,17 @@ def _index_of(table: FrameTable) -> Hashes | None:
     return np.array(index, np.int64).view(np.uint64) if is_whole else None
 
 
-def _earlier(form: Form) -> tuple[Form, Ints] | None:
-    kin = [each for each in _FORMS if each.content.has_target == form.content.has_target]
-    for each in sorted(kin, key=lambda f: (f.design != form.design, f.subject != form.subject)):
-        if each.subject == form.subject:
-            is_unmoved = np.array_equal(each.keys, form.keys)
-            return each, np.arange(len(form.keys)) if is_unmoved else positions_of(
-                form.keys, each.keys
+def _earlier(version: TableVersion) -> tuple[TableVersion, Ints] | None:
+    kin = [each for each in _VERSIONS if each.content.has_target == version.content.has_target]
+    for each in sorted(
+        kin, key=lambda f: (f.design != version.design, f.subject != version.subject)
+    ):
+        if each.subject == version.subject:
+            is_unmoved = np.array_equal(each.keys, version.keys)
+            return each, np.arange(len(version.keys)) if is_unmoved else positions_of(
+                version.keys, each.keys
             )
-        rows = paired_rows(each.content, form.content)
+        rows = paired_rows(each.content, version.content, by_values=each in kin[:_PAIRED_BY_VALUES])
         if (rows >= 0).sum() >= _SAME_ROWS * min(len(rows), len(each.keys)):
             return each, rows
     return None
