@@ -117,15 +117,18 @@ def _decimal_marks(
 
 def _ranges(cells: pl.DataFrame) -> dict[str, tuple[float, float]]:
     """The least and greatest plain number in some rows of each column, or NaN."""
-    some = cells.gather_every(len(cells) // _ROWS_FOR_RANGES + 1)
-    texts, others = some.select(pl.selectors.string()), some.select(pl.selectors.numeric())
+    some = cells[np.arange(0, len(cells), len(cells) // _ROWS_FOR_RANGES + 1)]
+    texts = [each for each in some if each.dtype == pl.String]
+    others = [each for each in some if each.dtype.is_numeric()]
     # All text is cast in one call, since on a wide table the calls cost more than the work.
     joined = pl.concat([pl.Series(dtype=pl.String), *texts], rechunk=True)
-    parsed = joined.cast(pl.Float64, strict=False).to_numpy().reshape(texts.width, len(some))
-    lines = [*parsed, *(each.cast(pl.Float64).to_numpy() for each in others)]
-    numbers = np.array(lines).reshape(len(lines), len(some)).T
+    parsed = joined.cast(pl.Float64, strict=False).to_numpy().reshape(len(texts), len(some))
+    lines = [*parsed, *(each.to_numpy() for each in others)]
+    numbers = np.array(lines, float).reshape(len(lines), len(some)).T
     least, most = (end.reduce(numbers, initial=np.nan).tolist() for end in (np.fmin, np.fmax))
-    return dict(zip([*texts.columns, *others.columns], zip(least, most, strict=True), strict=True))
+    return dict(
+        zip((each.name for each in texts + others), zip(least, most, strict=True), strict=True)
+    )
 
 
 def _of_plain_numbers(cells: pl.Series, column: Column, least: float, most: float) -> Column:
