@@ -117,7 +117,8 @@ def select(
     \b
     Example: unseen select houses.study --model tree --model forest --metric mse
     """
-    from unseen.study.study import load, own_results
+    from unseen.study.results import own_results
+    from unseen.study.study import load
 
     opened, files = load(study), [Path(name) for name in predictions]
     with _results_only(), own_results(opened):
@@ -146,7 +147,8 @@ def evaluate(
     \b
     Example: unseen evaluate houses.study
     """
-    from unseen.study.study import load, own_results
+    from unseen.study.results import own_results
+    from unseen.study.study import load
 
     opened = load(study, trust=trust)
     with _results_only(), own_results(opened):

@@ -6,12 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from unseen.checks.found import in_order_of_stages
-from unseen.core.design import (
-    PARTS,
-    TEST,
-    TRAIN,
-    UNPLACED,
-)
+from unseen.core.design import PARTS, TEST, TRAIN, UNPLACED
 from unseen.core.errors import UnseenError, counted
 from unseen.core.finding import Finding
 from unseen.core.manifest import FORMAT_VERSION, Data, Manifest
@@ -28,9 +23,7 @@ from unseen.partitioning.row_keys import remembered_columns
 from unseen.scoring.forecast import forecast
 from unseen.splitting.units import shared_units
 from unseen.store import ledger
-from unseen.store.base import (
-    Store,
-)
+from unseen.store.base import Store
 from unseen.tables.keys import KEY_VERSION
 from unseen.tables.notes import decimal_notes, reading_notes, stray_notes
 

@@ -109,7 +109,7 @@ class TimeOrder:
         )
 
     def sampling_error(self, measured: Measured, level: float) -> SamplingError:
-        """The long-run variance by equal-weighted cosines (Müller 2007; Lazarus et al. 2018)."""
+        """The long-run variance from low-frequency cosine waves (Müller and Watson 2015)."""
         powers = 2 * (self._waves @ np.bincount(self._period, measured.influence)) ** 2
         slowest = float(powers[:_SLOWEST_WAVES].mean())
         clusters = effective_count(np.bincount(self._stretch, measured.row_weights).astype(float))

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from unseen.core.errors import SealError
 from unseen.partitioning.spec import SplitOptions, SplitSpec
+from unseen.study.results import own_results
 from unseen.study.split import split_into, store_for
-from unseen.study.study import PathLike, Study, own_results
+from unseen.study.study import PathLike, Study
 
 if TYPE_CHECKING:
     from unseen.search.spec import SearchSpec

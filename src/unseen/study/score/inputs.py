@@ -16,13 +16,7 @@ from unseen.external.reading import (
 )
 from unseen.scoring.functions import MetricFunction
 from unseen.scoring.metrics import named_metric
-from unseen.tables.target import (
-    UNKNOWN_LABEL,
-    class_codes,
-    classes_of,
-    infer_task,
-    with_positive,
-)
+from unseen.tables.target import UNKNOWN_LABEL, class_codes, classes_of, infer_task, with_positive
 from unseen.tasks import make_task
 from unseen.tasks.base import Task
 

@@ -40,12 +40,7 @@ from unseen.tables.reading import read_table
 from unseen.tables.spellings import numbered_apart
 from unseen.tables.streaming import Streaming, in_memory
 from unseen.tables.table import Table
-from unseen.tables.target import (
-    class_codes,
-    class_values,
-    classes_of,
-    target_values,
-)
+from unseen.tables.target import class_codes, class_values, classes_of, target_values
 from unseen.tasks.base import Task
 
 log = logging.getLogger("unseen")
