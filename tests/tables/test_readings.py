@@ -198,3 +198,16 @@ def test_the_repeat_command_names_a_column_with_a_line_break(cli):
     (line,) = (each for each in report.splitlines() if "unseen split" in each)
     cli("", *shlex.split(line)[1:], "--out", "again")
     assert Path("again/train.csv").read_bytes() == Path("a.study/train.csv").read_bytes()
+
+
+def test_serial_days_under_any_name_are_no_id():
+    days = np.random.default_rng(0).permutation(900)[:300] + 44_000
+    assert unseen.split(
+        {"when": days, "x": NOISE, "y": days + NOISE[::-1] * 200}, "y"
+    ).roles.features == ("when", "x")
+
+
+def test_a_row_of_dashes_and_units_is_no_record():
+    rows = "".join(f"{size},Ash,{size * 2}\n" for size in SIZES)
+    Path("a.csv").write_text(f"size,town,price\n-,,$\n{rows}")
+    assert len(read_table("a.csv")) == len(SIZES)

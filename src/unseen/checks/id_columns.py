@@ -16,6 +16,8 @@ from unseen.core.roles import Exclusion
 
 _FEWEST_ROWS = 12
 _MOST_SHARING = 0.1
+# A spreadsheet's days from 2000 to 2035. Distinct numbers among these are more likely dates.
+_RECENT_SERIAL_DAYS = 36_526, 49_310
 _WITH_A_UNIT = r"^-?[\d.,]+ ?[^\d\s]{1,5}$"
 _CODE = r"^\S*\d\S*$|^[a-z]{1,12} #?\d+$"
 
@@ -61,6 +63,11 @@ def _kind_of_id(variable: Variable, sample: Sample) -> Exclusion | None:
     if names_a_time(name) and not is_named:
         return None
     if names_a_rank(name):
+        return None
+    if (
+        not is_named
+        and _RECENT_SERIAL_DAYS[0] <= known.min() <= known.max() <= _RECENT_SERIAL_DAYS[1]
+    ):
         return None
     density = sample.total / (np.ptp(known) + 1)
     if density > 0.9 or (density > 0.2 and len(known) > 50 and (np.diff(known) > 0).all()):

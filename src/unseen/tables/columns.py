@@ -52,7 +52,7 @@ _SAYS_MISSING = (
 _SERIAL_DAYS = 18_264, 54_789
 _NAMES_A_DATE = re.compile(
     r"(?<!to )\b(date|datum|fecha|dob|birthdate)$|^(date|fecha)\b|^\w+(ed|old|orn) (at|on)$|"
-    r"^(born|joined|hired|created|updated)$"
+    r"^(day|born|joined|hired|created|updated|listed|posted|published|registered|started)$"
 )
 _ROWS_FOR_RANGES, _ROWS_FOR_SPELLINGS = 200, 100_000
 _EVIDENT_POINT = re.compile(r"\.([0-9]{0,2}|[0-9]{4,})$|^-?(0|[0-9]{4,})\.|[eE]")

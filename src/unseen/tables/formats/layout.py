@@ -206,7 +206,11 @@ def _starts_with_units(head: pl.DataFrame) -> bool:
     if as_numbers(first).count() or any(cells.dtype != pl.String for cells in worded):
         return False
     above_numbers = sum(0 < as_numbers(cells[1:]).count() == cells[1:].count() for cells in worded)
-    return above_numbers > 1 and not any(cells[0] in cells[1:] for cells in worded)
+    # A dash is the unit of a plain number.
+    has_only_units = above_numbers == len(worded) and above_numbers + (first == "-").sum() > 1
+    return (above_numbers > 1 or has_only_units) and not any(
+        cells[0] in cells[1:] for cells in worded
+    )
 
 
 def _repeats_the_header(cells: pl.DataFrame) -> pl.Series:
