@@ -13,3 +13,6 @@ class Step[Result]:
     def result(self) -> Result:
         values = (each.result() if isinstance(each, Step) else each for each in self._arguments)
         return self._work(*values)
+
+    def __repr__(self) -> str:
+        return f"Step({getattr(self._work, '__name__', self._work)})"

@@ -33,7 +33,8 @@ def write_report(
         with waiting("Drawing the report"):
             is_page = form == "html"
             text = page(view, evidence_of(store, view.manifest)) if is_page else markdown(view)
-        return stamped(text).encode(errors="replace")
+        # The study's own page is ours to replace, whatever it holds.
+        return (text if is_page and out is None else stamped(text)).encode(errors="replace")
 
     if out is None and form == "markdown":
         return content(view_now()).decode()
