@@ -105,3 +105,15 @@ def test_a_part_that_is_edited_under_the_lock_is_still_refused(houses):
             file.write("h999,50,1,Ash,s1,2020-01-01,200\n")
         with pytest.raises(unseen.UnseenError, match="was edited"):
             store.source("train.csv")
+
+
+def test_the_oldest_study_has_every_key_of_the_json(houses):
+    old = unseen.load(RELEASED.with_name("format_1.study")).status()
+    new = unseen.run(houses, "price", model="linear").status()
+    for pick in (
+        lambda s: s,
+        lambda s: s["roles"],
+        lambda s: s["design"],
+        lambda s: s["candidates"][0],
+    ):
+        assert pick(old).keys() == pick(new).keys()

@@ -1,6 +1,6 @@
 """All that is shown of a study, and its JSON form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +69,9 @@ class View:
 
 
 def _design(manifest: Manifest) -> dict[str, Any]:
-    return vars(manifest.design) | dict.fromkeys(("checked", "near_copies"), manifest.was_checked)
+    return _fields(manifest.design) | dict.fromkeys(
+        ("checked", "near_copies"), manifest.was_checked
+    )
 
 
 def plain(content: dict[str, Any]) -> dict[str, Any]:
@@ -84,13 +86,18 @@ def _documented(value: Any) -> Any:
         case Roles():
             return {name: getattr(value, name) for name in _ROLES}
         case Estimate():
-            return {name: each for name, each in vars(value).items() if name != "is_reliable"}
+            return {name: each for name, each in _fields(value).items() if name != "is_reliable"}
         case Forecast():
             return {"metric": value.metric, "at": value.at, "reach": value.half_width}
         case CandidateResult():
-            return _documented(vars(value))
+            return _documented(_fields(value))
         case dict():
             return {name: _documented(each) for name, each in value.items()}
         case list() | tuple():
             return [*map(_documented, value)]
     return value
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    """Unlike `vars`, with the defaults of fields that a stored record lacked."""
+    return {each.name: getattr(record, each.name) for each in fields(record)}
