@@ -233,3 +233,10 @@ def test_a_resplit_without_the_year_is_not_ordered_by_the_month_alone():
     table = table.with_columns(y=random.random(200))
     unseen.split(table, "y", time=["year", "month"], out="s")
     assert unseen.split(table.drop("year"), out="s", resplit=True).roles.time is None
+
+
+def test_a_feature_that_only_later_looks_like_an_id_stays_and_is_reported(houses):
+    assert "id" in unseen.split(houses.head(10), "price", out="s", sizes="60/40").roles.features
+    study = unseen.split(houses, out="s")
+    assert "id" in study.roles.features
+    assert ("id-column", "failed") in [(each.code, each.status) for each in study.findings]

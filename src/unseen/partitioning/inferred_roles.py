@@ -65,7 +65,9 @@ def inferred_roles(plan: Plan, with_holdout: bool = True) -> Roles:
         roles = _with_holdout(plan)
     stored = binding.roles.excluded if binding else {}
     ids = {name: why for name, why in stored.items() if why in ID_KINDS} | plan.structure.ids
-    ids = {name: why for name, why in ids.items() if name not in roles.kept}
+    # Taking a feature from an existing study would cost it its tested model.
+    staying = {*roles.kept, *(binding.roles.features if binding else ())}
+    ids = {name: why for name, why in ids.items() if name not in staying}
     prefixed = roles.holdout.grouping.by_prefix if roles.holdout.grouping else ()
     names = [name for name in (*ids, *prefixed) if name in plan.columns]
     return _with_id(plan.table, roles.without(ids), names)
