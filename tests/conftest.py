@@ -26,8 +26,10 @@ ALL_SLOW = ("test_browser.py", "test_dask.py", "test_docs.py", "test_knocks.py")
 
 
 def pytest_configure(config):
-    # Two workers share two cores. Those that xdist starts inherit this.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Two workers share two cores, and inherit this. The slow run keeps the threads that users have.
+    if not config.getoption("--slow"):
+        for limit in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "POLARS_MAX_THREADS"):
+            os.environ.setdefault(limit, "1")
     # As in the command: searching scikit-learn's modules for garbage is a tenth of the time.
     gc.set_threshold(50_000)
 

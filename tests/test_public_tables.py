@@ -86,6 +86,7 @@ def test_mammography_keeps_its_rare_class_and_splits_its_equal_rows(split):
 @pytest.mark.parametrize(
     ("name", "target"), [("ames", "SalePrice"), ("life_expectancy", "Life expectancy")]
 )
+@pytest.mark.slow
 def test_pandas_gets_the_parts_that_the_file_gets(shared, name, target):
     path = shared / "tables" / f"{name}.csv"
     unseen.split(path, target, out="s")

@@ -120,6 +120,7 @@ def test_any_table(rows, options):
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet", "jsonl"])
+@pytest.mark.slow
 def test_any_damage_to_a_file(houses, suffix):
     ways = {"csv": "csv", "xlsx": "excel", "parquet": "parquet", "jsonl": "ndjson"}
     getattr(houses[:30], f"write_{ways[suffix]}")(path := Path(f"t.{suffix}"))
@@ -139,6 +140,7 @@ def test_any_damage_to_a_file(houses, suffix):
     assert False in outcomes
 
 
+@pytest.mark.slow
 def test_any_damage_to_a_manifest():
     def places(value, path=()):
         members = (

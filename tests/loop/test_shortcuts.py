@@ -161,6 +161,7 @@ ENSEMBLES = [
 
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("model", ENSEMBLES, ids=lambda model: type(model).__name__)
+@pytest.mark.slow
 def test_every_size_of_an_ensemble_from_one_fit(same_search, fits, model, classes):
     model, y = model.set_params(random_state=0), CY % classes
     grid = {"max_iter" if hasattr(model, "max_iter") else "n_estimators": [4, 1, 9]}

@@ -102,6 +102,7 @@ def test_a_failure_is_shown_and_the_rest_go_on(houses):
 
 
 @pytest.mark.parametrize("task", ["regression", "classification", "multilabel"])
+@pytest.mark.slow
 def test_every_built_in_model_beats_the_baseline(houses, task):
     table = houses.select("area", "town", "price").with_columns(
         a=pl.col("price") > 480, b=pl.col("area") > 130, c=pl.col("price") // 250

@@ -98,6 +98,7 @@ def warned(draw, metric, **roles):
     return np.mean([not score(*draw(random), metric, **roles).is_reliable for _ in range(60)])
 
 
+@pytest.mark.slow
 def test_the_cases_beyond_every_method_say_so():
     def errors(draw):
         return lambda random: (drawn := draw(random), np.zeros(len(drawn)))

@@ -203,6 +203,7 @@ def test_the_histogram_deals_as_a_sort_would(counts, seed):
 
 
 @given(st.integers(11, 30), st.integers(1, 6), seeds)
+@pytest.mark.slow
 def test_no_fold_of_many_is_empty(count, spare, seed):
     sizes = np.random.default_rng(seed).choice([1, 100], count + spare)
     groups = np.repeat(np.arange(len(sizes)), sizes)
@@ -210,6 +211,7 @@ def test_no_fold_of_many_is_empty(count, spare, seed):
 
 
 @given(st.integers(2, 20), seeds)
+@pytest.mark.slow
 def test_every_fold_has_every_class_that_has_the_groups(count, seed):
     groups = np.repeat(np.arange(3 * count), np.random.default_rng(seed).integers(1, 50, 3 * count))
     for _, rows in Folds(count, stratify=groups % 3, groups=groups, seed=seed).split(groups):

@@ -23,6 +23,7 @@ def advice(table, **options):
     return study, {each.code: each.message for each in study.findings}
 
 
+@pytest.mark.slow
 def test_a_test_set_too_small_says_how_many_rows_would_do():
     trials = (advice(weak(100, seed)) for seed in range(10))
     found = next(

@@ -42,6 +42,7 @@ def test_known_rows_keep_their_parts_through_any_changes(houses, split, design, 
             assert used.sort("sold")["part"].rle().len() == 3
 
 
+@pytest.mark.slow
 def test_rows_added_one_at_a_time_restore_the_shares(houses, split):
     for rows in [100, *range(101, 131), 200]:
         parts = list(split(houses.head(rows), stratify="town").values())

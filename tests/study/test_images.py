@@ -179,6 +179,7 @@ def test_the_missing_extra_is_named(photos, cli, monkeypatch):
 
 
 @pytest.mark.parametrize(("folder", "rows"), [("shapes", 299), ("brain_mri", 253)])
+@pytest.mark.slow
 def test_the_public_folders(shared, folder, rows):
     study = unseen.run(shared / "images" / folder, model="linear", metric="accuracy")
     assert sum(study.parts.values()) == rows

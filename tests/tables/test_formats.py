@@ -65,6 +65,7 @@ SAVERS = {
 
 
 @pytest.mark.parametrize("name", SAVERS)
+@pytest.mark.slow
 def test_every_format_gives_the_same_parts_and_score(houses, name):
     SAVERS[name](houses)
     clean, saved = (unseen.run(each, "price", model="linear") for each in ("houses.csv", name))
