@@ -112,7 +112,7 @@ def in_time(manifest: Manifest) -> str:
 def look(view: View, evaluation: Evaluation) -> str:
     count = len(view.looks)
     if count == 1:
-        return "this study's only look"
+        return "the study's only look"
     if evaluation.look < count:
         return f"look {evaluation.look} of {count}, as it was shown then"
     return f"look {count} of {count}; the intervals are widened to hold for them all"
