@@ -94,15 +94,19 @@ def grouped(random, rows=None, by_prefix=False):
     return table, lambda roles, _: roles["group"] == [column] and column not in roles["features"]
 
 
+def wandering(random, count, rows):
+    pull, shocks = random.uniform(0.6, 0.98), random.normal(size=(count, rows + 200))
+    return lfilter([np.sqrt(1 - pull**2)], [1, -pull], shocks)[:, 200:]
+
+
 def autocorrelated(random, rows=None):
-    rows, pull = rows or random.choice(SIZES), random.uniform(0.6, 0.98)
-    shocks = random.normal(size=(random.integers(4, 10), rows + 200))
-    series = lfilter([np.sqrt(1 - pull**2)], [1, -pull], shocks)[:, 200:]
+    rows = rows or random.choice(SIZES)
+    series = wandering(random, random.integers(4, 10), rows)
     return with_target(random, series[1:].T, series[0])
 
 
 def neighbours(random):
-    return autocorrelated(random), lambda roles, _: roles["block"]
+    return autocorrelated(random), lambda roles, _: roles["time"] == "@row"
 
 
 def timed(random, is_spread=False):

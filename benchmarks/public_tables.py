@@ -27,3 +27,26 @@ TABLES = {
     "emotions": {"target": [1, 2, 3, 4, 5, 6]},
     "sms_spam": {"target": "v1"},
 }
+
+# As in the corpus: the design, the target, the groups and the times.
+DESIGNS = {
+    **{
+        name: ("rows", TABLES[name]["target"])
+        for name in (
+            *("headbrain", "ames", "telco", "titanic", "mushrooms", "wine_white", "bank"),
+            *("student_math", "adult_train", "mammography"),
+        )
+    },
+    "used_cars": ("rows", "selling_price"),
+    "california": ("space", "median_house_value", ("latitude", "longitude")),
+    "parkinsons": ("group", "total_UPDRS", ("subject#",)),
+    "absenteeism": ("group", "last", ("ID",)),
+    "mice": ("group", "class", ("MouseID",)),
+    "life_expectancy": ("panel", "Life expectancy", ("Country",), ("Year",)),
+    "store_sales": ("panel", "Weekly_Sales", ("Store",), ("Date",)),
+    "bike_hour": ("time", "cnt", (), ("dteday", "instant")),
+    "electricity": ("time", "class", (), ("@row",)),
+    "pollution": ("time", "pm2.5", (), ("year", "No")),
+    "stock": ("time", "Close", (), ("Date",)),
+    "football": ("time", "FTR", (), ("Date",)),
+}

@@ -1,7 +1,7 @@
 """A check's outcome, and how it becomes a finding."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from unseen.core.errors import first_line
@@ -15,6 +15,7 @@ CHECKS: dict[str, tuple[Severity, str]] = {
     "entity": ("error", "a column that ties rows to one person or thing"),
     "time-order": ("error", "a time that orders the rows"),
     "alike-neighbours": ("warning", "neighbouring rows that are alike"),
+    "place": ("error", "coordinates near which rows are alike"),
     "copied-rows": ("error", "copied rows"),
     "conflicting-copies": ("note", "copies with different targets"),
     "target-leak": ("error", "columns that restate the target"),
@@ -74,6 +75,16 @@ class Checklist:
             )
             return value
         return None
+
+    def run_together[Value](self, codes: Sequence[str], check: Callable[[], Value]) -> Value | None:
+        """One piece of work that makes several checks: if it crashes, all of them have."""
+        value = self.run(codes[0], check)
+        for code in codes[1:]:
+            if value is None:
+                self._quiet[code] = replace(self._quiet[codes[0]], code=code)
+            elif code not in self._quiet:
+                self.run(code, lambda: None)
+        return value
 
     def skip(self, code: str, reason: str) -> None:
         severity, subject = CHECKS[code]

@@ -9,10 +9,10 @@ import polars as pl
 from unseen.checks.formulas import formula
 from unseen.checks.found import Found, Skipped
 from unseen.checks.sample import Sample, Variable
-from unseen.checks.structure import flag
 from unseen.checks.target_leaks import Target, restatement, spelling
 from unseen.core.arrays import Array, Floats, Ints, dense_codes
 from unseen.core.errors import listed
+from unseen.core.shell import flag
 from unseen.tasks.base import Task
 
 ROWS = 2000

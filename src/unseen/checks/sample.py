@@ -1,7 +1,7 @@
 """Some rows of a table, in the forms that the checks compare."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +17,9 @@ from unseen.tables.table import Table
 
 _MOST_COMPARED = 80
 _NEARLY_CONSTANT = 0.95
+_FIRST_YEAR, _LAST_YEAR = 1500, 2100
+# A spreadsheet's days in 1990 to 2040, and seconds and milliseconds since 1970 in 2000 to 2040.
+_STAMPS = ((32_874, 51_136), (9.4e8, 2.2e9), (9.4e11, 2.2e12))
 
 
 @dataclass(frozen=True)
@@ -86,22 +89,45 @@ class Variable:
         return is_short and month_numbers(self.values).count() == self.values.count()
 
     @cached_property
+    def distinct(self) -> Floats:
+        return self.numbers[self.order[self.counts.cumsum() - 1]]
+
+    @cached_property
+    def holds_years(self) -> bool:
+        """Whole, or with fractions for months and days."""
+        known = self.known
+        is_number = self.kind == "number" and len(known) > 0
+        return is_number and bool(known.min() >= _FIRST_YEAR and known.max() < _LAST_YEAR)
+
+    @cached_property
+    def holds_stamps(self) -> bool:
+        known = self.known
+        if self.kind != "number" or not len(known):
+            return False
+        least, most = known.min(), known.max()
+        if least > 19_000_000 and most < 21_000_000:
+            return bool((known % 100 <= 31).all() and (known % 10_000 <= 1231).all())
+        return any(start < least and most < end for start, end in _STAMPS)
+
+    @property
+    def is_calendar(self) -> bool:
+        return self.kind == "date" or self.holds_years or self.holds_stamps
+
+    @cached_property
+    def is_sorted(self) -> bool:
+        """Whether the file is sorted by it. Classes may come in any order, each in one run."""
+        steps = np.diff(self.codes[self.codes >= 0])
+        is_in_runs = 2 * len(self.counts) < len(steps) and np.count_nonzero(steps) < len(
+            self.counts
+        )
+        return bool(is_in_runs or (steps >= 0).all() or (steps <= 0).all())
+
+    @cached_property
     def varies(self) -> bool:
         # A value that most rows have is the middle one.
         known, middle = self.known, len(self.known) // 2
         usual = np.count_nonzero(known == np.partition(known, middle)[middle]) if len(known) else 0
         return bool(usual < _NEARLY_CONSTANT * len(known))
-
-    def distance(self, one: Ints, other: Ints) -> float:
-        """Between these pairs of rows: 0 if they are equal, and 1 if they are as rows at random."""
-        known = (self.codes[one] >= 0) & (self.codes[other] >= 0)
-        one, other = one[known], other[known]
-        if not len(one):
-            return 1.0
-        if self.kind != "text":
-            return float(np.mean((self.ranks[one] - self.ranks[other]) ** 2) / 2)
-        by_chance = 1 - float(((self.counts / self.counts.sum()) ** 2).sum())
-        return float(np.mean(self.codes[one] != self.codes[other]) / (by_chance or 1))
 
 
 @dataclass(frozen=True)
@@ -121,23 +147,24 @@ class Sample:
     def __len__(self) -> int:
         return len(self.positions)
 
-    def compared(self, without: Sequence[str] = ()) -> list[Variable]:
-        """The columns in which rows can be more or less alike; of very many, some."""
-        some = [
-            each
-            for name, each in sorted(self.variables.items())
-            if name not in without
-            and each.varies
-            and (each.kind != "text" or len(each.counts) < 0.9 * len(self))
-        ]
-        return thinned(some, _MOST_COMPARED)
+    def compared(self, without: Collection[str] = ()) -> list[Variable]:
+        """The columns in which rows can be more or less alike; of very many, some.
 
-    def distinct_rows(self, without: Sequence[str]) -> Ints:
-        """One of each set of equal rows, in an order that the file's cannot change."""
+        Their order owes nothing to that of the columns, and little to their names.
+        """
+        some = [each for name, each in sorted(self.variables.items()) if name not in without]
+        varied = [
+            each
+            for each in thinned(some, _MOST_COMPARED)
+            if each.varies and (each.kind != "text" or len(each.counts) < 0.9 * len(self))
+        ]
+        return sorted(varied, key=lambda each: len(each.counts))
+
+    def distinct_rows(self, without: Collection[str], target: Variable | None) -> Ints:
+        """The first of each set of equal rows."""
         sums = np.zeros(len(self), np.uint64)
-        for name, each in sorted(self.variables.items()):
-            if name not in without:
-                sums = mix(sums + each.codes.astype(np.uint64) + np.uint64(GOLDEN))
+        for each in (*self.compared(without), *([target] if target else [])):
+            sums = mix(sums + each.codes.astype(np.uint64) + np.uint64(GOLDEN))
         return np.unique(sums, return_index=True)[1]
 
 
@@ -149,11 +176,3 @@ def some_rows(rows: Ints | int, most: int) -> Ints:
         chosen = np.sort((draws_by_position(most, 0) % np.uint64(count)).astype(np.intp))
         chosen = chosen[np.diff(chosen, prepend=-1) > 0]
     return chosen if isinstance(rows, int) else rows[chosen]
-
-
-def pairs_within(codes: Ints, rows: Ints) -> tuple[Ints, Ints]:
-    """Each of these rows with the next that has its code."""
-    rows = rows[codes[rows] >= 0]
-    rows = rows[np.argsort(codes[rows], kind="stable")]
-    same = codes[rows[1:]] == codes[rows[:-1]]
-    return rows[:-1][same], rows[1:][same]

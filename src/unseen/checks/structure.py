@@ -1,106 +1,196 @@
-"""What the features alone say about how the rows belong together."""
+"""How a table's rows belong together: the likeliest group, time and place, and which decides."""
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from unseen.checks.entities import Entity, find_entity
-from unseen.checks.found import Checklist, Found, Skipped
-from unseen.checks.id_columns import identifiers
-from unseen.checks.neighbours import alike_columns
-from unseen.checks.sample import Sample, some_rows
-from unseen.checks.times import Time, find_time
-from unseen.core.arrays import Mask
-from unseen.core.errors import counted, listed
+from unseen.checks import evidence, panels
+from unseen.checks.candidates import Candidate, Role, time_variable
+from unseen.checks.evidence import Observed, Statistics
+from unseen.checks.scorer import LIKELY, POSSIBLE, STRONG, fitted_scorer
+from unseen.core.holdout import ROW_ORDER
 from unseen.core.roles import Exclusion
-from unseen.core.schema import Column
-from unseen.core.shell import as_typed
-from unseen.tables.table import Table
 
-_ROWS = 10_000
+_IN_RUNS, _SAME_ORDER = 0.7, 0.9
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Columns that may have a role, with the evidence."""
+
+    role: Role
+    columns: tuple[str, ...]
+    by_prefix: bool
+    probability: float
+    statistics: Statistics
+
+    @property
+    def is_weak(self) -> bool:
+        return self.probability < STRONG
 
 
 @dataclass(frozen=True)
 class Structure:
-    """`ids` says what each such column is; `alike` are the columns in which neighbours are."""
+    """`ids` says what each such column is. The first of the `proposals` should make the split.
+
+    The `series` are the entities that go on in the time.
+    """
 
     ids: dict[str, Exclusion] = field(default_factory=dict)
-    entity: Entity | None = None
-    time: Time | None = None
-    alike: Sequence[str] = ()
+    proposals: tuple[Proposal, ...] = ()
+    series: tuple[str, ...] = ()
+
+    def of_role(self, role: Role) -> Proposal | None:
+        return next((each for each in self.proposals if each.role == role), None)
+
+
+@dataclass(frozen=True)
+class _Scored:
+    candidate: Candidate
+    statistics: Statistics
+    probability: float
+
+    @property
+    def is_only_an_order(self) -> bool:
+        """The file's order, or a numbering of it: much besides time makes neighbours alike."""
+        found = self.statistics
+        if self.candidate.role != "time" or self.candidate.is_row_order:
+            return self.candidate.is_row_order
+        is_stated = found["is_calendar"] or found["named_time"]
+        return not is_stated and bool(found["is_id"] or self.candidate.variable.is_sorted)
+
+    @property
+    def is_likely(self) -> bool:
+        # Any two measurements can pass for coordinates, so without a name those must be sure.
+        is_a_guess = self.candidate.role == "place" and not self.statistics["named_coordinates"]
+        return self.probability > (STRONG if is_a_guess else LIKELY)
 
 
 def structure_of(
-    table: Table,
-    columns: Sequence[Column],
-    checklist: Checklist,
-    unfit: Sequence[str] = (),
-    order_is_known: bool = False,
-    is_wanted: Callable[[Table], Mask] | None = None,
+    observed: Observed,
+    in_order: Observed | None,
+    ids: dict[str, Exclusion],
+    unfit: Collection[str] = (),
+    given_time: tuple[str, ...] = (),
 ) -> Structure:
-    """`unfit` columns already have a role, or are ordinary on request.
-
-    Only the rows that `is_wanted` marks in each batch are looked at.
-    """
-    drawn_from = table if table.is_ordered else Table(table.name, table.cells)
-    among = (
-        len(drawn_from)
-        if is_wanted is None
-        else np.flatnonzero(np.concatenate([*map(is_wanted, drawn_from.batches())]))
-    )
-    total = (among if isinstance(among, int) else len(among)) * len(table) // len(drawn_from)
-    # With this many rows, even an entity of two rows is met twice some dozens of times.
-    sample = Sample.of(
-        drawn_from, columns, some_rows(among, max(_ROWS, int(10 * math.sqrt(total)))), total
-    )
-    ids = checklist.run("id-column", lambda: identifiers(sample)) or {}
-    entity = checklist.run("entity", lambda: find_entity(sample, [*ids], unfit))
-    not_times = [*unfit, *([entity.name] if entity else [])]
-    time = checklist.run("time-order", lambda: find_time(sample, [*ids], not_times))
-    if time:
-        ids = {name: kind for name, kind in ids.items() if name not in time.columns}
-
-    def neighbours() -> list[str]:
-        if entity or time or order_is_known:
-            raise Skipped("groups or a time account for the order of the rows")
-        if is_wanted:
-            raise Skipped("the parts were made elsewhere")
-        return alike_columns(table, [each for each in columns if each.name not in ids])
-
-    return Structure(ids, entity, time, checklist.run("alike-neighbours", neighbours) or ())
+    """`in_order` are rows that are neighbours in the file. `unfit` columns can have no role."""
+    measured = [*evidence.of_columns(observed, ids, unfit)]
+    measured += evidence.of_row_order(in_order, ids) if in_order else ()
+    scored = sorted(_scored(measured), key=lambda each: -each.probability)
+    group, time, place = _likeliest(scored, "group"), _time(scored), _likeliest(scored, "place")
+    if time and time.is_only_an_order:
+        # Rows that are listed group by group, or area by area, are like their neighbours too.
+        cause = group or place or next(filter(_accounts_for_the_order, scored), None)
+        time = None if cause else time
+        group, place = (
+            (cause, place) if cause and cause.candidate.role == "group" else (None, cause)
+        )
+    calendar = _shared_calendar(scored, group, observed) if group and not given_time else None
+    ranked = sorted(filter(None, (group, place, calendar or time)), key=_precedence)
+    if calendar and group and _changes_within(observed, group):
+        ranked.sort(key=lambda each: each is not calendar)
+    best = calendar or time
+    times = given_time or (best.candidate.columns if best else ())
+    if best and not best.is_only_an_order:
+        ids = {name: kind for name, kind in ids.items() if name not in best.candidate.columns}
+    series = _series(observed, times, group, {*ids, *unfit, *times})
+    return Structure(ids, tuple(map(_proposal, ranked)), series)
 
 
-def about_ids(ids: dict[str, Exclusion]) -> Found:
-    first, *others = ids
-    what = f"{listed(ids, 3)} are ids" if others else f"{listed(ids)} is {ids[first].phrase}"
-    return Found(
-        "id-column", what, "Give --drop", f"no feature; undo: {flag('keep', first)}", (*ids,)
-    )
+def _scored(measured: Sequence[tuple[Candidate, Statistics]]) -> list[_Scored]:
+    scored = []
+    for role in dict.fromkeys(candidate.role for candidate, _ in measured):
+        some = [each for each in measured if each[0].role == role]
+        probabilities = fitted_scorer(role).probabilities([each[1] for each in some])
+        scored += [_Scored(*each, float(p)) for each, p in zip(some, probabilities, strict=True)]
+    return scored
 
 
-def about_entity(entity: Entity) -> Found:
-    what = f"the start of {listed([entity.name])}" if entity.by_prefix else listed([entity.name])
-    remedy = "Keep them together" if entity.by_prefix else f"Give {flag('group', entity.name)}"
-    done = f"each stays in one part; undo: {flag('keep', entity.name)}"
-    return Found("entity", f"Rows belong to {what} ({entity.reason})", remedy, done, (entity.name,))
+def _likeliest(scored: Sequence[_Scored], role: Role) -> _Scored | None:
+    return next((s for s in scored if s.candidate.role == role and s.is_likely), None)
 
 
-def about_time(time: Time) -> Found:
-    verb = "order" if time.columns[1:] else "orders"
-    evidence = f"{listed(time.columns)} {verb} the rows ({time.reason})"
-    remedy = f"To test on the future, give {flag('time', *time.columns)}"
-    done = f"the latest are the test; undo: {flag('keep', time.columns[0])}"
-    return Found("time-order", evidence, remedy, done, time.columns)
+def _precedence(each: _Scored) -> tuple[bool, float]:
+    """An entity that is all but certain is held out, also if the rows have a time."""
+    return each.candidate.role != "group" or each.probability < STRONG, -each.probability
 
 
-def about_neighbours(alike: Sequence[str], block: int) -> Found:
-    evidence = f"Neighbouring rows are alike in {counted(len(alike), 'column')}"
-    done = f"blocks of {block:,} stay together (for a time order, --time @row); undo: --no-infer"
-    remedy = "Keep neighbours together, or give --time @row if the file is in time order"
-    return Found("alike-neighbours", evidence, remedy, done, tuple(alike))
+def _time(scored: Sequence[_Scored]) -> _Scored | None:
+    if not (best := _likeliest(scored, "time")):
+        return None
+    if best.is_only_an_order:
+        # A time that the file is sorted by says the same, and also which end is the latest.
+        sorted_times = (
+            each
+            for each in scored
+            if each.candidate.role == "time"
+            and not each.candidate.is_row_order
+            and each.candidate.variable.is_sorted
+            and (each.statistics["is_calendar"] or each.statistics["named_time"])
+            and (each.statistics["is_date"] or each.probability > POSSIBLE / 2)
+        )
+        if found := next(sorted_times, None):
+            best = replace(found, probability=best.probability)
+    return _finest(scored, best)
 
 
-def flag(option: str, *columns: str) -> str:
-    return " ".join(f"--{option} {as_typed(name)}" for name in columns)
+def _finest(scored: Sequence[_Scored], time: _Scored) -> _Scored:
+    """A date, in place of the year that it falls in."""
+    if time.candidate.is_row_order:
+        return time
+    own = time.candidate.variable
+    dates = [
+        each
+        for each in scored
+        if each.statistics.get("is_date")
+        and each.statistics["share_missing"] <= time.statistics["share_missing"]
+        and (own.kind != "date" or len(each.candidate.variable.counts) > 2 * len(own.counts))
+        and abs(np.nanmean(np.append(each.candidate.variable.ranks * own.ranks, 0))) > _SAME_ORDER
+    ]
+    return replace(dates[0], probability=time.probability) if dates else time
+
+
+def _accounts_for_the_order(each: _Scored) -> bool:
+    statistics = each.statistics
+    is_group = each.candidate.role == "group" and statistics["in_runs"] > _IN_RUNS
+    return each.probability > POSSIBLE and bool(is_group or statistics.get("named_coordinates"))
+
+
+def _shared_calendar(
+    scored: Sequence[_Scored], group: _Scored, observed: Observed
+) -> _Scored | None:
+    entities = group.candidate.variable.codes
+    for each in scored:
+        is_calendar = each.candidate.role == "time" and each.statistics.get("is_calendar")
+        if is_calendar and panels.go_on_together(
+            entities, each.candidate.variable, observed.sample
+        ):
+            finest = _finest(scored, each)
+            return replace(finest, probability=max(each.probability, group.probability))
+    return None
+
+
+def _changes_within(observed: Observed, group: _Scored) -> bool:
+    entities = group.candidate.variable.codes
+    return observed.target is None or not panels.hardly_changes(observed.target, entities)
+
+
+def _series(
+    observed: Observed, times: tuple[str, ...], group: _Scored | None, unfit: Collection[str]
+) -> tuple[str, ...]:
+    sample = observed.sample
+    if times in ((), (ROW_ORDER,)) or not {*times} <= sample.variables.keys():
+        return ()
+    time = time_variable(sample.variables, times)
+    keys = panels.series_columns(sample, time, unfit)
+    if group and not group.candidate.by_prefix and group.candidate.columns[0] not in keys[:-1]:
+        goes_on = panels.go_on_together(group.candidate.variable.codes, time, sample)
+        if goes_on and _changes_within(observed, group) and not keys[1:]:
+            return group.candidate.columns
+    return keys
+
+
+def _proposal(scored: _Scored) -> Proposal:
+    each = scored.candidate
+    return Proposal(each.role, each.columns, each.by_prefix, scored.probability, scored.statistics)

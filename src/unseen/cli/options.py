@@ -75,6 +75,8 @@ roles = together(
         "The order in time; @row is the file's. Repeat for year, month, day.",
         multiple=True,
     ),
+    column("--series", "Entities that go on in time, such as stores. Repeats.", multiple=True),
+    column("--place", "Hold out areas: give it twice, for the two coordinates.", multiple=True),
     column("--id", "Names each row; no feature."),
     weight,
     column("--part", "Adopt the split that this column records."),
@@ -88,7 +90,9 @@ roles = together(
 )
 splitting = together(
     roles,
-    option("--sizes", metavar="SIZES", help="80/10/10, 0.75/0.25, 8:1:1 or rest/500/500."),
+    option(
+        "--sizes", metavar="SIZES", help="80/10/10, 0.75/0.25, 8:1:1, rest/500/500 or rest/3mo."
+    ),
     option("--folds", type=int, metavar="K", help="Choose by K folds of the training rows."),
     option("--gap", metavar="GAP", help="Rows (24) or a duration (7d) left out between periods."),
     column(

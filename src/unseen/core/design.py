@@ -19,6 +19,7 @@ class Design:
 
     With `folds`, folds of the training rows choose the model; without, the validation part does.
     Models are fitted on a `sample` of about so many training rows, if there are more.
+    With `naive_baseline`, the baseline in time is a naive forecast; studies of 0.2.0 keep the mean.
     """
 
     sizes: tuple[float, float, float]
@@ -29,6 +30,7 @@ class Design:
     balance: str | None = None
     infer: bool = True
     sample: int | None = None
+    naive_baseline: bool = False
 
 
 @dataclass(frozen=True)

@@ -27,14 +27,42 @@ class _Holdout(Struct, frozen=True, tag_field="new"):
         return ()
 
     @property
+    def series(self) -> tuple[str, ...]:
+        """The columns that name the entities which go on through the time."""
+        return ()
+
+    @property
+    def places(self) -> tuple[str, ...]:
+        """The two coordinates."""
+        return ()
+
+    @property
+    def linking(self) -> tuple[str, ...]:
+        """A column for each way in which rows are tied together, under which its units are kept."""
+        return (*self.groups, *self.places[:1])
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        return (*self.times, *self.series, *self.groups, *self.places)
+
+    @property
+    def new(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    @property
     def is_clustered(self) -> bool:
         """Whether units of several rows are held out, and so count as one in an interval."""
-        return self.grouping is not None
+        return bool(self.linking)
 
     def options(self) -> dict[str, Any]:
         """The options of `split` that ask for it."""
         pattern = self.grouping and self.grouping.pattern
-        return {"group": [pattern] if pattern else [*self.groups], "time": [*self.times]}
+        return {
+            "group": [pattern] if pattern else [*self.groups],
+            "time": [*self.times],
+            "series": [*self.series],
+            "place": [*self.places],
+        }
 
 
 class NewRows(_Holdout, frozen=True, tag="rows"):
@@ -60,11 +88,12 @@ class NewGroups(_Holdout, frozen=True, tag="groups"):
 class LaterTime(_Holdout, frozen=True, tag="time"):
     """The latest period: by one column, by a year, a month and so on, or by `ROW_ORDER`.
 
-    Each of the `whole` groups lies in one period.
+    Each of the `whole` groups lies in one period, and each of the `ongoing` in all.
     """
 
     columns: tuple[str, ...]
     whole: NewGroups | None = None
+    ongoing: tuple[str, ...] = ()
 
     @property
     def grouping(self) -> NewGroups | None:
@@ -74,9 +103,24 @@ class LaterTime(_Holdout, frozen=True, tag="time"):
     def times(self) -> tuple[str, ...]:
         return self.columns
 
+    @property
+    def series(self) -> tuple[str, ...]:
+        return self.ongoing
+
+
+class NewPlaces(_Holdout, frozen=True, tag="places"):
+    """Whole areas: the cells of a grid over two coordinates. `cell` has its side along each."""
+
+    columns: tuple[str, ...]
+    cell: tuple[float, ...] = ()
+
+    @property
+    def places(self) -> tuple[str, ...]:
+        return self.columns
+
 
 class NewBlocks(_Holdout, frozen=True, tag="blocks"):
-    """Runs of so many neighbouring rows. It is only ever inferred."""
+    """Runs of so many neighbouring rows. Only studies that 0.2.0 split have it."""
 
     length: int
 
@@ -85,8 +129,4 @@ class NewBlocks(_Holdout, frozen=True, tag="blocks"):
         return True
 
 
-type Holdout = NewRows | NewGroups | LaterTime | NewBlocks
-
-
-def holdout_by(groups: NewGroups | None, times: tuple[str, ...]) -> Holdout:
-    return LaterTime(times, groups) if times else groups or NewRows()
+type Holdout = NewRows | NewGroups | LaterTime | NewPlaces | NewBlocks

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from unseen.core.design import PARTS, Design, Period
 from unseen.core.finding import Finding
-from unseen.core.holdout import ROW_ORDER
-from unseen.core.results import Evaluation, Forecast, Selection
+from unseen.core.holdout import ROW_ORDER, Holdout
+from unseen.core.results import CLASS_SHARES, MEAN, Evaluation, Forecast, Selection
 from unseen.core.roles import Roles
 from unseen.core.schema import Column, Reading, TableFormat
 from unseen.core.task_spec import TaskSpec
@@ -47,6 +47,7 @@ class Manifest:
 
     `strongest` are the features that explain most of the target alone, with their shares.
     It `has_inherited_parts` if a fresh split of its data would give other ones.
+    `rivals` are the other meanings of new that the table supports.
     """
 
     unseen_format: int
@@ -64,11 +65,19 @@ class Manifest:
     forecast: Forecast | None = None
     strongest: dict[str, float] = field(default_factory=dict)
     has_inherited_parts: bool = False
+    rivals: tuple[Holdout, ...] = ()
 
     @property
     def fitted_rows(self) -> int:
         """About how many of the training rows the models see."""
         return min(self.design.sample or self.parts["train"], self.parts["train"])
+
+    @property
+    def baseline_name(self) -> str | None:
+        """That of the latest stage, or None before any has scored one."""
+        if not (self.task and (stage := self.evaluation or self.selection)):
+            return None
+        return stage.baseline_name or (CLASS_SHARES if self.task.classes else MEAN)
 
     @property
     def was_checked(self) -> bool:
@@ -95,7 +104,7 @@ class Manifest:
         """For one that was read from a file, whose fields may each be sound and yet not agree."""
         roles, selection, evaluation = self.roles, self.selection, self.evaluation
         named = {*roles.target, *roles.features, *roles.stratify}
-        named |= {*roles.holdout.groups, *roles.holdout.times}
+        named |= {name for each in (roles.holdout, *self.rivals) for name in each.named}
         named |= {name for name in (roles.id, roles.weight, roles.part) if name}
         tested = evaluation.test.keys() if evaluation else None
         agreements = {

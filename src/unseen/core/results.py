@@ -6,9 +6,11 @@ from typing import Any, Literal
 
 from unseen.core.estimate import Estimate
 from unseen.core.finding import Finding
+from unseen.core.holdout import Holdout
 from unseen.core.upgrade import Upgrade
 
 BASELINE = "baseline"
+MEAN, CLASS_SHARES = "mean", "class shares"
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,24 @@ class LearningCurve:
 
 
 @dataclass(frozen=True)
+class DesignScore:
+    """A score on training rows under one meaning of new, by the `model` that it names."""
+
+    holdout: Holdout
+    chosen: bool
+    estimate: Estimate
+    model: str
+
+    @property
+    def new(self) -> str:
+        return self.holdout.new
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.holdout.named
+
+
+@dataclass(frozen=True)
 class SearchOptions:
     """The options of `select` that can change its result, as far as a command line can say them."""
 
@@ -91,6 +111,8 @@ class Selection:
     upgrade: Upgrade | None = None
     metric_given: str | None = None
     findings: tuple[Finding, ...] = ()
+    designs: tuple[DesignScore, ...] = ()
+    baseline_name: str | None = None
 
     @property
     def best(self) -> CandidateResult:
@@ -153,6 +175,7 @@ class Evaluation:
     baseline: dict[str, Estimate]
     findings: tuple[Finding, ...] = ()
     difference: dict[str, Estimate] = field(default_factory=dict)
+    baseline_name: str | None = None
 
 
 @dataclass(frozen=True)

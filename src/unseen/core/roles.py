@@ -99,6 +99,14 @@ class Roles:
         return self.holdout.times[1:]
 
     @property
+    def series(self) -> tuple[str, ...]:
+        return self.holdout.series
+
+    @property
+    def place(self) -> tuple[str, ...]:
+        return self.holdout.places
+
+    @property
     def block(self) -> int | None:
         return self.holdout.length if isinstance(self.holdout, NewBlocks) else None
 

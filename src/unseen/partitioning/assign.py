@@ -1,6 +1,5 @@
 """Step 4: give every row its part."""
 
-from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -9,7 +8,7 @@ import numpy as np
 from unseen.core.arrays import Ints, redraw
 from unseen.core.design import PARTS, TEST, TRAIN, UNPLACED, Design
 from unseen.core.errors import UnseenError, listed
-from unseen.partitioning.copies import Copies, copies_in
+from unseen.partitioning.copies import Copies, copies_in, unchained
 from unseen.partitioning.design import resolve_design
 from unseen.partitioning.growth import grown
 from unseen.partitioning.history import read_history
@@ -25,6 +24,7 @@ from unseen.splitting.gap import parse_gap
 from unseen.splitting.parts import split_rows
 from unseen.splitting.reasons import SURPLUS
 from unseen.splitting.rows import Rows
+from unseen.splitting.sizes import parse_sizes
 from unseen.splitting.units import shared_units
 from unseen.store.base import Store
 
@@ -45,11 +45,9 @@ def assign(plan: Plan, scans: Iterable[Scanned], store: Store) -> Split:
 
 
 def _assigned(plan: Plan, records: Records, store: Store) -> Split:
-    is_usable, recorded = records.status == UNPLACED, records.recorded
-    design = resolve_design(
-        plan, int(is_usable.sum()), None if recorded is None else recorded[is_usable]
-    )
-    copies = _copies(plan, records, design, int(is_usable.sum()))
+    usable = int(np.count_nonzero(records.status == UNPLACED))
+    design = resolve_design(plan, usable, *map(records.of_usable, (records.recorded, records.time)))
+    copies = _copies(plan, records, design, usable)
     if plan.request.binding:
         return _balanced(grown(plan, records, design, copies, read_history(store)))
     version = TableVersion.of(plan, records, design, is_stored=store.path is not None)
@@ -66,15 +64,17 @@ def _afresh(plan: Plan, records: Records, design: Design, copies: Copies) -> Spl
     placing = Placing(plan, records, design, copies, records.status)
     if records.recorded is not None:
         return placing.split(records.recorded[placing.usable])
-    return placing.split(split_rows(placing.rows, placing.weights, placing.gap))
+    is_exact = bool(parse_sizes(design.spelled).horizon)
+    return placing.split(split_rows(placing.rows, placing.weights, placing.gap, is_exact))
 
 
 def _copies(plan: Plan, records: Records, design: Design, usable: int) -> Copies:
     if not design.infer:
         return Copies()
     weights = part_weights(plan, records, design)
+    links = [group.codes for group in records.groups.values()]
     largest = max(2, min(usable * weights[TEST] // sum(weights), usable // 5))
-    return copies_in(plan.table, records.keys, largest)
+    return unchained(copies_in(plan.table, records.keys, largest), links, largest)
 
 
 def _balanced(split: Split) -> Split:
@@ -108,14 +108,15 @@ def _folds_in_time(split: Split, train: Ints, most: int) -> int:
     times = np.asarray(split.records.time)
     draws, unit = split.records.keys.draw[train], shared_units(split.unit[train])
     rows = Rows(draws, unit=unit, time=times[train])
+    gap, horizon = parse_gap(split.design.gap, times), parse_sizes(split.design.spelled).horizon
     for count in range(most, 1, -1):
         try:
-            deque(make_folds(rows, (), count, parse_gap(split.design.gap, times)), maxlen=0)
+            made = sum(1 for _ in make_folds(rows, (), count, gap, horizon=horizon))
         except UnseenError:
             if split.plan.request.spec.folds:
                 raise
         else:
-            return count
+            return made
     return most
 
 

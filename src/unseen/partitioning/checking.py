@@ -12,11 +12,12 @@ from unseen.core.design import TEST, TRAIN
 from unseen.core.errors import counted, listed
 from unseen.core.finding import Finding
 from unseen.core.roles import Exclusion, Roles
+from unseen.partitioning.observing import OF_THE_DESIGN
 from unseen.partitioning.placing import Split
 from unseen.partitioning.plan import Plan
 
 _OF_COLUMNS = (
-    *("id-column", "entity", "time-order", "alike-neighbours"),
+    *("id-column", *OF_THE_DESIGN),
     *("target-leak", "strong-feature", "shift", "new-categories"),
 )
 _STRONGEST = 5
@@ -42,7 +43,7 @@ def check_split(split: Split) -> Checked:
     is_later = bool(roles.holdout.times)
     plan.checklist.report("shift", lambda: parts.shift(sample, is_test, split.unit[rows], is_later))
     plan.checklist.report("new-categories", lambda: parts.new_categories(sample, is_test))
-    groups = len(np.unique(split.unit[rows[is_test]])) if roles.holdout.grouping else None
+    groups = len(np.unique(split.unit[rows[is_test]])) if roles.holdout.linking else None
     plan.checklist.report("small-test-set", lambda: parts.small_test_set(len(test), groups))
     if task and split.design.balance is None:
         y_true = split.records.y_true
@@ -96,11 +97,7 @@ def _revealing(split: Split, honest: list[str], rows: Ints) -> tuple[str, ...]:
     plan = split.plan
     roles, task = plan.roles, plan.task
     aside = [*roles.excluded_as(Exclusion.REQUESTED, Exclusion.NOT_CHOSEN)]
-    aside = [
-        n
-        for n in (*aside, roles.weight)
-        if n and n not in (*roles.holdout.times, *roles.holdout.groups, roles.id)
-    ]
+    aside = [n for n in (*aside, roles.weight) if n and n not in (*roles.holdout.named, roles.id)]
     if not (aside and task):
         return ()
     sample, y_true = _sample(plan, [*aside, *honest], rows), split.records.y_true[rows]

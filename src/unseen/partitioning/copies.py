@@ -1,7 +1,7 @@
 """The rows that are one record over again, whichever search found them."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -27,10 +27,14 @@ _SPACED = rf"\S\s+\S|[{UNSPACED}]"
 
 @dataclass(frozen=True)
 class Copies:
-    """A code for each set of copies, and -1 for other rows; and the rows in sets too large."""
+    """A code for each set of copies, and -1 for other rows; and the rows that are left apart.
+
+    Those are in sets too large for a part, or in sets that would chain groups into such a one.
+    """
 
     sets: Ints | None = None
     unjoined: int = 0
+    across_groups: int = 0
 
 
 def copies_in(table: Table, row_keys: RowKeys, most_rows: int) -> Copies:
@@ -44,6 +48,21 @@ def copies_in(table: Table, row_keys: RowKeys, most_rows: int) -> Copies:
                 sets, too_large = _joined(sets, link, most_rows)
                 is_left |= too_large
     return Copies(sets, max(unjoined, int(is_left.sum())))
+
+
+def unchained(copies: Copies, groups: list[Ints], most_rows: int) -> Copies:
+    """Without the sets that tie groups into a unit of more than `most_rows`."""
+    if copies.sets is None or (group := join(groups)) is None:
+        return copies
+    unit, sizes = dense_codes(np.asarray(join([group, copies.sets])))
+    rows = np.flatnonzero((sizes[unit] > most_rows) & (copies.sets != UNLINKED))
+    _, first, sets = np.unique(copies.sets[rows], return_index=True, return_inverse=True)
+    apart = rows[np.isin(sets, sets[group[rows] != group[rows[first]][sets]])]
+    if not len(apart):
+        return copies
+    left = copies.sets.copy()
+    left[apart] = UNLINKED
+    return replace(copies, sets=left if left.max() >= 0 else None, across_groups=len(apart))
 
 
 def unsearched_notes(table: Table, row_keys: RowKeys) -> Iterator[str]:

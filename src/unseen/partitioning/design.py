@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from unseen.core.arrays import Ints
+from unseen.core.arrays import Array, Ints
 from unseen.core.design import DEFAULT_FOLDS, UNUSED, Design
 from unseen.core.errors import UnseenError
 from unseen.core.roles import Roles
@@ -20,7 +20,7 @@ SMALL_DATA = 20_000
 _MOST_ROWS, _MOST_CELLS = 10_000_000, 50_000_000
 
 
-def resolve_design(plan: Plan, rows: int, recorded: Ints | None) -> Design:
+def resolve_design(plan: Plan, rows: int, recorded: Ints | None, times: Array | None) -> Design:
     """For so many usable rows. `recorded` are their parts, where the data has its own."""
     request, spec = plan.request, plan.request.spec
     stored = _stored_design(plan)
@@ -39,9 +39,12 @@ def resolve_design(plan: Plan, rows: int, recorded: Ints | None) -> Design:
 
     given = spec.sizes if recorded is None else _recorded_sizes(spec, recorded)
     sizes = given or parse_sizes(stored.spelled if stored else _default_sizes(request, rows))
-    weights = sizes.weights(rows, growing=bool(request.binding))
+    if sizes.horizon and times is None and not given:
+        # The study has been given a design without time.
+        sizes = given = parse_sizes(_default_sizes(request, rows))
+    weights = sizes.weights(rows, bool(request.binding), times)
     if stored and request.binding and spec.sizes:
-        is_same = weights == parse_sizes(stored.spelled).weights(rows, growing=True)
+        is_same = weights == parse_sizes(stored.spelled).weights(rows, True, times)
         request.agree("sizes", stored.spelled if is_same else sizes.spelled, stored.spelled)
     train, validation, test = (weight / sum(weights) for weight in weights)
     if spec.folds is None and (given or not stored):
@@ -49,6 +52,8 @@ def resolve_design(plan: Plan, rows: int, recorded: Ints | None) -> Design:
         asked["folds"] = kept or (None if validation else DEFAULT_FOLDS)
     if sample := spec.sample or (None if stored else _default_sample(rows, plan.roles)):
         asked["sample"] = sample
+    if not request.binding:
+        asked["naive_baseline"] = True
     design = stored or Design((train, validation, test), sizes.spelled)
     return replace(design, sizes=(train, validation, test), spelled=sizes.spelled, **asked)
 

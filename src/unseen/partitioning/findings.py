@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from unseen.core.arrays import Ints
-from unseen.core.design import PARTS, TEST, UNPLACED, UNUSED
+from unseen.core.arrays import Coded, Ints
+from unseen.core.design import PARTS, TEST, TRAIN, UNPLACED, UNUSED
 from unseen.core.errors import counted, listed
 from unseen.core.finding import Finding
 from unseen.core.holdout import ROW_ORDER
@@ -50,6 +50,32 @@ def split_findings(split: Split) -> Iterator[Finding]:
         yield Finding("balanced-population", "fixed", "note", message, roles.target)
     if roles.part:
         yield from _recorded_split(roles, records, parts)
+    elif roles.holdout.is_clustered and not roles.holdout.times:
+        yield from _uneven(split)
+
+
+def _uneven(split: Split) -> Iterator[Finding]:
+    """A unit that holds far more than a fold's share of the training rows, or a part's of all."""
+    design, parts = split.design, split.parts
+    in_parts = np.bincount(parts, minlength=UNUSED)[:UNUSED]
+    units = split.unit.codes if isinstance(split.unit, Coded) else np.arange(len(parts))
+    largest = int(np.bincount(units[parts == TRAIN]).max())
+    shares, names = in_parts / in_parts.sum(), split.plan.roles.holdout.named
+    off = [
+        p for p, wanted in enumerate(design.sizes) if not 0.5 * wanted <= shares[p] <= 2 * wanted
+    ]
+    if design.folds and largest > 1.75 * in_parts[TRAIN] / design.folds:
+        share = largest / in_parts[TRAIN]
+        fault = f"One unit has {share:.0%} of the training rows, so the folds are uneven"
+    elif off and design.balance != "all":
+        wanted, got = design.sizes[off[-1]], shares[off[-1]]
+        fault = (
+            f"Large units give the {PARTS[off[-1]]} part {got:.0%} of the rows, not {wanted:.0%}"
+        )
+    else:
+        return
+    message = f"{fault}. Check that {listed(names)} should keep so many rows together."
+    yield Finding("uneven-folds", "failed", "warning", message, names, largest)
 
 
 def _copies(split: Split, parts: Ints) -> Iterator[Finding]:
@@ -67,6 +93,12 @@ def _copies(split: Split, parts: Ints) -> Iterator[Finding]:
                 f"Copies stay with their originals ({counted(repeats, 'row')}); undo: --no-infer."
             )
             yield Finding("copied-rows", "fixed", "warning", message, rows=repeats)
+    if count := split.copies.across_groups:
+        message = (
+            f"{counted(count, 'row')} have a copy in another group. They are not kept together, "
+            "since that would chain too many groups into one. If they are one record, remove them."
+        )
+        yield Finding("equal-rows", "failed", "warning", message, rows=count)
     if count := split.copies.unjoined:
         message = (
             f"{counted(count, 'row')} are equal or nearly so, too many to keep in one part. "
@@ -96,9 +128,10 @@ def _rare_classes(roles: Roles, task: Task, records: Records, parts: Ints) -> It
 
 def _recorded_split(roles: Roles, records: Records, parts: Ints) -> Iterator[Finding]:
     remedy = "Have the data split afresh."
-    for name, group in zip(roles.holdout.groups, records.groups.values(), strict=True):
+    for name, group in zip(roles.holdout.linking, records.groups.values(), strict=True):
         if astray := _rows_across_parts(group.codes, parts):
-            message = f'{counted(astray, "row")} share their "{name}" with another part. {remedy}'
+            shared = "area" if roles.holdout.places else f'"{name}"'
+            message = f"{counted(astray, 'row')} share their {shared} with another part. {remedy}"
             yield Finding("group-overlap", "failed", "error", message, (name,), astray)
     if records.time is not None:
         for part in range(1, TEST + 1):

@@ -8,9 +8,10 @@ import polars as pl
 
 from unseen.core.arrays import Array, Hashes, Ints, Mask
 from unseen.core.errors import UnseenError, listed
-from unseen.core.holdout import ROW_ORDER, Holdout, NewBlocks, NewGroups
+from unseen.core.holdout import ROW_ORDER, Holdout, NewBlocks, NewGroups, NewPlaces
 from unseen.core.roles import Roles
 from unseen.core.schema import Column
+from unseen.partitioning.areas import area_hashes
 from unseen.partitioning.role_values import group_hashes, time_values
 from unseen.tables.cells import prefixes
 from unseen.tables.dates import from_calendar
@@ -22,10 +23,17 @@ def scan_holdout(
 ) -> Iterator[tuple[str, Array]]:
     """What is read off each row's cells."""
     holdout = roles.holdout
-    if grouping := holdout.grouping:
-        yield from ((f"group {n}", each) for n, each in groups_of(batch, columns, grouping).items())
+    yield from ((f"group {n}", each) for n, each in links_in(batch, columns, holdout).items())
     if holdout.times not in ((), (ROW_ORDER,)):
         yield from zip(("time", "timed"), times_in(batch.cells, columns, roles), strict=True)
+
+
+def links_in(table: Table, columns: Mapping[str, Column], holdout: Holdout) -> dict[str, Hashes]:
+    """For each of the holdout's `linking` columns, a hash of each row's unit; 0 for none."""
+    if isinstance(holdout, NewPlaces):
+        coordinates = [columns[name] for name in holdout.places]
+        return {holdout.places[0]: area_hashes(table.cells, coordinates, holdout)}
+    return _groups_of(table, columns, holdout.grouping) if holdout.grouping else {}
 
 
 def links_by_position(holdout: Holdout, rows: int) -> list[Ints]:
@@ -44,7 +52,7 @@ def times_in(
     return moments.to_numpy(), moments.is_not_null().to_numpy()
 
 
-def groups_of(table: Table, columns: Mapping[str, Column], groups: NewGroups) -> dict[str, Hashes]:
+def _groups_of(table: Table, columns: Mapping[str, Column], groups: NewGroups) -> dict[str, Hashes]:
     written = {name: table.column_verbatim(name) for name in groups.columns}
     written |= {name: prefixes(written[name]).fill_null(written[name]) for name in groups.by_prefix}
     if groups.pattern:

@@ -8,8 +8,10 @@ from unseen.checks.found import Checklist
 from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.roles import Roles
 from unseen.core.schema import READING_VERSION, Column
+from unseen.partitioning.areas import with_areas
 from unseen.partitioning.images import find_images, with_pictures
-from unseen.partitioning.inferred_roles import find_structure, inferred_roles
+from unseen.partitioning.inferred_roles import inferred_roles
+from unseen.partitioning.observing import find_structure
 from unseen.partitioning.plan import Plan
 from unseen.partitioning.read import Source
 from unseen.partitioning.roles import resolve_roles
@@ -50,6 +52,8 @@ def infer(source: Source, request: Request, store: Store) -> Plan:
     task, about_task = _task(table, columns, given, request)
     if request.check_task and task:
         request.check_task(task)
+    if given.holdout.places and not request.binding:
+        given = replace(given, holdout=with_areas(given.holdout.places, table, columns, given))
     structure = find_structure(table, columns, given, checklist)
     notes = (*table.notes, *about_columns, *about_task)
     plan = Plan(table, request, columns, task, given, structure, given, checklist, notes)

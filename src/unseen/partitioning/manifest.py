@@ -16,7 +16,7 @@ from unseen.partitioning.checking import check_split
 from unseen.partitioning.copies import unsearched_notes
 from unseen.partitioning.findings import REUSED_ROWS, growth_notes, reused_rows, split_findings
 from unseen.partitioning.history import read_history
-from unseen.partitioning.inferred_roles import inference_findings
+from unseen.partitioning.inferred_roles import inference_findings, rival_holdouts
 from unseen.partitioning.placing import Split
 from unseen.partitioning.role_values import weight_values
 from unseen.partitioning.row_keys import remembered_columns
@@ -48,6 +48,7 @@ def manifest_of(split: Split, store: Store) -> Manifest:
         forecast=None if request.is_audit else _forecast(split),
         strongest=checked.strongest,
         has_inherited_parts=bool(has_grown or split.carried_rows),
+        rivals=() if request.is_audit else rival_holdouts(plan),
     )
 
 
@@ -85,7 +86,7 @@ def _notes(split: Split, roles: Roles) -> Iterator[str]:
         )
     if not plan.request.spec.reading.decimal:
         yield from decimal_notes(table.cells, plan.columns.values(), table.format.separator)
-    in_use = {*roles.features, *roles.holdout.groups, *roles.holdout.times}
+    in_use = {*roles.features, *roles.holdout.named}
     in_use |= {*roles.target} if plan.task and plan.task.is_numeric else set()
     yield from reading_notes(table.cells, [c for name, c in plan.columns.items() if name in in_use])
     if binding := plan.request.binding:

@@ -92,7 +92,8 @@ class Placing:
 
 def part_weights(plan: Plan, records: Records, design: Design) -> Weights:
     usable = int((records.status == UNPLACED).sum())
-    return parse_sizes(design.spelled).weights(usable, growing=bool(plan.request.binding))
+    times = records.of_usable(records.time)
+    return parse_sizes(design.spelled).weights(usable, bool(plan.request.binding), times)
 
 
 def strata_of(plan: Plan, records: Records) -> list[Stratifier]:

@@ -28,11 +28,11 @@ def _with_columns_for_values(table: FrameTable, roles: RoleSpec) -> tuple[FrameT
     roles = RoleSpec(**{role: table.named(each) for role, each in roles.given().items()})
     if roles.stratify is roles.target and table.are_values(roles.target):
         roles = replace(roles, stratify=None)
-    for role in ("group", "time", "id", "weight", "stratify", "target"):
+    for role in ("group", "time", "series", "place", "id", "weight", "stratify", "target"):
         if table.are_values(values := getattr(roles, role)):
             table, names = with_values(table, role, values)
             roles = replace(roles, **{role: names})
-            if role in ("time", "stratify"):
+            if role in ("time", "series", "place", "stratify"):
                 # They came beside the table, so new rows will not have them.
                 roles = replace(roles, drop=[*as_list(roles.drop), *names])
     return table, roles

@@ -35,6 +35,10 @@ class Records:
     recorded: Ints | None
     strays: Strays
 
+    def of_usable(self, values: Array | None) -> Array | None:
+        is_usable = self.status == UNPLACED
+        return values if values is None or is_usable.all() else values[is_usable]
+
     def without_holdout(self, plan: Plan) -> Records:
         status = self.status.copy()
         status[np.isin(status, (NO_GROUP, NO_TIME))] = UNPLACED
@@ -54,10 +58,11 @@ def records_of(plan: Plan, scans: Iterable[Scanned]) -> Records:
         labelled = arrays.pop("labelled")
         status = np.where(labelled, status, np.int8(NO_TARGET))
         _check_target(y_true if labelled.all() else y_true[labelled], roles, plan.task)
-    groups = {plan.columns[name]: Coded.of(arrays.pop(f"group {name}")) for name in holdout.groups}
+    groups = {plan.columns[name]: Coded.of(arrays.pop(f"group {name}")) for name in holdout.linking}
     if groups:
         has_all = np.all([(each.names != 0)[each.codes] for each in groups.values()], axis=0)
-        set_aside(status, ~has_all, NO_GROUP, "group", holdout.groups)
+        role = "place" if holdout.places else "group"
+        set_aside(status, ~has_all, NO_GROUP, role, holdout.places or holdout.groups)
     time = np.arange(len(table)) if holdout.times == (ROW_ORDER,) else arrays.pop("time", None)
     if "timed" in arrays:
         set_aside(status, ~arrays.pop("timed"), NO_TIME, "time", holdout.times)

@@ -5,7 +5,7 @@ from typing import Any
 
 from unseen.checks.names import CALENDAR
 from unseen.core.errors import UnseenError, listed
-from unseen.core.holdout import ROW_ORDER, NewGroups, NewRows, holdout_by
+from unseen.core.holdout import ROW_ORDER, Holdout, LaterTime, NewGroups, NewPlaces, NewRows
 from unseen.core.roles import ID_KINDS, Exclusion, Roles
 from unseen.partitioning.spec import Request, RoleSpec, as_list
 from unseen.tables.table import Table, match_name
@@ -23,8 +23,14 @@ def resolve_roles(request: Request, table: Table, image: str | None) -> Roles:
     target = names("target", stored.target)
     groups = _groups(request, table, image, stored.holdout.grouping)
     stratify = names("stratify", stored.stratify)
-    holdout = holdout_by(groups, names("time", stored.holdout.times, most=len(CALENDAR)))
-    if request.binding and holdout == NewRows():
+    times = names("time", stored.holdout.times, most=len(CALENDAR))
+    series, places = names("series", stored.holdout.series), names("place", stored.holdout.places)
+    if request.spec.resplit and given.place is not None and given.group is given.time is None:
+        groups, times = None, ()
+    elif request.spec.resplit and given.place is None and (given.group or given.time) is not None:
+        places = ()
+    holdout = _holdout(groups, times, series, places)
+    if request.binding and (holdout == NewRows() or places == stored.holdout.places != ()):
         holdout = stored.holdout
     if given.stratify is None and stored.stratify == stored.target:
         stratify = target
@@ -42,6 +48,31 @@ def resolve_roles(request: Request, table: Table, image: str | None) -> Roles:
     return roles
 
 
+def _holdout(
+    groups: NewGroups | None,
+    times: tuple[str, ...],
+    series: tuple[str, ...],
+    places: tuple[str, ...],
+) -> Holdout:
+    """Series without a time wait for one to be inferred."""
+    if places and (groups or times):
+        raise UnseenError(
+            "bad-option", "--place holds out areas, so not groups or a period too. Give only one."
+        )
+    if len(places) not in (0, 2):
+        raise UnseenError(
+            "bad-option", "--place takes two coordinates. Give --place LAT --place LON, or x and y."
+        )
+    for name in (name for name in series if name in times or (groups and name in groups.columns)):
+        other = "the time" if name in times else "a group, which stays in one part"
+        raise UnseenError(
+            "bad-option", f'"{name}" cannot be both a series and {other}. Give it one role.'
+        )
+    if times:
+        return LaterTime(times, groups, series)
+    return NewPlaces(places) if places else groups or NewRows()
+
+
 def _resolved(
     request: Request, table: Table, role: str, given: Any, was: tuple[str, ...], most: int | None
 ) -> tuple[str, ...]:
@@ -52,11 +83,12 @@ def _resolved(
         raise UnseenError("bad-option", f"--{role} takes one column. Give just one.")
     # A weight moves no row, and neither does a target for a study that had none.
     is_free = role == "weight" or (role == "target" and not was)
-    is_reordered = role in ("group", "stratify") and {*names} == {*was}
+    is_reordered = role in ("group", "series", "place", "stratify") and {*names} == {*was}
     if not (is_free or is_reordered or (role == "time" and names and names == was[:1])):
         request.agree(role, names, was)
-    is_first_alone = request.binding and role == "time" and names == was[:1]
-    return _carried_over(table, role, [*was], False) if is_first_alone else names
+    is_first_alone = role == "time" and names == was[:1]
+    is_as_stored = is_first_alone or (is_reordered and role in ("series", "place"))
+    return _carried_over(table, role, [*was], False) if request.binding and is_as_stored else names
 
 
 def _groups(
@@ -78,8 +110,8 @@ def _groups(
 
 
 def _check_inferred_holdout_stays(roles: Roles) -> None:
-    shaping = {"group": roles.holdout.groups, "time": roles.holdout.times}
-    inferred = {name for role in roles.inferred for name in shaping.get(role, ())}
+    shaping = roles.holdout.options()
+    inferred = {name for role in {*roles.inferred} - {"series"} for name in shaping.get(role, ())}
     if undone := inferred & {*roles.kept}:
         raise UnseenError(
             "design-conflict",
@@ -95,6 +127,8 @@ def _stored_roles(request: Request) -> Roles:
         stored = replace(stored, id=None, inferred=tuple(r for r in stored.inferred if r != "id"))
     if request.binding or not {*stored.inferred} - {"id"}:
         return stored
+    if {*stored.inferred} <= {"id", "series"} and isinstance(stored.holdout, LaterTime):
+        return replace(stored, holdout=LaterTime(stored.holdout.times, stored.holdout.whole))
     stratify = stored.target if stored.holdout.times else stored.stratify
     return replace(stored, holdout=NewRows(), stratify=stratify)
 
@@ -119,17 +153,23 @@ def _carried_over(table: Table, role: str, names: list[str], resplit: bool) -> t
             f'{table.name} lacks "{names[found.index(None)]}", the study\'s {role} column. Give '
             "--out for a new study, or --resplit to split afresh.",
         )
-    # A month is no time without its year.
-    is_lost = role == "time" and found[:1] == [None]
+    # A month is no time without its year, and one coordinate no place.
+    is_lost = (role == "time" and found[:1] == [None]) or (role == "place" and None in found)
     return () if is_lost else tuple(name for name in found if name is not None)
 
 
 def _with_features(roles: Roles, stored: Roles, given: RoleSpec, table: Table) -> Roles:
     by_role = _excluded_by_role(roles, table)
     for name in roles.target:
-        if name in by_role or name in roles.holdout.times:
-            role = by_role[name].phrase if name in by_role else "the time"
+        if name in by_role or name in roles.holdout.named:
+            role = by_role[name].phrase if name in by_role else "part of the design"
+            role = "the time" if name in roles.holdout.times else role
             raise UnseenError("bad-option", f'"{name}" cannot be both the target and {role}.')
+    # A group that was inferred on weak evidence may be a measurement, and was left a feature.
+    doubtful = (
+        {*stored.holdout.groups} & {*stored.features} if "group" in stored.inferred else set()
+    )
+    by_role = {name: why for name, why in by_role.items() if name not in doubtful}
     if given.given().keys() & {"feature", "drop", "keep"}:
         chosen, drop, keep = (
             _found(table, r, getattr(given, r)) for r in ("feature", "drop", "keep")
@@ -138,7 +178,7 @@ def _with_features(roles: Roles, stored: Roles, given: RoleSpec, table: Table) -
             other = "the target" if name in roles.target else "dropped"
             raise UnseenError("bad-option", f'"{name}" cannot be both a feature and {other}.')
     else:
-        had_role = _excluded_by_role(stored, table)
+        had_role = _excluded_by_role(stored, table).keys() - doubtful
         keep = tuple(name for name in stored.features if name in had_role or name in stored.kept)
         drop, chosen = stored.excluded_as(Exclusion.REQUESTED), ()
         if stored.excluded_as(Exclusion.NOT_CHOSEN):

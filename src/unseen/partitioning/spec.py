@@ -36,6 +36,8 @@ class SplitOptions(ReadingOptions, total=False):
     folds: int | None
     group: Names | None
     time: Names | None
+    series: Names | None
+    place: Names | None
     gap: Any
     stratify: Names | None
     id: Name | None
@@ -63,6 +65,8 @@ class RoleSpec:
     target: Any = None
     group: Any = None
     time: Any = None
+    series: Any = None
+    place: Any = None
     id: Any = None
     weight: Any = None
     part: Any = None

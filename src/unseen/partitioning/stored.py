@@ -1,27 +1,32 @@
 """A study's stored parts, read back as tables and as the rows that models are fitted on."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from unseen.core.arrays import Array, Hashes, Ints, redraw
+from unseen.core.arrays import Array, Hashes, Ints, Mask, mix, redraw
 from unseen.core.design import DEFAULT_FOLDS
 from unseen.core.errors import UnseenError
-from unseen.core.holdout import ROW_ORDER
+from unseen.core.holdout import ROW_ORDER, Holdout
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import GroundTruth
+from unseen.core.roles import Roles
+from unseen.core.schema import Column
 from unseen.models.dataset import Dataset
 from unseen.partitioning import role_values
-from unseen.partitioning.holdouts import times_in
+from unseen.partitioning.holdouts import links_in, times_in
 from unseen.splitting.balance import oversampled
 from unseen.splitting.folds import Fold, make_folds
-from unseen.splitting.gap import parse_gap
+from unseen.splitting.gap import Gap, parse_gap
+from unseen.splitting.horizon import Horizon
 from unseen.splitting.rows import Rows
-from unseen.splitting.units import shared_units
+from unseen.splitting.sizes import parse_sizes
+from unseen.splitting.strata import Stratifier
+from unseen.splitting.units import join, shared_units
 from unseen.store.base import IMAGES, ROWS, Store, part_file
 from unseen.store.rows import read_frame
 from unseen.tables.columns import readable, typed
@@ -112,17 +117,47 @@ class Loaded:
         values: Array = np.zeros(len(self.keys))
         if task:
             values = target_values(self.cells, self.manifest.data.named(roles.target), task)[0]
-        weight = time = None
+        weight = None
         if roles.weight:
             weight = role_values.weight_values(
                 self.cells[roles.weight], *self.manifest.data.named([roles.weight])
             )
-        if roles.holdout.times == (ROW_ORDER,):
-            time = self.rows["row"].to_numpy()
-        elif roles.holdout.times:
-            columns = {column.name: column for column in self.manifest.data.columns}
-            time = times_in(self.cells, columns, roles)[0]
-        return GroundTruth(values, weight, shared_units(self.rows["unit"].to_numpy()), time)
+        unit = shared_units(self.rows["unit"].to_numpy())
+        return GroundTruth(values, weight, unit, self._times(roles)[0])
+
+    def under(self, holdout: Holdout) -> tuple[GroundTruth, Mask]:
+        """The targets with the units and times of another design, and the rows that have those."""
+        time, is_placed = self._times(Roles(holdout=holdout, inferred=("time",)))
+        hashes = links_in(Table("", self.cells), self._columns, holdout).values()
+        unit = join([role_values.link_of(each) for each in hashes])
+        is_placed = np.all([is_placed, *(each != 0 for each in hashes)], axis=0)
+        return replace(self.y_true, unit=unit, time=time), is_placed
+
+    @cached_property
+    def series(self) -> Hashes:
+        """The same for the rows of one series, in any part."""
+        hashes = np.zeros(len(self.keys), np.uint64)
+        for name in self.manifest.roles.series:
+            hashes = mix(hashes + role_values.group_hashes(self.cells[name], self._columns[name]))
+        return hashes
+
+    @property
+    def gap(self) -> Gap:
+        return parse_gap(self.manifest.design.gap, self.y_true.time)
+
+    @property
+    def horizon(self) -> Horizon | None:
+        return parse_sizes(self.manifest.design.spelled).horizon
+
+    @property
+    def _columns(self) -> dict[str, Column]:
+        return {column.name: column for column in self.manifest.data.columns}
+
+    def _times(self, roles: Roles) -> tuple[Array | None, Mask]:
+        if roles.holdout.times not in ((), (ROW_ORDER,)):
+            return times_in(self.cells, self._columns, roles)
+        positions = self.rows["row"].to_numpy() if roles.holdout.times else None
+        return positions, np.ones(len(self.keys), bool)
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -137,19 +172,33 @@ class Loaded:
 
     def folds(self, rows: Ints | None = None, most: int | None = None) -> Iterator[Fold]:
         """The design's folds over the training rows; or at `most` so many, over some of them."""
-        design, roles = self.manifest.design, self.manifest.roles
         rows = self.positions("train") if rows is None else np.unique(rows)
-        y_true = self.y_true.take(rows)
-        some = Rows(self.draws[rows], unit=y_true.unit, time=y_true.time)
+        y_true, count = self.y_true.take(rows), None if most else self.manifest.design.folds
+        some, by = (
+            Rows(self.draws[rows], unit=y_true.unit, time=y_true.time),
+            self.stratifiers(rows),
+        )
+        count = count or max(2, min(most or DEFAULT_FOLDS, some.unit_count()))
+        for fitted_on, held_out in make_folds(some, by, count, self.gap, horizon=self.horizon):
+            yield self.balanced(rows[fitted_on]), rows[held_out]
+
+    def stratifiers(self, rows: Ints) -> list[Stratifier]:
+        roles = self.manifest.roles
         # With --part, the folds are still ours to stratify.
         columns = self.manifest.data.named(roles.stratify or (roles.target if roles.part else ()))
-        by = role_values.stratifiers(
-            self.cells[rows], columns, roles.target, self.task, y_true.values
-        )
-        count = (not most and design.folds) or max(2, min(most or DEFAULT_FOLDS, some.unit_count()))
-        gap = parse_gap(design.gap, y_true.time)
-        for fitted_on, held_out in make_folds(some, by, count, gap):
-            yield self.balanced(rows[fitted_on]), rows[held_out]
+        cells = self.cells.select(pl.selectors.by_name([each.name for each in columns]))
+        cells = cells[rows] if columns else cells
+        y_true = self.y_true.values[rows]
+        return role_values.stratifiers(cells, columns, roles.target, self.task, y_true)
+
+    def choosing_folds(self, on_validation: bool = False) -> list[Fold]:
+        """The design's folds. If asked, or without any, the validation part is the one fold."""
+        if not self.manifest.parts["validation"] or (
+            self.manifest.design.folds and not on_validation
+        ):
+            return self.folds_to_fit()
+        train = self.in_fitting_order(self.balanced(self.positions("train")))
+        return [(train, self.positions("validation"))]
 
     def folds_to_fit(self, rows: Ints | None = None, most: int | None = None) -> list[Fold]:
         return [(self.in_fitting_order(a), b) for a, b in self.folds(rows, most)]
@@ -187,12 +236,14 @@ def load_parts(
     with_role = {
         *roles.target,
         *roles.holdout.times,
+        *roles.holdout.series,
         *roles.stratify,
         roles.weight,
         roles.id,
         names[0],
     }
-    wanted = with_role if only_roles else with_role | {*roles.features}
+    of_designs = {name for each in (roles.holdout, *manifest.rivals) for name in each.named}
+    wanted = with_role if only_roles else with_role | {*roles.features} | of_designs
     names = [name for name in names if name in wanted]
     tables, lines = [], []
     for part in (part for part in parts if manifest.parts[part]):

@@ -13,7 +13,10 @@ from unseen.report.view import View
 from unseen.report.wording import of_selection, of_split, of_test
 from unseen.report.wording.of_values import printable
 
-_REPEATING = ("target", "group", "time", "stratify", "drop", "keep", "feature", "model")
+_REPEATING = (
+    *("target", "group", "time", "series", "place", "stratify"),
+    *("drop", "keep", "feature", "model"),
+)
 
 
 def command(manifest: Manifest) -> str:

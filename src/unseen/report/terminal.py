@@ -11,11 +11,11 @@ from rich.text import Text
 from unseen.core.errors import counted
 from unseen.core.estimate import Estimate, figure
 from unseen.core.manifest import Manifest
-from unseen.core.results import CandidateResult, Selection
+from unseen.core.results import BASELINE, CandidateResult, Selection
 from unseen.core.shell import as_typed
 from unseen.core.task_spec import TaskSpec
 from unseen.report.view import View
-from unseen.report.wording import of_selection, of_split, of_test, of_values
+from unseen.report.wording import of_designs, of_selection, of_split, of_test, of_values
 
 _MOST_CANDIDATES = 12
 _CHIEF_METRICS = ("r2", "rmse", "mae", "mse", "accuracy", "precision", "recall", "f1")
@@ -91,6 +91,7 @@ def _study(view: View, all_metrics: bool) -> Iterator[RenderableType]:
         heading += f"; it was given {selection.metric_given}" if selection.metric_given else ""
         yield from ("", _lines([("Models", heading)]), _candidates(selection))
         yield _lines(list(_about_winner(manifest, selection)))
+        yield from _designs(manifest)
     if evaluation:
         rows = counted(manifest.parts["test"], "row")
         tested = evaluation.model + of_test.as_fitted(manifest)
@@ -119,6 +120,8 @@ def _candidates(selection: Selection) -> RenderableType:
 
 def _candidate_cells(each: CandidateResult, selection: Selection) -> list[str]:
     named = each.id, of_selection.settings(each, selection.candidates)
+    if each.id == BASELINE and selection.baseline_name in of_test.NAIVE_FORECASTS:
+        named = each.id, str(selection.baseline_name)
     if each.status == "failed" or each.validation is None:
         return [*named, "", "", "", "failed"]
     scores = figure(each.train), figure(each.validation.value)
@@ -135,13 +138,27 @@ def _about_winner(manifest: Manifest, selection: Selection) -> Iterator[tuple[st
     yield "Winner", "; ".join(filter(None, about))
     if expected := of_selection.expected(selection):
         yield "Expect", expected + (f"; more rows {curve.more_data}" if curve else "")
-    if price := of_selection.price(manifest):
-        yield "Price", price
+
+
+def _designs(manifest: Manifest) -> Iterator[RenderableType]:
+    if lines := of_designs.lines(manifest):
+        table = _table("scored on", ">score", "95% interval", "to test that")
+        for each in lines:
+            score, option = each.estimate, "(this study)" if each.is_chosen else each.option
+            cells = each.new, figure(score.value), score.interval, option
+            table.add_row(*map(_text, cells), style="bold" if each.is_chosen else "")
+        yield from (
+            "",
+            _lines([("Designs", of_designs.heading(manifest))]),
+            Padding.indent(table, 2),
+        )
 
 
 def _closing(view: View) -> Iterator[tuple[str, str]]:
     manifest = view.manifest
     evaluation, selection = manifest.evaluation, manifest.selection
+    if evaluation and manifest.baseline_name in of_test.NAIVE_FORECASTS:
+        yield "Baseline", f"the best naive forecast on the folds: {of_test.baseline(manifest, '')}"
     if evaluation and (in_time := of_test.in_time(manifest)):
         yield "Time", in_time
     for finding in manifest.model_findings:

@@ -8,14 +8,16 @@ import msgspec
 
 from unseen.core.estimate import Estimate
 from unseen.core.manifest import Manifest
-from unseen.core.results import CandidateResult, Forecast, Look
+from unseen.core.results import CandidateResult, DesignScore, Forecast, Look
 from unseen.core.roles import Roles
 
 SCHEMA = 1
 _ROLES = (
     *("target", "group", "time", "id", "weight", "part", "stratify", "features", "dropped"),
     *("time_parts", "by_prefix", "block", "inferred", "kept", "pattern", "revealing"),
+    *("series", "place"),
 )
+_OF_A_DESIGN = ("new", "columns", "chosen", "estimate", "model")
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,12 @@ class View:
                 "tested": evaluation and evaluation.model,
                 "test": evaluation and evaluation.test,
                 "baseline": evaluation and evaluation.baseline,
+                "baseline_name": manifest.baseline_name,
                 "difference": evaluation and evaluation.difference,
                 "forecast": manifest.forecast,
                 "walk_forward": selection.walk_forward if selection else (),
                 "random_split": selection and selection.random_split,
+                "designs": selection.designs if selection else (),
                 "importance": selection.importance if selection else {},
                 "strongest": manifest.strongest,
                 "looks": len(self.looks),
@@ -69,9 +73,8 @@ class View:
 
 
 def _design(manifest: Manifest) -> dict[str, Any]:
-    return _fields(manifest.design) | dict.fromkeys(
-        ("checked", "near_copies"), manifest.was_checked
-    )
+    shown = {k: each for k, each in _fields(manifest.design).items() if k != "naive_baseline"}
+    return shown | dict.fromkeys(("checked", "near_copies"), manifest.was_checked)
 
 
 def plain(content: dict[str, Any]) -> dict[str, Any]:
@@ -89,6 +92,8 @@ def _documented(value: Any) -> Any:
             return {name: each for name, each in _fields(value).items() if name != "is_reliable"}
         case Forecast():
             return {"metric": value.metric, "at": value.at, "reach": value.half_width}
+        case DesignScore():
+            return {name: _documented(getattr(value, name)) for name in _OF_A_DESIGN}
         case CandidateResult():
             return _documented(_fields(value))
         case dict():

@@ -14,6 +14,7 @@ from unseen.partitioning.stored import Loaded
 from unseen.scoring.functions import Scorer
 from unseen.scoring.metrics import BY_NAME, Metric, default_metric, find_metric, named_metric
 from unseen.scoring.thresholds import check_has_two_classes, tuning_metric
+from unseen.search.baseline import Baseline, best_baseline
 from unseen.search.entered import entered_by_name, entered_outcomes
 from unseen.search.fitter import Fit, Fitter
 from unseen.search.held_out import HeldOut, mostly_one_class
@@ -37,6 +38,7 @@ class SearchResult:
     best: Judged
     held: HeldOut
     with_usual_settings: set[str]
+    baseline: Baseline
 
 
 def check_request(request: SearchSpec, task: Task) -> None:
@@ -107,12 +109,17 @@ def run_search(
         for at, name in enumerate(entered, len(tried))
     ]
     held = HeldOut(metric or _default_metric(fits, data, folds), data, folds)
+    baseline = best_baseline(loaded, held.metric, folds)
+    if not baseline.is_constant:
+        fits[BASELINE] = [Outcome(baseline.predict(loaded, a, loaded, b)) for a, b in folds]
     judged = judged_all(blanks, fits, held, request.threshold)
     best = winner(judged, held)
     if best is None:
         raise _all_failed([each.result for each in judged])
     usual = {each.name for each in specs if each.wider}
-    return SearchResult({each.id: each for each in tried}, fits, judged, best, held, usual)
+    return SearchResult(
+        {each.id: each for each in tried}, fits, judged, best, held, usual, baseline
+    )
 
 
 def _default_metric(fits: dict[str, list[Fit]], data: Dataset, folds: Sequence[Fold]) -> Metric:
@@ -132,9 +139,7 @@ def _folds(loaded: Loaded, on_validation: bool) -> list[Fold]:
             "too-few-rows",
             "the training rows all have the same target, so nothing is learned. Give more data.",
         )
-    if not on_validation:
-        return loaded.folds_to_fit()
-    return [(loaded.in_fitting_order(loaded.balanced(train)), loaded.positions("validation"))]
+    return loaded.choosing_folds(on_validation)
 
 
 def _all_failed(results: Sequence[CandidateResult]) -> UnseenError:

@@ -1,5 +1,6 @@
 """A study's candidates on the fit loop. A fit that is in the journal is not made again."""
 
+import copy
 import logging
 import math
 import time
@@ -57,6 +58,13 @@ class Fitter:
             context, data.keys, data.draws, data.y_true, data.task, self._with_scores
         )
         self._is_resumed = bool(journal.outcomes)
+
+    def on(self, data: Dataset) -> Fitter:
+        """For the same rows with other features, units or times."""
+        other = copy.copy(self)
+        other.data, other._routing = data, FitRouting.of(data)
+        other._context = signature(self._context, data.features.columns, data.y_true)
+        return other
 
     def fits(
         self,

@@ -9,12 +9,11 @@ import polars as pl
 
 from unseen.core.design import DEFAULT_FOLDS
 from unseen.core.errors import UnseenError
-from unseen.core.estimate import Estimate
-from unseen.core.holdout import NewRows
 from unseen.core.progress import Progress, waiting
-from unseen.core.results import Selection, ranked
+from unseen.core.results import DesignScore, Selection
 from unseen.partitioning.stored import Loaded
 from unseen.search.comparison import SearchResult
+from unseen.search.designs import score_designs
 from unseen.search.fitter import Fitter
 from unseen.search.held_out import HeldOut
 from unseen.search.importance import importance
@@ -22,7 +21,6 @@ from unseen.search.in_sample import too_good
 from unseen.search.judging import compared, corrected, judged_all
 from unseen.search.learning import learning_curve
 from unseen.search.nested import nested_score
-from unseen.search.random_split import random_split_score
 from unseen.search.spec import SearchSpec
 from unseen.search.verdicts import Skill, with_verdicts
 from unseen.store.digests import digest_of
@@ -30,8 +28,6 @@ from unseen.store.rows import predictions_frame
 
 # With more folds than this, a few of them hold too few rows to draw a learning curve from.
 _MOST_FOLDS_FOR_A_CURVE = 10
-# With this many units to a row, the copies are too few to flatter a random split.
-_FEW_COPIES = 0.85
 
 
 def selection_from(
@@ -57,6 +53,8 @@ def selection_from(
     assert searched.best.y_pred is not None
     about = best.id, best.params, metric.name, *([] if best.threshold is None else [best.threshold])
     digest = digest_of(held.data.keys[held.rows], searched.best.y_pred, *about)
+    winner = DesignScore(loaded.manifest.roles.holdout, True, honest, best.id)
+    designs = score_designs(loaded, metric, request.threshold, fitter, winner)
     return Selection(
         metric.name,
         metric.higher_is_better,
@@ -67,11 +65,13 @@ def selection_from(
         honest,
         curve,
         walk_forward=_walk_forward(searched, loaded, fitter),
-        random_split=_random_split(searched, loaded, request, fitter),
+        random_split=designs.random_split,
         importance=matter,
         asked=request.options,
         metric_given=metric.given,
         findings=tuple(too_good(searched, loaded, request, fitter)),
+        designs=designs.scores,
+        baseline_name=searched.baseline.name,
     )
 
 
@@ -93,23 +93,6 @@ def _walk_forward(
         fits = fitter.fits([searched.fitted[best.id]], folds, progress)
     (earlier,) = judged_all([best], fits, HeldOut(held.metric, held.data, folds), best.threshold)
     return *(() if earlier.y_pred is None else earlier.result.folds), last
-
-
-def _random_split(
-    searched: SearchResult, loaded: Loaded, request: SearchSpec, fitter: Fitter
-) -> Estimate | None:
-    roles, unit = loaded.manifest.roles, loaded.y_true.unit
-    has_many_copies = unit is not None and unit.max() < _FEW_COPIES * len(unit)
-    if not (roles.holdout != NewRows() or has_many_copies):
-        return None
-    metric = searched.held.metric
-    order = ranked(tuple(each.result for each in searched.judged), metric.higher_is_better)
-    probes = [(searched.fitted[each.id], each) for each in order if each.id in searched.fitted]
-    if not {*roles.inferred} - {"id"}:
-        # Whoever gave the design counts on their own estimator never being fitted against it.
-        probes = [(candidate, each) for candidate, each in probes if each.source == "built-in"]
-    train = loaded.in_fitting_order(loaded.positions("train"))
-    return random_split_score(probes, metric, request.threshold, fitter, train)
 
 
 def held_out_table(searched: SearchResult) -> pl.DataFrame:

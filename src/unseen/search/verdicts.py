@@ -29,8 +29,13 @@ class Skill:
             if metric.needs_scores:
                 right = right.as_certain(len(data.task.classes))
             perfect = value_of(metric, data.task, data.y_true, right) or 0.0
+        plain = baseline.train
+        if plain is None:
+            # A naive forecast has no training score, and skill is measured from a constant.
+            constant = data.task.baseline(data.y_true, len(data.keys))
+            plain = value_of(metric, data.task, data.y_true, constant)
         # A baseline that happens to be perfect, as on recall, measures nothing.
-        span = (perfect - (baseline.train or 0.0)) or (1 if metric.higher_is_better else -1)
+        span = (perfect - (plain or 0.0)) or (1 if metric.higher_is_better else -1)
         return Skill(perfect, span)
 
     def __call__(self, score: float | Estimate) -> float:

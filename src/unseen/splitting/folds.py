@@ -9,6 +9,7 @@ from unseen.core.arrays import Array, Ints, redraw
 from unseen.core.errors import UnseenError, counted
 from unseen.splitting.assign import assign
 from unseen.splitting.gap import Gap
+from unseen.splitting.horizon import Horizon
 from unseen.splitting.rows import Rows
 from unseen.splitting.strata import Stratifier, stratified
 from unseen.splitting.time import cut_times, keep_units_whole, periods
@@ -17,11 +18,16 @@ type Fold = tuple[Ints, Ints]
 
 
 def make_folds(
-    rows: Rows, by: Sequence[Stratifier], count: int, gap: Gap, repeats: int = 1
+    rows: Rows,
+    by: Sequence[Stratifier],
+    count: int,
+    gap: Gap,
+    repeats: int = 1,
+    horizon: Horizon | None = None,
 ) -> Iterator[Fold]:
     """The positions to fit on and to score on. As many folds as units leaves out one at a time."""
     if rows.time is not None:
-        yield from _walk_forward(rows, rows.time, count, gap)
+        yield from _walk_forward(rows, rows.time, count, gap, horizon)
         return
     units = rows.unit_count()
     if count > units or units < 2:
@@ -44,11 +50,25 @@ def make_folds(
             yield np.flatnonzero(~held_out), np.flatnonzero(held_out)
 
 
-def _walk_forward(rows: Rows, times: Array, count: int, gap: Gap) -> Iterator[Fold]:
+def _starts(ordered: Array, count: int, horizon: Horizon | None) -> Array:
+    """The last periods of that length that have a past; or else periods with equally many rows."""
+    if horizon:
+        ends = [horizon.before(ordered[-1], back) for back in range(count, 0, -1)]
+        first = np.unique(ordered.searchsorted(np.array(ends), "right"))
+        # A fold is fitted on at least half as many rows as the last is scored on.
+        first = first[first >= max((len(ordered) - first[-1]) / 2, 1)]
+        if len(first):
+            return np.asarray(ordered[first])
+    return cut_times(ordered, np.full(count + 1, 1 / (count + 1)))
+
+
+def _walk_forward(
+    rows: Rows, times: Array, count: int, gap: Gap, horizon: Horizon | None
+) -> Iterator[Fold]:
     """Cut time into one period more than the folds; score each but the first on its past."""
-    starts = cut_times(np.sort(times), np.full(count + 1, 1 / (count + 1)))
+    starts = _starts(np.sort(times), count, horizon)
     period = periods(times, starts, Gap())
-    for fold in range(count):
+    for fold in range(len(starts)):
         so_far = np.flatnonzero(period <= fold + 1)
         side = periods(times[so_far], starts[fold : fold + 1], gap)
         if rows.unit is not None:

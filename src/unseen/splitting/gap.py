@@ -10,7 +10,8 @@ from unseen.core.arrays import Array, Mask
 from unseen.core.errors import UnseenError
 
 _DAY = 86_400
-_SECONDS = {
+MONTHS = dict.fromkeys(("mo", "month", "months"), 1) | dict.fromkeys(("y", "year", "years"), 12)
+SECONDS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
     **dict.fromkeys(("min", "mins", "minute", "minutes"), 60),
     **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600),
@@ -53,7 +54,7 @@ def parse_gap(gap: object, times: Array | None) -> Gap:
     match = re.fullmatch(r"(\d{1,12}(?:\.\d{1,9})?) ?([a-z]*)", spell_gap(gap), re.ASCII)
     if match and match[2] in ("", "row", "rows") and "." not in match[1]:
         return Gap(rows=int(match[1]))
-    if not match or match[2] not in _SECONDS or float(match[1]) * _SECONDS[match[2]] > 1e11:
+    if not match or match[2] not in SECONDS or float(match[1]) * SECONDS[match[2]] > 1e11:
         raise UnseenError(
             "bad-gap",
             f'cannot read the gap "{gap}". Give rows (24) or a duration (30min, 12h, 7d, 2w, 3mo).',
@@ -62,7 +63,7 @@ def parse_gap(gap: object, times: Array | None) -> Gap:
         raise UnseenError(
             "bad-gap", f"the gap {gap} is a duration, but the times are not dates. Give it in rows."
         )
-    return Gap(microseconds=round(float(match[1]) * _SECONDS[match[2]] * 1e6))
+    return Gap(microseconds=round(float(match[1]) * SECONDS[match[2]] * 1e6))
 
 
 def spell_gap(gap: object) -> str:

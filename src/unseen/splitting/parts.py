@@ -17,8 +17,8 @@ def priority(weights: Weights) -> list[int]:
     return [part for part in (TRAIN, TEST, VALIDATION) if weights[part]]
 
 
-def split_rows(rows: Rows, weights: Weights, gap: Gap) -> Ints:
-    """Each row's part, or the reason that it has none."""
+def split_rows(rows: Rows, weights: Weights, gap: Gap, exact: bool = False) -> Ints:
+    """Each row's part, or the reason that it has none. `exact` weights count each period's rows."""
     wanted = sorted(priority(weights))
     if (units := rows.unit_count()) < len(wanted):
         raise UnseenError(
@@ -28,7 +28,7 @@ def split_rows(rows: Rows, weights: Weights, gap: Gap) -> Ints:
         )
     if rows.time is None:
         return assign(rows, weights, priority(weights))
-    bins = by_time(rows, rows.time, [weights[part] for part in wanted], gap)
+    bins = by_time(rows, rows.time, [weights[part] for part in wanted], gap, exact)
     parts = np.where(bins == len(wanted) - 1, TEST, bins)
     for part in wanted:
         if not (parts == part).any():

@@ -6,25 +6,38 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from unseen.core.arrays import Array
 from unseen.core.errors import UnseenError, counted
+from unseen.splitting.horizon import Horizon
 
 type Weights = tuple[int, int, int]
 type SizesLike = str | Iterable[float | str]
 
 _NUMBER = re.compile(r"(\d{1,15}\.?\d{0,20}|\.\d{1,20})(e-\d\d?)?%?", re.ASCII)
-_EXAMPLES = "Write 80/10/10, 0.75/0.25, 8:1:1 or rest/500/500."
+_EXAMPLES = "Write 80/10/10, 0.75/0.25, 8:1:1, rest/500/500 or, in time, rest/3mo."
 
 
 @dataclass(frozen=True)
 class Sizes:
-    """Two or three amounts; None is `rest`. They add up to `whole`, or else to the rows."""
+    """Two or three amounts; None is `rest`. They add up to `whole`, or else to the rows.
+
+    With `horizons`, those are the lengths of the parts after training, and there are no amounts.
+    """
 
     spelled: str
     amounts: tuple[Fraction | None, ...]
     whole: Fraction | None
+    horizons: tuple[Horizon, ...] = ()
 
-    def weights(self, rows: int, growing: bool = False) -> Weights:
+    @property
+    def horizon(self) -> Horizon | None:
+        """The length of a fold."""
+        return self.horizons[0] if self.horizons else None
+
+    def weights(self, rows: int, growing: bool = False, times: Array | None = None) -> Weights:
         """Whole numbers in the proportion of train, validation and test."""
+        if self.horizons:
+            return self._rows_in_periods(self.horizons[0].check_fits(times, self.spelled))
         known = sum((amount for amount in self.amounts if amount is not None), Fraction(0))
         whole = rows if self.whole is None else self.whole
         if None in self.amounts and known >= whole:
@@ -39,12 +52,28 @@ class Sizes:
         weights = _smallest_whole_numbers(amounts)
         return (weights[0], weights[1] if len(weights) == 3 else 0, weights[-1])
 
+    def _rows_in_periods(self, times: Array) -> Weights:
+        counts = []
+        for horizon in reversed(self.horizons):
+            earlier = times[times <= horizon.before(times.max())]
+            if not len(earlier):
+                raise UnseenError(
+                    "bad-sizes",
+                    f"the sizes {self.spelled} leave no time for training. Give shorter durations.",
+                )
+            counts.append(len(times) - len(earlier))
+            times = earlier
+        return len(times), sum(counts[1:]), counts[0]
+
 
 def parse_sizes(sizes: SizesLike) -> Sizes:
     several = isinstance(sizes, Iterable) and not isinstance(sizes, str)
     spelled = "/".join(map(str, sizes)) if several else str(sizes)
     spelled = spelled.strip().lower()
-    words = re.split(r"\s*[/:,]\s*|\s+", spelled.replace(" %", "%"))
+    words = re.split(r"\s*[/:,]\s*|\s+", re.sub(r"(?<=\d) (?=%|(?!rest)[a-z])", "", spelled))
+    horizons = tuple(filter(None, map(Horizon.parse, words[1:])))
+    if words[0] == "rest" and len(horizons) == len(words) - 1 in (1, 2):
+        return Sizes(spelled, (), None, horizons)
     readable = all(word == "rest" or _NUMBER.fullmatch(word) for word in words)
     if not readable or len(words) not in (2, 3) or words.count("rest") > 1:
         raise UnseenError("bad-sizes", f'cannot read the sizes "{spelled}". {_EXAMPLES}')

@@ -11,8 +11,8 @@ from unseen.splitting.reasons import GAP, OTHER_PERIOD
 from unseen.splitting.rows import Rows
 
 
-def by_time(rows: Rows, times: Array, weights: Sequence[int], gap: Gap) -> Ints:
-    """Each row's bin, earliest first, or the reason that it has none."""
+def by_time(rows: Rows, times: Array, weights: Sequence[int], gap: Gap, exact: bool) -> Ints:
+    """Each row's bin, earliest first, or the reason that it has none. `exact` cuts do not move."""
     shares = np.array(weights, float) / sum(weights)
     ordered = np.sort(times)
     if rows.unit is None:
@@ -21,7 +21,7 @@ def by_time(rows: Rows, times: Array, weights: Sequence[int], gap: Gap) -> Ints:
     # of the shares then keeps the most; groups that come and go need no such allowance.
     roots = np.sqrt(shares) / np.sqrt(shares).sum()
     best, best_merit = None, -np.inf
-    for blend in (0, 1 / 3, 2 / 3, 1):
+    for blend in (0,) if exact else (0, 1 / 3, 2 / 3, 1):
         period = periods(times, cut_times(ordered, shares + blend * (roots - shares)), gap)
         bins = keep_units_whole(rows, period, shares)
         kept = np.bincount(bins[bins >= 0], minlength=len(shares))

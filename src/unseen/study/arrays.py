@@ -44,7 +44,7 @@ def train_val_test_split(
     *arrays : array-like
         Lists, arrays, sparse matrices or data frames of one length.
     sizes : str or tuple, default (80, 10, 10)
-        Shares, a ratio or counts, as for `split`.
+        Shares, a ratio, counts or durations, as for `split`.
     stratify : array-like, optional
         Classes or numbers whose distribution each part keeps.
     groups : array-like, optional
@@ -73,9 +73,10 @@ def train_val_test_split(
     for position, array in enumerate(arrays[1:], 2):
         check_length(f"array {position}", length_of(array), count)
     rows, by, usable = _design(count, stratify, groups, time, seed)
-    weights = parse_sizes(sizes).weights(len(rows))
+    wanted = parse_sizes(sizes)
+    weights = wanted.weights(len(rows), times=rows.time)
     rows = stratified(rows, by, weights)
-    parts = split_rows(rows, weights, parse_gap(gap, rows.time))
+    parts = split_rows(rows, weights, parse_gap(gap, rows.time), bool(wanted.horizon))
     if rows.time is None:
         chosen = shuffled_by_bin(parts, rows.draw, UNUSED)
         if rows.strata is not None and rows.are_classes and some_part_lacks(rows.strata, parts):

@@ -10,7 +10,7 @@ from unseen.core.errors import UnseenError
 from unseen.core.estimate import Estimate
 from unseen.core.finding import Finding
 from unseen.core.manifest import Manifest
-from unseen.core.results import CandidateResult
+from unseen.core.results import CandidateResult, DesignScore
 from unseen.core.roles import Roles
 from unseen.report.view import View
 from unseen.store import ledger
@@ -97,6 +97,18 @@ class Results:
         """The baseline's test scores, which are empty until `evaluate`."""
         evaluation = self._results.evaluation
         return dict(evaluation.baseline) if evaluation else {}
+
+    @property
+    def baseline_name(self) -> str | None:
+        """Which baseline that is, such as "mean" or "seasonal". None until one is scored."""
+        return self._results.baseline_name
+
+    @property
+    def designs(self) -> tuple[DesignScore, ...]:
+        """A score on training rows for each meaning of new, with `new`, `columns`, `chosen` and
+        `estimate`. Empty until `select`."""
+        selection = self._results.selection
+        return selection.designs if selection else ()
 
     @property
     def difference(self) -> dict[str, Estimate]:

@@ -33,13 +33,18 @@ def split(
     out : path, optional
         The study's folder. By default a file's study is named after it, and a table's is in memory.
     sizes : str or tuple, default "80/10/10"
-        Shares, a ratio ("8:1:1") or counts ("rest/500/500"). Two sizes mean training and test.
+        Shares, a ratio ("8:1:1"), counts ("rest/500/500") or, in time, durations ("rest/3mo").
+        Two sizes mean training and test.
     folds : int, optional
         Choose models by so many folds of the training rows. Five where there is no validation part.
     group : str or list of str, optional
         Rows that share a value in any of these columns stay in one part.
     time : str or list of str, optional
         Training comes before testing by this column; "@row" is the order of the rows.
+    series : str or list of str, optional
+        The entities that go on through the time, such as stores. They stay features.
+    place : list of two str, optional
+        Two coordinates. Whole areas are held out.
     gap : int, str or timedelta, optional
         Rows or a duration ("7d") left out between periods.
     stratify : str, list of str or False, optional

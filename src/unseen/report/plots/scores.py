@@ -1,4 +1,4 @@
-"""Plots of stored scores: the test, the price of a leak, the candidates and the curves."""
+"""Plots of stored scores: the test, the designs, the candidates and the curves."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -9,7 +9,7 @@ from unseen.core.estimate import Estimate, figure
 from unseen.core.manifest import Manifest
 from unseen.core.results import Point, Selection
 from unseen.report.plots.plot import Axis, Boxes, Dots, Line, Mark, Plot, bars
-from unseen.report.wording import of_selection, of_test, of_values
+from unseen.report.wording import of_designs, of_selection, of_test, of_values
 
 _ROW, _MOST_CANDIDATES, _MOST_CURVES, _MOST_FEATURES, _MOST_TICKS = 28, 10, 5, 12, 6
 
@@ -25,12 +25,11 @@ def score_plots(manifest: Manifest) -> Iterator[tuple[str, Plot]]:
         )
     if selection is None:
         return
-    if selection.random_split and selection.corrected:
-        scores = {"this split": selection.corrected, "a random split": selection.random_split}
-        reading = (
-            "From training rows. Where a random split is clearly ahead, the leak put it there."
-        )
-        yield from _intervals("price", "The price of the leak", selection.metric, scores, reading)
+    if lines := of_designs.lines(manifest):
+        scores = {each.new: each.estimate for each in lines}
+        reading = "From training rows, with one model. The first is what this study tests."
+        title = "The score for each meaning of new"
+        yield from _intervals("designs", title, selection.metric, scores, reading)
     yield from _candidates(selection)
     if selection.learning_curve:
         reading = "If the validation line still climbs at the right, more rows would help."

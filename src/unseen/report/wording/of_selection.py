@@ -6,7 +6,6 @@ from unseen.core.errors import counted, listed
 from unseen.core.estimate import figure
 from unseen.core.manifest import Manifest
 from unseen.core.results import BASELINE, CandidateResult, Selection
-from unseen.report.wording.of_split import new_rows
 from unseen.report.wording.of_values import setting
 
 VERDICTS = {
@@ -27,17 +26,6 @@ def each_at_its_best(ranked: Sequence[CandidateResult]) -> list[CandidateResult]
         return list(ranked)
     best = {(each.name, each.status): each.id for each in reversed(ranked)}
     return [each for each in ranked if each.id in best.values()]
-
-
-def price(manifest: Manifest) -> str:
-    """Empty unless the design differs from a random split."""
-    selection = manifest.selection
-    if not (selection and selection.random_split and selection.corrected):
-        return ""
-    rows = new_rows(manifest)
-    claimed, honest = figure(selection.random_split.value), figure(selection.corrected.value)
-    claim = f"A random split would have claimed {selection.metric} {claimed}"
-    return f"{claim}; on {rows}, expect {honest}."
 
 
 def chosen_on(manifest: Manifest) -> str:

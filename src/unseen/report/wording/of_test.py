@@ -1,5 +1,6 @@
 """Words for the metrics, the test scores and the looks."""
 
+from unseen.core.errors import listed
 from unseen.core.estimate import figure
 from unseen.core.manifest import Manifest
 from unseen.core.results import Evaluation
@@ -37,6 +38,13 @@ _METRICS = {
 }
 
 
+NAIVE_FORECASTS = {
+    "series mean": "the mean",
+    "last value": "the last known value",
+    "seasonal": "the last known value in the same season",
+}
+
+
 def metric_name(metric: str) -> str:
     return _METRICS.get(metric, (metric,))[0]
 
@@ -49,6 +57,8 @@ def meaning(metric: str) -> str:
 
 
 def baseline(manifest: Manifest, metric: str) -> str:
+    if naive := NAIVE_FORECASTS.get(manifest.baseline_name or ""):
+        return naive + (f" of each {listed(series)}" if (series := manifest.roles.series) else "")
     if metric in ("auc", "average_precision", "log_loss", "brier"):
         return "each class's share of the training rows"
     kind = manifest.task and manifest.task.kind

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from unseen.core.arrays import Hashes
 from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
@@ -17,6 +19,7 @@ from unseen.scoring.differences import difference
 from unseen.scoring.intervals import Scores, metrics_for
 from unseen.scoring.metrics import BY_NAME, Metric, default_metric
 from unseen.scoring.thresholds import at_given_threshold
+from unseen.search.baseline import best_baseline
 from unseen.store import ledger
 from unseen.store.base import Store
 from unseen.store.digests import digest_of_look
@@ -52,7 +55,11 @@ def evaluate(
         manifest = store.manifest() or manifest
         y_pred = _as_tested(store, manifest, name, test.keys, y_pred, again)
     known = load_parts(store, manifest, FOR_FITTING, only_roles=True)
-    baseline = task.baseline(known.y_true, len(test.keys))
+    metric = own_metric or BY_NAME.get(selection.metric if selection else "")
+    if metric is None or not metric.can_score(y_pred):
+        metric = default_metric(task, y_pred.scores is not None)
+    naive = best_baseline(known, metric)
+    baseline = naive.predict(known, np.arange(len(known.keys)), test, np.arange(len(test.keys)))
 
     if given is not None:
         check_is_not_the_refit(store, test.keys, y_pred, task, again)
@@ -63,9 +70,6 @@ def evaluate(
         ledger.record(store, manifest, look, predictions, as_parquet(known.rows.select("key")))
         share_look(store, manifest, test.keys)
 
-    metric = own_metric or BY_NAME.get(selection.metric if selection else "")
-    if metric is None or not metric.can_score(y_pred):
-        metric = default_metric(task, y_pred.scores is not None)
     ours, plain = (Scores(task, test.y_true, each, look.number) for each in (y_pred, baseline))
     scores = ours.all(metric)
     leads = {each.name: difference(each, ours, plain) for each in metrics_for(task, metric)}
@@ -77,7 +81,7 @@ def evaluate(
         *reused_since(earlier, test.keys, known.keys),
         *other_looks(store, manifest, test.keys),
     )
-    result = Evaluation(look.number, name, scores, plain.all(metric), findings, leads)
+    result = Evaluation(look.number, name, scores, plain.all(metric), findings, leads, naive.name)
     store.commit(replace(manifest, evaluation=result), {})
     return result
 
