@@ -6,7 +6,7 @@ PYTHON ?= $(or $(shell for name in python$$(cat .python-version) python3.15 pyth
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-all lint benchmarks coverage
+.PHONY: demo test test-all lint benchmarks coverage scorer
 
 demo: $(VENV)/installed
 	$(BIN)/unseen run examples/visits.csv --target recovery --out demo/visits.study
@@ -26,6 +26,9 @@ lint: $(VENV)/installed-dev
 benchmarks: $(VENV)/installed-benchmarks
 	$(BIN)/python -m compileall -q src
 	$(BIN)/python benchmarks/publish.py $(ONLY)
+
+scorer: $(VENV)/installed-benchmarks
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/fit_scorer.py
 
 coverage: $(VENV)/installed-benchmarks
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/interval_coverage.py

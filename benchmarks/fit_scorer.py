@@ -171,7 +171,12 @@ def generated_examples(seed):
     table, design, groups, times = kind(random)
     labelled = Labelled(GENERATED, None, design, "y", tuple(groups), tuple(times))
     versions = {(): 0.8, ("shuffled", "renamed"): 0.3, ("no target",): 0.25, ("sorted",): 0.15}
-    return examples_of(labelled, table, {(): 1.5} if kind in lookalikes.STATED else versions, seed)
+    return examples_of(
+        labelled,
+        table,
+        {(): 1.5, ("no target",): 0.7} if kind in lookalikes.STATED else versions,
+        seed,
+    )
 
 
 def real_examples(numbered):

@@ -16,6 +16,9 @@ def independent(random):
 
 def grouped(random):
     table, _ = planted.grouped(random, by_prefix=random.random() < 0.3)
+    if random.random() < 0.2:
+        # Each has one diagnosis or score, whatever the visit.
+        table = table.with_columns(pl.col("y").first().over(table.columns[-1]))
     return table, "group", table.columns[-1:], ()
 
 
@@ -107,8 +110,8 @@ def stacked(random):
 def pooled(random):
     """A sample that was gathered over some years or months, in no order and with no drift."""
     rows = random.choice([60, 200, *SIZES])
-    table = with_target(random, random.normal(size=(rows, random.integers(2, 8))))
     period = random.integers(0, random.integers(8, 40), rows)
+    table = with_target(random, random.normal(size=(rows, random.integers(2, 8))))
     days = random.choice(int(rows * random.uniform(1.5, 8)), rows, random.random() < 0.5)
     values = [
         1990 + period,
@@ -183,11 +186,14 @@ def categories(random):
 
 
 def catalogue(random):
-    """Each row is one of many products, whose measurements are the same for all of its rows."""
+    """Each row is a used one of many products, whose measurements are the same for all."""
     rows = random.choice(SIZES[1:])
     products = int(rows / random.uniform(3, 12))
     which, quality = random.integers(0, products, rows), random.normal(size=products)
-    table = with_target(random, random.normal(size=(rows, 3)), quality[which], classes=False)
+    age = random.integers(0, random.integers(10, 25), rows)
+    worth = quality[which] - random.choice([0, 0.1, 0.3]) * age
+    table = with_target(random, random.normal(size=(rows, 3)), worth, classes=False)
+    table = table.with_columns(**{name(random, "year", "year", "built"): 2021 - age})
     measurements = {
         name(random, "power"): (100 + 15 * quality + random.normal(0, 4, products)).round(),
         name(random, "length"): random.normal(400, random.uniform(5, 60), products).round(),

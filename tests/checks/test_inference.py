@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from sklearn.datasets import load_iris
 
 import unseen
 from unseen.checks import leaks
+from unseen.core.holdout import NewBlocks
 
 
 def statuses(study):
@@ -41,14 +43,14 @@ def leaky(houses):
     return table
 
 
-def test_run_groups_by_person_and_shows_the_price(visits, cli):
+def test_run_groups_by_person_and_shows_the_other_designs(visits, cli):
     line = "run visits.csv --target y --model linear --model neighbors"
     shown, found = cli(line).out, cli(f"{line} --json").json
     assert found["roles"]["group"] == ["who"]
     assert found["random_split"]["value"] > 0.7 > 0.2 > found["corrected"]["value"]
     for text in (shown, Path(found["report"]).read_text()):
         assert "undo: --keep who" in text
-        assert f"would have claimed r2 {found['random_split']['value']:.3f}" in text
+        assert f"{found['random_split']['value']:.3f}" in text and "rows at random" in text
         assert "--time day" in text
     assert found["random_split"]["n"] <= found["parts"]["train"]
 
@@ -110,17 +112,25 @@ def test_a_second_run_is_the_same_study(visits, cli):
         assert second == first
 
 
-def test_neighbours_stay_in_blocks_also_as_rows_are_added(series):
+def test_a_series_with_only_its_order_is_split_forward(series):
     study = unseen.split(series.head(800), "y", out="s")
-    block = study.roles.block
     assert "--time @row" in study.findings[0].message
-    assert unseen.split(series, out="s").roles.block == block
-    parts = (
-        pl.read_parquet("s/rows.parquet")
-        .group_by(pl.col("row") // block)
-        .agg(pl.col("part").n_unique())
-    )
-    assert parts["part"].max() == 1
+    assert study.test_inputs["a"].equals(series["a"][720:800])
+    assert unseen.split(series, out="s").test_inputs["a"].equals(series["a"][720:])
+
+
+def test_a_study_that_was_cut_into_blocks_keeps_them_as_rows_are_added(series, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(
+            "unseen.partitioning.inferred_roles._with_holdout",
+            lambda plan: replace(plan.given, holdout=NewBlocks(60), inferred=("block",)),
+        )
+        unseen.split(series.head(800), "y", out="s")
+    grown = unseen.split(series, out="s")
+    assert grown.roles.block == 60 and not grown.audit().fails_at("error")
+    rows = pl.read_parquet("s/rows.parquet")
+    assert rows.select(pl.col("row") // 60, "part").n_unique() == 17
+    assert {each.new for each in grown.select("tree").designs} >= {"rows", "blocks"}
 
 
 def test_a_sorted_table_has_no_alike_neighbours(series):
@@ -128,7 +138,7 @@ def test_a_sorted_table_has_no_alike_neighbours(series):
         b=pl.col("a") + pl.col("b") / 4
     )
     for order in ("a", "y"):
-        assert unseen.split(independent.sort(order), "y").roles.block is None
+        assert unseen.split(independent.sort(order), "y").roles.inferred == ()
 
 
 def test_a_time_over_several_columns_orders_the_parts(series, cli):

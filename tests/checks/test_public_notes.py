@@ -5,12 +5,12 @@ import pytest
 import unseen
 
 ROW_NUMBER, AN_ID, GROUP, LEAK = "a row number", "an id", "the group", "restates the target"
-# The target; the group, time or blocks; what is dropped; and what is found beside those.
+# The target; the group, time or place; what is dropped; and what is found beside those.
 NOTES = {
     "headbrain": ("last", None, {}, {}),
-    "real_estate": ("price", None, {"No": ROW_NUMBER}, {}),
+    "real_estate": ("price", "lat", {"No": ROW_NUMBER}, {}),
     "ames": ("SalePrice", None, {"Id": ROW_NUMBER}, {}),
-    "california": ("median_house_value", "blocks", {}, {}),
+    "california": ("median_house_value", "latitude", {}, {}),
     "telco": ("Churn", None, {"customerID": AN_ID}, {}),
     "titanic": ("Survived", None, {"PassengerId": ROW_NUMBER}, {}),
     "mushrooms": ("class", None, {}, {"strong-feature": "odor"}),
@@ -20,7 +20,7 @@ NOTES = {
         {"subject#": GROUP},
         {"strong-feature": "motor_UPDRS"},
     ),
-    "life_expectancy": ("Life expectancy", "Country", {"Country": GROUP}, {}),
+    "life_expectancy": ("Life expectancy", "Year", {}, {}),
     "absenteeism": ("last", "ID", {"ID": GROUP}, {}),
     "mice": (
         "class",
@@ -30,13 +30,17 @@ NOTES = {
     ),
     "wine_white": ("quality", None, {}, {"copied-rows": None}),
     "bike_hour": ("cnt", "dteday", {"instant": ROW_NUMBER, "casual": LEAK, "registered": LEAK}, {}),
-    "electricity": ("class", "blocks", {}, {}),
+    "electricity": ("class", "@row", {}, {}),
     "pollution": ("pm2.5", "year", {"No": ROW_NUMBER}, {}),
     "bank": ("y", None, {}, {}),
     "student_math": ("G3", None, {}, {"strong-feature": "G2"}),
     "adult_train": ("last", None, {}, {}),
     "mammography": ("last", None, {}, {"imbalance": "column_7"}),
     "emotions": ([1, 2, 3, 4, 5, 6], None, {}, {}),
+    "store_sales": ("Weekly_Sales", "Date", {}, {}),
+    "used_cars": ("selling_price", None, {}, {"copied-rows": None}),
+    "football": ("FTR", "Date", {}, {}),
+    "stock": ("Close", "Date", {}, {}),
     "sms_spam": ("v1", None, {}, {"copied-rows": None}),
 }
 
@@ -47,7 +51,7 @@ def test_the_treatment(shared, name):
     target, design, dropped, findings = NOTES[name]
     study = unseen.split(shared / "tables" / f"{name}.csv", target)
     roles, found = study.roles, {f.code: next(iter(f.columns), None) for f in study.findings}
-    assert (*roles.group, roles.time or (roles.block and "blocks"))[0] == design
+    assert (*roles.holdout.named, None)[0] == design
     assert roles.dropped == dropped
     assert found.items() >= findings.items()
     assert not study.audit().fails_at("error")

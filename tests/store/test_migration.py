@@ -68,7 +68,7 @@ def test_reading_an_old_study_changes_nothing_and_shows_what_it_stored():
     assert len(study.predict(study.train)) == old["parts"]["train"]
     assert study.report(format="markdown")
     assert contents("s") == before
-    assert status["roles"] == old["roles"] | {"revealing": []}
+    assert status["roles"] == old["roles"] | {"revealing": [], "series": [], "place": []}
     assert (status["design"], status["forecast"]) == (old["design"], old["forecast"])
     assert status["test"] == old["evaluation"]["test"]
 

@@ -1,9 +1,10 @@
 """Each candidate's statistics: all that the scorer knows of a table."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from unseen.checks.candidates import Candidate, candidates_in, row_order
 from unseen.checks.dependence import Witnesses, dependence
@@ -14,6 +15,7 @@ from unseen.core.arrays import Ints
 type Statistics = dict[str, float]
 
 _FEWEST_ROWS_IN_ORDER, _MOST_PARTNERS = 30, 60
+_NEAR, _ALL, _FEW_CLASSES, _ROUGH, _GRID = 0.2, 0.9, 10, 0.2, 0.5
 _WITHIN_RUNS = (
     *("target_near_to_far_ratio", "target_serial_significance", "residual_serial_significance"),
     *("mean_near_to_far_ratio", "least_near_to_far_ratio", "share_of_columns_serial"),
@@ -46,11 +48,12 @@ def of_columns(
             measured[id(variable)] = found and (
                 found | shape(variable, sample) | layout(variable) | crossing(variable, partners)
             )
-        found = measured[id(variable)]
-        if found and not _restates(each, target, found):
-            kinds: Statistics = {"by_prefix": each.by_prefix, "is_id": each.columns[0] in ids}
-            kinds |= table | _nesting(each, candidates)
-            yield each, found | kinds | naming(each) | _beside_its_axes(each, observed, witnesses)
+        if not (found := measured[id(variable)]):
+            continue
+        found = found | table | naming(each) | _nesting(each, candidates)
+        found |= {"by_prefix": each.by_prefix, "is_id": each.columns[0] in ids}
+        if not _restates(each, target, found, witnesses):
+            yield each, found | _beside_its_axes(each, observed, witnesses)
 
 
 def of_row_order(
@@ -104,24 +107,36 @@ def _nesting(candidate: Candidate, candidates: list[Candidate]) -> Statistics:
     return {"rivals": len(rivals), "rivals_with_more_values": sum(n > values for n in rivals)}
 
 
-def _restates(candidate: Candidate, target: Variable | None, found: Statistics) -> bool:
+def _restates(
+    candidate: Candidate, target: Variable | None, found: Statistics, witnesses: Witnesses
+) -> bool:
     """Whether it is the target recoded or cut into bands, or numbers a file sorted by that."""
-    if target is None or candidate.variable.is_calendar:
+    variable = candidate.variable
+    if target is None or variable.is_calendar:
         return False
-    variable, correlation = candidate.variable, found["target_intraclass_correlation"]
-    if len(variable.counts) <= len(target.counts) and correlation > 0.995:
+    if candidate.role != "group":
+        return found["target_neighbour_distance"] < _NEAR and _rises_with(variable, target)
+    if len(variable.counts) > len(target.counts) or found["target_intraclass_correlation"] < _ALL:
+        return False
+    # Each value's place along the target. Bands and codes of the target then rise with it.
+    means = np.bincount(variable.codes + 1, np.nan_to_num(target.ranks))[1:] / variable.counts
+    along = Variable(variable.name, "number", pl.Series(np.append(means, np.nan)[variable.codes]))
+    if not _rises_with(along, target):
+        return False
+    if len(target.counts) < _FEW_CLASSES:
         return True
-    known = np.flatnonzero((variable.codes | target.codes) >= 0)
-    if candidate.role == "group" and len(variable.counts) > len(target.counts):
-        # Each subject may well have one class.
-        return False
-    if found["target_neighbour_distance"] > 0.2:
-        return False
-    steps = np.diff(variable.codes[known[np.lexsort((variable.codes[known], target.codes[known]))]])
-    reverse = np.diff(
-        variable.codes[known[np.lexsort((variable.codes[known], -target.codes[known]))]]
-    )
-    return bool((steps >= 0).all() or (reverse >= 0).all())
+    # Each entity may have a target of its own. Then something besides the target must show it.
+    beyond_the_target = dependence(replace(candidate, variable=along), witnesses)
+    is_named = found["named_id"] or found["named_numbered_being"] or found["named_unit"] > 1
+    is_shown = beyond_the_target.get("most_roughness", 0) > _ROUGH or found["grid_excess"] > _GRID
+    return not (is_named or is_shown)
+
+
+def _rises_with(variable: Variable, target: Variable) -> bool:
+    """Or falls, without exception."""
+    known = (variable.codes | target.codes) >= 0
+    own, y = variable.codes[known], target.codes[known]
+    return any((np.diff(own[np.lexsort((own, each))]) >= 0).all() for each in (y, -y))
 
 
 def _beside_its_axes(candidate: Candidate, observed: Observed, witnesses: Witnesses) -> Statistics:

@@ -12,7 +12,7 @@ from unseen.checks.scorer import LIKELY, POSSIBLE, STRONG, fitted_scorer
 from unseen.core.holdout import ROW_ORDER
 from unseen.core.roles import Exclusion
 
-_IN_RUNS, _SAME_ORDER = 0.7, 0.9
+_IN_RUNS, _SAME_ORDER, _LIKELY_ORDER = 0.7, 0.9, 0.55
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,8 @@ class _Scored:
     def is_likely(self) -> bool:
         # Any two measurements can pass for coordinates, so without a name those must be sure.
         is_a_guess = self.candidate.role == "place" and not self.statistics["named_coordinates"]
-        return self.probability > (STRONG if is_a_guess else LIKELY)
+        least = STRONG if is_a_guess else _LIKELY_ORDER if self.is_only_an_order else LIKELY
+        return self.probability > least
 
 
 def structure_of(

@@ -73,6 +73,12 @@ class Manifest:
         return min(self.design.sample or self.parts["train"], self.parts["train"])
 
     @property
+    def numbered_series(self) -> tuple[str, ...]:
+        """The features that name a series by a number, which measures nothing."""
+        series = self.data.named([n for n in self.roles.series if n in self.roles.features])
+        return tuple(each.name for each in series if each.kind == "number")
+
+    @property
     def baseline_name(self) -> str | None:
         """That of the latest stage, or None before any has scored one."""
         if not (self.task and (stage := self.evaluation or self.selection)):

@@ -4,7 +4,7 @@ A stored winner is made again from its name and its settings. So change what is 
 spaces, and leave its estimator as it is.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,7 +13,7 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.preprocessing import StandardScaler
 
 from unseen.core.results import BASELINE
-from unseen.models.preparing import Clip, Encode, Step
+from unseen.models.preparing import AsCategories, Clip, Encode, Step
 from unseen.models.spaces import Space
 
 DEFAULT_MODELS = ("linear", "tree", "forest", "boosting")
@@ -36,12 +36,15 @@ class BuiltIn:
     features: Literal["unused", "plain", "scaled"] = "plain"
     scales_target: bool = False
 
-    def preparation(self, classify: bool, clip: float | None) -> list[tuple[str, Step]]:
+    def preparation(
+        self, classify: bool, clip: float | None, labels: Sequence[str]
+    ) -> list[tuple[str, Step]]:
         if self.features == "unused":
             return []
         target: Literal["class", "number"] = "class" if classify else "number"
         encode = Encode(self.features == "scaled", target=target)
-        return [("prepare", encode), *([("clip", Clip(clip))] if clip else [])]
+        named: list[tuple[str, Step]] = [("name", AsCategories([*labels]))] if labels else []
+        return [*named, ("prepare", encode), *([("clip", Clip(clip))] if clip else [])]
 
     def finished(self, estimator: Any, classify: bool) -> Any:
         if self.scales_target and not classify:

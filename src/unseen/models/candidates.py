@@ -2,7 +2,7 @@
 
 import math
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -45,8 +45,9 @@ def make_candidate(
     task: Task,
     rows: int,
     seed: int,
+    labels: Sequence[str] = (),
 ) -> Candidate:
-    """`model` is a built-in name or an estimator."""
+    """`model` is a built-in name or an estimator. To a built-in one, `labels` are categories."""
     built_in = BUILT_IN[model] if isinstance(model, str) else None
     classify = task.has_classes
     shown = {key: _plain(value) for key, value in params.items()}
@@ -56,7 +57,7 @@ def make_candidate(
     try:
         settings = clone(dict(params), safe=False)
         if built_in:
-            before = built_in.preparation(classify, settings.pop("clip", None))
+            before = built_in.preparation(classify, settings.pop("clip", None), labels)
             estimator = built_in.make(classify, rows).estimator.set_params(**settings)
         else:
             estimator = clone(model).set_params(**settings)

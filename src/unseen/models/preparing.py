@@ -88,6 +88,16 @@ class HandOver(Step):
         return pd.DataFrame({column.name: column.to_numpy() for column in X}).fillna(np.nan)
 
 
+class AsCategories(Step):
+    """Make categories of numbers that only name things, such as stores."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+
+    def transform(self, X: pl.DataFrame) -> pl.DataFrame:
+        return X.with_columns(X[name].cast(pl.Float64).cast(pl.String) for name in self.names)
+
+
 class Clip(Step):
     """Hold standardised numbers within this many deviations of their mean."""
 

@@ -18,7 +18,7 @@ from unseen.tables.table import Table
 
 # Up to here every row is read, so that the order of the file cannot change the areas.
 _MOST_ROWS = 200_000
-_FEWEST_AREAS, _MOST_HALVINGS, _ROWS_TO_A_CELL = 20, 24, 3
+_FEWEST_AREAS, _ENOUGH_AREAS, _MOST_HALVINGS, _ROWS_TO_A_CELL = 20, 150, 24, 3
 
 
 def with_areas(
@@ -26,7 +26,7 @@ def with_areas(
 ) -> NewPlaces:
     """The widest cells within which the target is half as alike as at the nearest places.
 
-    Cells are narrower wherever that takes it to have some twenty areas of like size.
+    They are narrower where there would be too few areas for a test set to have several.
     """
     for name in (name for name in places if columns[name].kind != "number"):
         raise UnseenError(
@@ -43,15 +43,16 @@ def with_areas(
     stretch = _stretch(places, points)
     sites = len(np.unique(_cells(points, stretch * extent / 2**_MOST_HALVINGS)))
     likeness: dict[float, float] = {}
-    for halvings in range(_MOST_HALVINGS):
-        side = 2.0 ** (math.ceil(math.log2(extent)) - halvings)
+    wanted = min(max(math.sqrt(len(y)), _FEWEST_AREAS), _ENOUGH_AREAS)
+    for step in range(2 * _MOST_HALVINGS):
+        # Round sides, so that a few more rows seldom change them.
+        side = 2.0 ** (math.ceil(math.log2(extent)) - step // 2) * (1, 0.75)[step % 2]
         codes, sizes = dense_codes(_cells(points, stretch * side))
         is_fine = len(sizes) >= min(sites, len(y) / _ROWS_TO_A_CELL)
-        if is_fine or sizes.sum() ** 2 / (sizes @ sizes) >= _FEWEST_AREAS:
+        if is_fine or sizes.sum() ** 2 / (sizes @ sizes) >= wanted:
             likeness[side] = intraclass_correlation(codes, y)
         if is_fine:
             break
-    # The likeness of two rows in one cell is about that at a third of its side.
     nearest = max(likeness.values(), default=0)
     side = next((s for s, alike in likeness.items() if alike >= nearest / 2 - 0.05), side)
     first, second = (stretch * side).tolist()

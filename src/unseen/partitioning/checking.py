@@ -38,7 +38,7 @@ def check_split(split: Split) -> Checked:
     checked = _against_the_target(split, train)
     roles, task = checked.roles, plan.task
     rows = np.concatenate([_drawn(split, each, parts.ROWS) for each in (train, test)])
-    compared = [name for name in roles.features if name not in roles.holdout.times]
+    compared = [name for name in roles.features if name not in (*roles.holdout.times, *roles.place)]
     sample, is_test = _sample(plan, compared, rows), split.parts[rows] == TEST
     is_later = bool(roles.holdout.times)
     plan.checklist.report("shift", lambda: parts.shift(sample, is_test, split.unit[rows], is_later))

@@ -98,17 +98,19 @@ def _is_prose(cells: pl.Series, is_alone: bool) -> bool:
         return False
     if is_alone:
         return bool(np.median(words) >= 2)
-    if np.median(words) < _LONG and _are_names(some.unique()):
+    if np.median(words) < _LONG and _are_names(some):
         return False
     seldom = 3 if np.median(words) < _LONG else 30
     return kinds > len(some) / seldom and 5 * some.str.contains(FREE_TEXT).sum() > len(some)
 
 
-def _are_names(texts: pl.Series) -> bool:
-    """A catalogue's, such as models of cars: a few makes begin them, and words have capitals."""
+def _are_names(cells: pl.Series) -> bool:
+    """A catalogue's names have two of three signs: few makes begin them, capitals, and repeats."""
+    texts = cells.unique()
     has_few_starts = 6 * texts.str.extract(r"(\S+)").n_unique() <= len(texts)
     small, spaces = (texts.str.count_matches(each).sum() for each in (r"\s\p{Ll}", r"\s+"))
-    return has_few_starts and 3 * small < spaces and texts.str.contains(r"\p{Lu}").all()
+    has_capitals = 3 * small < spaces and texts.str.contains(r"\p{Lu}").all()
+    return has_few_starts + has_capitals + (len(texts) < 0.75 * len(cells)) >= 2
 
 
 def _of_pictures(pictures: Pictures) -> tuple[Ints, Ints]:

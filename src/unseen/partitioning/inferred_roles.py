@@ -20,6 +20,7 @@ from unseen.partitioning.holdouts import links_in, times_in
 from unseen.partitioning.observing import OF_THE_DESIGN
 from unseen.partitioning.plan import Plan
 from unseen.partitioning.records import MOST_WITHOUT_ROLE
+from unseen.partitioning.roles import check_series
 from unseen.partitioning.spec import as_list
 from unseen.tables.date_orders import is_in_one_order, other_readings
 from unseen.tables.table import Table
@@ -98,6 +99,7 @@ def _with_series(plan: Plan, roles: Roles) -> Roles:
         return roles
     if given is not None:
         series = tuple(dict.fromkeys(plan.table.find(name) for name in as_list(given)))
+        check_series(series, holdout.times, holdout.groups, roles.target)
     else:
         series = plan.given.series or (() if holdout.whole else plan.structure.series)
     is_inferred = bool(series) and given is None and not plan.given.series

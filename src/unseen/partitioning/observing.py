@@ -20,6 +20,7 @@ from unseen.tables.date_orders import other_readings
 from unseen.tables.table import Table
 
 OF_THE_DESIGN = ("entity", "time-order", "place", "alike-neighbours")
+_ACCOUNTED_FOR = "groups, places or a time account for the order of the rows"
 _ROWS, _ROWS_IN_ORDER, _COLUMNS_IN_ORDER = 10_000, 4000, 80
 
 
@@ -27,16 +28,17 @@ def find_structure(
     table: Table, columns: dict[str, Column], roles: Roles, checklist: Checklist
 ) -> Structure:
     holdout = roles.holdout
-    aside = {*roles.target, roles.weight, roles.part, *holdout.groups, roles.key}
+    aside = {*roles.target, roles.weight, roles.part, roles.key}
     looked_at = [each for name, each in columns.items() if name not in aside and each.is_plain]
     target = [columns[name] for name in roles.target[:1] if columns[name].is_plain]
-    unfit = [*roles.kept, *holdout.times, *holdout.places]
+    unfit = [*roles.kept, *holdout.times, *holdout.places, *holdout.groups]
     observed = observe(table, looked_at, target, roles.part)
     ids = checklist.run("id-column", lambda: identifiers(observed.sample)) or {}
+    ids = {n: why for n, why in ids.items() if n not in {*holdout.groups} - {*roles.by_prefix}}
 
     def in_order() -> Observed:
         if holdout.linking or holdout.times:
-            raise Skipped("groups, places or a time account for the order of the rows")
+            raise Skipped(_ACCOUNTED_FOR)
         if roles.part:
             raise Skipped("the parts were made elsewhere")
         if not table.is_ordered:
@@ -70,6 +72,8 @@ def find_structure(
         return found
 
     found = checklist.run_together(OF_THE_DESIGN[:3], structure)
+    if found and _has_a_column_for(found):
+        checklist.skip("alike-neighbours", _ACCOUNTED_FOR)
     if found and roles.kept and found.proposals and not _has_a_column_for(found):
         # A column that was made ordinary with --keep may be why neighbours are alike.
         unwaived = structure_of(observed, neighbours, ids)

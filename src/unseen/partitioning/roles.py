@@ -30,6 +30,7 @@ def resolve_roles(request: Request, table: Table, image: str | None) -> Roles:
     elif request.spec.resplit and given.place is None and (given.group or given.time) is not None:
         places = ()
     holdout = _holdout(groups, times, series, places)
+    check_series(series, times, holdout.groups, target)
     if request.binding and (holdout == NewRows() or places == stored.holdout.places != ()):
         holdout = stored.holdout
     if given.stratify is None and stored.stratify == stored.target:
@@ -63,14 +64,22 @@ def _holdout(
         raise UnseenError(
             "bad-option", "--place takes two coordinates. Give --place LAT --place LON, or x and y."
         )
-    for name in (name for name in series if name in times or (groups and name in groups.columns)):
-        other = "the time" if name in times else "a group, which stays in one part"
-        raise UnseenError(
-            "bad-option", f'"{name}" cannot be both a series and {other}. Give it one role.'
-        )
     if times:
         return LaterTime(times, groups, series)
     return NewPlaces(places) if places else groups or NewRows()
+
+
+def check_series(
+    series: tuple[str, ...],
+    times: tuple[str, ...],
+    groups: tuple[str, ...],
+    target: tuple[str, ...],
+) -> None:
+    for other, names in {"the time": times, "a group": groups, "the target": target}.items():
+        for name in {*series} & {*names}:
+            raise UnseenError(
+                "bad-option", f'"{name}" cannot be both a series and {other}. Give it one role.'
+            )
 
 
 def _resolved(

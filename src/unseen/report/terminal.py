@@ -124,7 +124,7 @@ def _candidate_cells(each: CandidateResult, selection: Selection) -> list[str]:
         named = each.id, str(selection.baseline_name)
     if each.status == "failed" or each.validation is None:
         return [*named, "", "", "", "failed"]
-    scores = figure(each.train), figure(each.validation.value)
+    scores = "" if each.train is None else figure(each.train), figure(each.validation.value)
     return [*named, *scores, of_selection.against_best(each, selection), each.verdict or ""]
 
 

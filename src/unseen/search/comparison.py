@@ -56,10 +56,15 @@ def check_request(request: SearchSpec, task: Task) -> None:
 
 
 def _plan(
-    specs: Sequence[ModelSpec], request: SearchSpec, task: Task, rows: int, seed: int
+    specs: Sequence[ModelSpec],
+    request: SearchSpec,
+    task: Task,
+    rows: int,
+    seed: int,
+    labels: Sequence[str] = (),
 ) -> Iterator[Candidate]:
     def make(spec: ModelSpec, params: Mapping[str, Any]) -> Candidate:
-        return make_candidate(spec.name, spec.model, params, task, rows, seed)
+        return make_candidate(spec.name, spec.model, params, task, rows, seed, labels)
 
     return planned(specs, make, request, seed)
 
@@ -67,7 +72,8 @@ def _plan(
 def default_candidates(loaded: Loaded) -> list[Candidate]:
     task, rows = loaded.dataset.task, loaded.manifest.fitted_rows
     specs = model_specs(None, task.has_classes, rows)
-    return [*_plan(specs, SearchSpec(), task, rows, loaded.manifest.design.seed)]
+    seed, labels = loaded.manifest.design.seed, loaded.manifest.numbered_series
+    return [*_plan(specs, SearchSpec(), task, rows, seed, labels)]
 
 
 def asked_metric(request: SearchSpec, data: Dataset) -> Metric | None:
@@ -96,7 +102,7 @@ def run_search(
         name: [*entered_outcomes(given, loaded, folds, on_validation)]
         for name, given in entered.items()
     }
-    plan = _plan(specs, request, task, rows, manifest.design.seed)
+    plan = _plan(specs, request, task, rows, manifest.design.seed, manifest.numbered_series)
     tried, own_fits = search(specs, plan, request.seconds, fitter, folds)
     fits |= own_fits
 

@@ -17,7 +17,7 @@ from unseen.core.progress import Progress
 from unseen.core.results import CandidateResult, DesignScore
 from unseen.core.roles import Exclusion
 from unseen.models.candidates import Candidate
-from unseen.models.preparing import Encode
+from unseen.models.preparing import AsCategories, Encode
 from unseen.partitioning.stored import Loaded
 from unseen.scoring.metrics import Metric
 from unseen.scoring.thresholds import Threshold
@@ -116,6 +116,12 @@ def _score(
         features = features.drop(holdout.groups, strict=False)
     if not features.width:
         return None
+    # Numbers that name an entity under any design measure nothing.
+    entities = {
+        n for h in (manifest.roles.holdout, *manifest.rivals) for n in (*h.series, *h.groups)
+    }
+    numbered = [c.name for c in features if c.name in entities and c.dtype.is_numeric()]
+    features = AsCategories(numbered).transform(features)
     data = replace(data, features=features, y_true=y_true)
     candidate = Candidate(MODEL, MODEL, {}, "built-in", _model(loaded))
     fits = fitter.on(data).fits([candidate], folds, progress)

@@ -12,6 +12,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 MODULES = {
     **dict.fromkeys(("ReadColumns", "HandOver", "Clip", "Encode"), "unseen.models.preparing"),
+    "AsCategories": "unseen.models.preparing",
     "Words": "unseen.models.words",
     "Wide": "unseen.models.wide",
     "WithLabels": "unseen.models.labels",

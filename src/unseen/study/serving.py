@@ -104,7 +104,8 @@ def _refitted(store: Store, manifest: Manifest, trust: bool) -> Pipeline:
     best, rows, seed = selection.best, manifest.fitted_rows, manifest.design.seed
     if best.source == "built-in" and best.name in BUILT_IN:
         task = task_of(manifest.task)
-        steps = make_candidate(best.name, best.name, best.params, task, rows, seed).steps
+        labels = manifest.numbered_series
+        steps = make_candidate(best.name, best.name, best.params, task, rows, seed, labels).steps
     else:
         steps = load_model(store.read(ESTIMATOR) or b"", trust)
     return fitted_on(steps, load_parts(store, manifest, FOR_FITTING), best)
