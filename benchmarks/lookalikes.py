@@ -28,6 +28,24 @@ def timed(random):
     return table, "time", (), ["year"] if is_spread else table.columns[-1:]
 
 
+def drifting(random):
+    """Only a few of many features wander with the date, and the target does not."""
+    table = planted.clean(random).select(pl.selectors.matches("^[xy]"))
+    rows, count = len(table), random.integers(1, 4)
+    drift = random.uniform(0.7, 2) * lfilter([0.24], [1, -0.97], random.normal(size=(count, rows)))
+    steps = np.ones(rows, int) if random.random() < 0.5 else random.integers(0, 3, rows)
+    column = name(random, "date", "recorded_at")
+    table = table[random.permutation(rows)].with_columns(
+        *(pl.col(f"x{at}") + each for at, each in enumerate(drift)),
+        *(
+            pl.Series(f"k{at}", WORDS[random.integers(0, 3, rows)])
+            for at in range(random.integers(15))
+        ),
+        pl.Series(column, np.datetime64("2009-05-01") + steps.cumsum().astype("m8[D]")),
+    )
+    return shuffled(random, table), "time", (), [column]
+
+
 def in_order(random):
     return planted.autocorrelated(random), "time", (), ["@row"]
 
@@ -255,10 +273,10 @@ def placed(random):
 
 def unplaced(random):
     """Coordinates that say nothing, or two measurements that could pass for them."""
-    rows = random.choice(SIZES)
+    rows = random.choice([100, 200, *SIZES])
     numbers = random.normal(size=(rows, 5))
     table = with_target(random, numbers, np.sin(numbers[:, 0]) * numbers[:, 1])
-    if random.random() < 0.25:
+    if random.random() < 0.7:
         return table.with_columns(**_coordinates(random, rows)[1]), "rows", (), ()
     return table.with_columns(pl.col("x0", "x1") * 8 + 40), "rows", (), ()
 
@@ -270,7 +288,10 @@ def logged(random):
     dates = np.datetime64("2016-05-01") + np.cumsum(np.ones(len(table), int) * steps).astype(
         "m8[D]"
     )
-    column = name(random, "date", "created", "day")
+    column, dates = name(random, "date", "created", "day", "sold"), pl.Series(dates)
+    if not column.startswith("v") and random.random() < 0.5:
+        stamps = [dates.cast(int) + 25_569, dates.dt.epoch("s")]
+        dates = stamps[random.integers(2)]
     table = table.with_columns(**{column: dates})
     return table.reverse() if random.random() < 0.2 else table, "time", (), [column]
 
@@ -287,9 +308,9 @@ def registered(random):
 # Only a name or an order shows these, so their changed versions have no right answer.
 STATED = (logged, registered)
 KINDS = (
-    *STATED,
-    *(independent, independent, categories, categories, catalogue, unplaced),
+    *(logged, *STATED),
+    *(independent, independent, categories, categories, catalogue, unplaced, unplaced),
     *(pooled, pooled, tempting, tempting, looked_up, long_form),
     *(stacked, grouped, grouped, clustered, repeated_measures, panel, placed, placed),
-    *(timed, in_order, lone_series, indicators, indicators),
+    *(timed, drifting, in_order, lone_series, indicators, indicators),
 )

@@ -16,16 +16,21 @@ from unseen.tables.columns import infer_columns, readable
 from unseen.tables.reading import read_table
 
 NUMBERS = ("headbrain", "real_estate", "ames", "california", "wine_white", "student_math")
+COORDINATES = ("lat", "lon", "latitude", "longitude")
 CLASSES = ("telco", "titanic", "mushrooms", "bank", "adult_train")
 
 
 @cache
 def public(table):
-    """Without its ids and its own copies, and with the target named y."""
+    """Without its ids, its places and its own copies, and with the target named y."""
     roles = TABLES[table]
     read = read_table(FOLDER / f"{table}.csv")
     frame = readable(read.cells, infer_columns(read.cells, read.format.separator))
-    frame = frame.drop(roles.get("id", [])).rename({read.find(roles["target"]): "y"})
+    frame = (
+        frame.drop(roles.get("id", []))
+        .drop(COORDINATES, strict=False)
+        .rename({read.find(roles["target"]): "y"})
+    )
     return frame.unique(pl.exclude("y"), keep="first", maintain_order=True)
 
 

@@ -39,7 +39,7 @@ NOTES = {
     "emotions": ([1, 2, 3, 4, 5, 6], None, {}, {}),
     "store_sales": ("Weekly_Sales", "Date", {}, {}),
     "used_cars": ("selling_price", None, {}, {"copied-rows": None}),
-    "football": ("FTR", "Date", {}, {}),
+    "football": ("FTR", "Date", {"FTHG": LEAK, "FTAG": LEAK}, {}),
     "stock": ("Close", "Date", {}, {}),
     "sms_spam": ("v1", None, {}, {"copied-rows": None}),
 }

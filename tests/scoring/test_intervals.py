@@ -106,6 +106,8 @@ def test_the_cases_beyond_every_method_say_so():
     assert warned(errors(lambda r: r.standard_t(3, 1000)), "mse") > 0.9
     assert warned(errors(lambda r: r.standard_t(3, 1000)), "mae") == 0
     assert warned(errors(lambda r: r.normal(size=100)), "mse") < 0.05
+    assert warned(errors(lambda r: r.lognormal(0, 2, 300)), "r2") > 0.8
+    assert warned(errors(lambda r: r.laplace(size=1000)), "r2") == 0
     assert warned(errors(lambda r: autoregressive(r, 30, 0.9)), "mae", time=range(30)) > 0.9
     assert warned(errors(lambda r: autoregressive(r, 300, 0.5)), "mae", time=range(300)) == 0
     assert warned(lambda r: (np.arange(99) < 4, r.random(99)), "log_loss") == 1

@@ -146,7 +146,7 @@ def test_durations_set_the_parts_and_the_folds(stores, cli):
     [("2021-02-28", "2020-11-30"), ("2021-12-01", "2021-09-01"), ("2021-05-30", "2021-02-28")],
 )
 def test_months_are_the_calendars(last, before):
-    assert Horizon.parse("3mo").before(np.datetime64(last, "us")) == np.datetime64(before)
+    assert Horizon.parse("3mo").before(np.array([last], "M8[us]")) == np.datetime64(before)
 
 
 @pytest.mark.parametrize(
@@ -192,3 +192,41 @@ def test_plain_rows_have_one_design(houses):
         ("rows", True, study.corrected)
     ]
     assert (study.baseline_name, "Designs" in str(study)) == ("mean", False)
+
+
+def test_a_fresh_split_switches_between_series_and_groups(stores, cli):
+    def roles(options):
+        found = cli(f"split stores.csv --target y --json --resplit {options}").json
+        assert not found["parts"]["unused"]
+        return found["roles"]["time"], found["roles"]["series"], found["roles"]["group"], found
+
+    assert roles("--time when --series store")[:3] == ("when", ["store"], [])
+    *grouped, found = roles("--group store")
+    assert grouped == [None, [], ["store"]]
+    assert any("--time when --series store" in each["message"] for each in found["findings"])
+    assert roles("--time when --series store")[:3] == ("when", ["store"], [])
+
+
+def test_a_gap_shortens_no_period_and_working_days_end_a_month(stores):
+    days = pl.date_range(date(2020, 1, 1), date(2020, 6, 30), eager=True)
+    study = unseen.split(panel(days, walks), "y", time="when", sizes="rest/7d/7d", gap="7d")
+    assert [study.parts[part] for part in ("validation", "test")] == [84, 84]
+    assert "test from 2020-06-24 to 2020-06-30" in str(study)
+    ends = MONTHS.dt.month_end().dt.add_business_days(0, roll="backward")[:65]
+    assert unseen.split(panel(ends, walks), "y", sizes="rest/1mo").parts["test"] == 12
+
+
+def test_one_fold_is_named_and_repeatable_and_a_baseline_can_lead(stores):
+    study = unseen.run(stores, "y", sizes="rest/2y", model="linear")
+    assert "on the last period of the training rows" in str(study)
+    assert "folds=" not in study.report(format="markdown")
+    assert any(
+        line.split()[:2] == ["baseline", "seasonal"] and "better" in line
+        for line in str(study).splitlines()
+    )
+
+
+def test_parts_of_different_stores_pass_an_audit(stores):
+    is_test = stores["store"] > 9
+    audit = unseen.audit(train=stores.filter(~is_test), test=stores.filter(is_test), target="y")
+    assert not audit.fails_at("error")

@@ -81,3 +81,9 @@ def test_california_has_one_answer(shared):
     ]
     assert studies[0].roles.place == ("latitude", "longitude")
     assert set(studies[0].test_inputs.rows()) == set(studies[1].test_inputs.rows())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_coordinates_that_say_nothing_stay_features(seed):
+    table = field(600, seed=seed).with_columns(y=pl.col("x") + pl.col("y").reverse() / 4)
+    assert unseen.split(table, "y").roles.place == ()

@@ -80,6 +80,10 @@ def dependence(candidate: Candidate, witnesses: Witnesses) -> dict[str, float]:
     is_own = np.array([each.name in candidate.columns for each in witnesses.variables], bool)
     is_recoding = np.array([len(each.counts) == count for each in witnesses.variables], bool)
     is_recoding &= (correlation[2:] > _CONSTANT) | (trend[2:] > _RESTATES)
+    # Two dates of one event, such as its start and end, say nothing of other rows.
+    is_recoding |= np.array([each.kind == "date" for each in witnesses.variables], bool) & (
+        candidate.variable.kind == "date"
+    )
     others = 2 + np.flatnonzero(~(is_own | is_recoding))
     measures = {
         "intraclass_correlation": correlation,

@@ -1,84 +1,131 @@
-"""A target that is a formula of up to three columns: a sum, a product, a share, or a mix."""
+"""A target that is a formula of a few columns: a sum, a product, a share, or a mix."""
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
 from unseen.checks.sample import Variable
-from unseen.checks.target_leaks import EXACT
-from unseen.core.arrays import Floats
+from unseen.core.arrays import Floats, Mask
 
 _FEWEST_ROWS, _FEWEST_VALUES = 20, 8
 _MOST_COLUMNS, _MOST_MULTIPLIED, _PAIRS_EXTENDED = 300, 12, 30
-# A formula is within this share of the usual deviation; or this, if that is the target's rounding.
-_LOOSEST, _LOOSEST_IF_ROUNDED = 0.005, 0.06
+_LONGEST_SUM, _ROWS_TO_A_TERM = 32, 6
+# A fit that leaves more of the variance on its better rows is not worth a closer look.
+NEARLY_ALL, _PROMISING = 0.001, 0.02
 
-# The positions of the columns that a term is made of, and its values.
-type Term = tuple[frozenset[int], Floats]
+# A product of columns, as the position and the power of each.
+type Term = tuple[tuple[int, int], ...]
+# The terms add up to the target, to its reciprocal, or as logarithms to its logarithm.
+type Form = Literal["sum", "reciprocal", "logs"]
 
 
-def formula(variables: Sequence[Variable], y: Floats) -> list[str]:
-    """The columns of a formula that gives the target on nearly every row, if there is one."""
+@dataclass(frozen=True)
+class Formula:
+    """Fitted on the `rows` in which all its variables are known. The terms index `variables`."""
+
+    variables: list[Variable]
+    form: Form
+    terms: list[Term]
+    weights: Floats
+    rows: Mask
+
+    @property
+    def names(self) -> list[str]:
+        return [each.name for each in self.variables]
+
+    def predict(self, moved: int | None = None) -> Floats:
+        """For its rows; with one variable `moved`, the change in that for each unit of it."""
+        columns = [each.numbers[self.rows] for each in self.variables]
+        if moved is None:
+            return self._of(columns)
+        before, step = self._of(columns), 1e-6 * (columns[moved].std() or 1)
+        columns[moved] = columns[moved] + step
+        return (self._of(columns) - before) / step
+
+    def _of(self, columns: Sequence[Floats]) -> Floats:
+        with np.errstate(all="ignore"):
+            total = _values(self.form, self.terms, columns) @ self.weights[1:] + self.weights[0]
+            inverse = {"sum": np.positive, "reciprocal": np.reciprocal, "logs": np.exp}
+            return np.asarray(inverse[self.form](total))
+
+
+def close_fits(variables: Sequence[Variable], y: Floats) -> Iterator[Formula]:
+    """Formulas that come near the target on most rows, the simplest kinds first."""
     numeric = [
         v
         for v in variables
         if v.kind != "text" and v.counts.sum() > len(y) / 2 and v.counts[1:].any()
     ]
     if len(y) < _FEWEST_ROWS or len(np.unique(y)) < _FEWEST_VALUES or not numeric:
-        return []
+        return
     ranks = y.argsort().argsort() - (len(y) - 1) / 2
     numeric = sorted(numeric, key=lambda each: -abs(np.nansum(each.ranks * ranks)))[:_MOST_COLUMNS]
-    plain = [(frozenset([at]), each.numbers) for at, each in enumerate(numeric)]
-    with np.errstate(all="ignore"):
-        logs = [(made_of, np.log(abs(values))) for made_of, values in plain]
-        products = plain + _products(plain)
-        # The terms; what they add up to; and by how much the target moves with that.
-        forms = (
-            (plain, y, np.ones(len(y))),
-            (logs, np.log(abs(y)), abs(y)),
-            (products, y, np.ones(len(y))),
-            (products, 1 / y, y**2),
-        )
-        for terms, aim, slope in forms:
-            for chosen in _likeliest(terms, aim):
-                if _is_exact([values for _, values in chosen], aim, y, slope):
-                    return [
-                        numeric[at].name
-                        for at in sorted(frozenset().union(*(t[0] for t in chosen)))
-                    ]
-    return []
+    columns = [each.numbers for each in numeric]
+    plain: list[Term] = [((at, 1),) for at in range(len(numeric))]
+    products = plain + _products(len(numeric))
+    searches: tuple[tuple[Form, list[Term]], ...] = (
+        ("sum", plain),
+        ("logs", plain),
+        ("sum", products),
+        ("reciprocal", products),
+    )
+    for form, terms in searches:
+        with np.errstate(all="ignore"):
+            aim = {"sum": y, "reciprocal": 1 / y, "logs": np.log(abs(y))}[form]
+            values = _values(form, terms, columns)
+            is_long = form == "sum" and terms is plain
+            choices = [*dict.fromkeys(_likeliest(terms, values, aim, is_long))]
+            fits = [
+                _fitted(numeric, form, [terms[at] for at in c], values[:, c], aim) for c in choices
+            ]
+        yield from filter(None, fits)
 
 
-def _products(plain: Sequence[Term]) -> list[Term]:
-    pairs = list(itertools.combinations(plain[:_MOST_MULTIPLIED], 2))
-    triples = itertools.combinations(plain[: _MOST_MULTIPLIED // 2], 3)
-    return [(i | j, term) for (i, a), (j, b) in pairs for term in (a * b, a / b, b / a)] + [
-        (i | j | k, a * b * c) for (i, a), (j, b), (k, c) in triples
+def _values(form: Form, terms: Sequence[Term], columns: Sequence[Floats]) -> Floats:
+    matrix = np.empty((len(columns[0]), len(terms)), order="F")
+    for at, ((first, _), *others) in enumerate(terms):
+        matrix[:, at] = columns[first]
+        for other, power in others:
+            (np.multiply if power > 0 else np.divide)(matrix[:, at], columns[other], matrix[:, at])
+    return np.log(abs(matrix)) if form == "logs" else matrix
+
+
+def _products(count: int) -> list[Term]:
+    pairs = itertools.combinations(range(min(count, _MOST_MULTIPLIED)), 2)
+    triples = itertools.combinations(range(min(count, _MOST_MULTIPLIED // 2)), 3)
+    return [
+        *(t for a, b in pairs for t in (((a, 1), (b, 1)), ((a, 1), (b, -1)), ((b, 1), (a, -1)))),
+        *(((a, 1), (b, 1), (c, 1)) for a, b, c in triples),
     ]
 
 
-def _likeliest(terms: Sequence[Term], aim: Floats) -> Iterator[list[Term]]:
+def _likeliest(
+    terms: Sequence[Term], values: Floats, aim: Floats, is_long: bool
+) -> Iterator[tuple[int, ...]]:
     """The best one, two and three terms by least squares, on the rows that are not far off."""
     rows = np.isfinite(aim)
-    terms = [term for term in terms if np.isfinite(term[1][rows]).sum() > rows.sum() / 2]
-    if rows.sum() < max(_FEWEST_ROWS, len(aim) / 2) or not terms:
+    usable = np.flatnonzero(np.isfinite(values[rows]).sum(axis=0) > rows.sum() / 2)
+    if rows.sum() < max(_FEWEST_ROWS, len(aim) / 2) or not len(usable):
         return
-    matrix = np.column_stack([*(values[rows] for _, values in terms), aim[rows]])
+    matrix = np.column_stack([values[:, usable], aim])[rows]
     is_known = np.isfinite(matrix)
     matrix = np.where(is_known, matrix, np.where(is_known, matrix, 0).sum(0) / is_known.sum(0))
     kept = matrix
     # A few wrong targets may mislead the first choice; without its worst rows, the second is right.
     for _ in range(2):
-        choices = _best_subsets(np.nan_to_num(np.corrcoef(kept, rowvar=False)), terms)
-        yield from ([terms[at] for at in chosen] for chosen in choices)
-        errors = abs(_residuals(matrix[:, choices[-1]], matrix[:, -1]))
+        gram = np.nan_to_num(np.corrcoef(kept, rowvar=False))
+        np.fill_diagonal(gram, 1)
+        choices = _best_subsets(gram, [terms[at] for at in usable.tolist()])
+        choices += _long_sum(gram, len(kept)) if is_long else []
+        yield from (tuple(usable[chosen].tolist()) for chosen in choices)
+        errors = abs(_residuals(matrix[:, choices[-1]], matrix[:, -1])[0])
         kept = matrix[errors <= np.quantile(errors, 0.85)]
 
 
 def _best_subsets(gram: Floats, terms: Sequence[Term]) -> list[list[int]]:
-    np.fill_diagonal(gram, 1)
     within, aim = gram[:-1, :-1], gram[-1, :-1]
     best = [[int(abs(aim).argmax())]]
     explained = (aim[:, None] ** 2 + aim**2 - 2 * np.outer(aim, aim) * within) / (1 - within**2)
@@ -91,7 +138,7 @@ def _best_subsets(gram: Floats, terms: Sequence[Term]) -> list[list[int]]:
     ]
 
     def fits(chosen: list[int]) -> bool:
-        return len(frozenset().union(*(terms[at][0] for at in chosen))) <= 3
+        return len({column for at in chosen for column, _ in terms[at]}) <= 3
 
     triples = []
     for pair in (pairs := [*filter(fits, pairs)]):
@@ -104,30 +151,54 @@ def _best_subsets(gram: Floats, terms: Sequence[Term]) -> list[list[int]]:
     return best + pairs[:1] + ([max(triples)[1]] if triples else [])
 
 
-def _residuals(columns: Floats, aim: Floats, rows: Any = slice(None)) -> Floats:
-    centred = columns - columns[rows].mean(axis=0)
-    scaled, level = centred / (centred[rows].std(axis=0) + 1e-300), aim[rows].mean()
-    return np.asarray(aim - level - scaled @ np.linalg.lstsq(scaled[rows], aim[rows] - level)[0])
+def _long_sum(gram: Floats, rows: int) -> list[list[int]]:
+    """Forward selection, then without each term that the others make needless."""
+    left, chosen = gram.copy(), list[int]()
+    while len(chosen) < min(_LONGEST_SUM, rows // _ROWS_TO_A_TERM) and left[-1, -1] > 1e-12:
+        spread = left.diagonal()[:-1]
+        gain = np.where(spread > 1e-9, left[-1, :-1] ** 2 / spread, 0)
+        if gain.max() <= 0:
+            break
+        chosen.append(best := int(gain.argmax()))
+        left = left - np.outer(left[best], left[best]) / left[best, best]
+    if (unexplained := max(left[-1, -1], 1e-12)) > _PROMISING * 5:
+        return []
+    while chosen[3:]:
+        inverse = np.linalg.pinv(gram[np.ix_(chosen, chosen)], hermitian=True)
+        costs = (inverse @ gram[-1, chosen]) ** 2 / inverse.diagonal()
+        if costs.min() > unexplained / 4:
+            return [chosen]
+        del chosen[int(costs.argmin())]
+    return [chosen] if chosen else []
 
 
-def _is_exact(terms: Sequence[Floats], aim: Floats, y: Floats, slope: Floats) -> bool:
-    columns = np.column_stack(terms)
-    known = np.isfinite(columns).all(axis=1) & np.isfinite(aim)
-    if known.sum() < max(_FEWEST_ROWS, len(y) / 2):
-        return False
-    columns, aim, y = columns[known], aim[known], y[known]
-    errors = abs(_residuals(columns, aim))
-    for share in (0.9, 0.8, 0.8, 0.9):
-        errors = abs(_residuals(columns, aim, errors <= np.quantile(errors, share)))
-    errors *= slope[known]
-    # A target that is nearly always one value is matched by a formula that says just that.
-    usual = np.quantile(abs(y - np.median(y)), 0.9)
-    unit = _last_place(y)
-    loosest = min(2 * unit + 1e-4 * usual, _LOOSEST * usual)
-    is_close = errors <= max(loosest, min(0.65 * unit, _LOOSEST_IF_ROUNDED * usual))
-    return bool(usual and is_close.mean() >= EXACT)
+def _residuals(columns: Floats, aim: Floats, rows: Any = slice(None)) -> tuple[Floats, Floats]:
+    """Of a fit on these rows; and its intercept and slopes."""
+    means = columns[rows].mean(axis=0)
+    scales, level = columns[rows].std(axis=0) + 1e-300, aim[rows].mean()
+    scaled = (columns - means) / scales
+    slopes = np.linalg.lstsq(scaled[rows], aim[rows] - level)[0]
+    weights = np.append(level - means @ (slopes / scales), slopes / scales)
+    return np.asarray(aim - level - scaled @ slopes), weights
 
 
-def _last_place(y: Floats) -> float:
-    places = next((at for at in range(9) if np.allclose(y, y.round(at), rtol=1e-12, atol=0)), 9)
-    return float(10.0**-places)
+def _fitted(
+    numeric: Sequence[Variable], form: Form, terms: list[Term], values: Floats, aim: Floats
+) -> Formula | None:
+    """By least squares on the rows that fit best, so that a few wrong ones do not bend it."""
+    rows = np.isfinite(values).all(axis=1) & np.isfinite(aim)
+    if rows.sum() < max(_FEWEST_ROWS, len(aim) / 2):
+        return None
+    values, aim = values[rows], aim[rows]
+    errors, weights = _residuals(values, aim)
+    for at, share in enumerate((0.9, 0.8, 0.8, 0.9)):
+        better = abs(errors) <= np.quantile(abs(errors), share)
+        if at == 2 and errors[better].var() > _PROMISING * aim.var():
+            return None
+        errors, weights = _residuals(values, aim, better)
+    # Trimming biases a fit whose errors are only rounding, so the last takes all that are near.
+    near = abs(errors) <= 2 * np.quantile(abs(errors), 0.9)
+    weights = _residuals(values, aim, near)[1]
+    used = sorted({column for term in terms for column, _ in term})
+    own = [tuple((used.index(column), power) for column, power in term) for term in terms]
+    return Formula([numeric[at] for at in used], form, own, weights, rows)

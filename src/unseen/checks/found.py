@@ -19,6 +19,8 @@ CHECKS: dict[str, tuple[Severity, str]] = {
     "copied-rows": ("error", "copied rows"),
     "conflicting-copies": ("note", "copies with different targets"),
     "target-leak": ("error", "columns that restate the target"),
+    "too-good": ("error", "a few columns that give the target almost exactly"),
+    "outcome-time": ("error", "the follow-up time of an event"),
     "strong-feature": ("warning", "a feature that is suspiciously strong"),
     "label-spelling": ("error", "labels that the parts spell differently"),
     "shift": ("warning", "features whose distribution differs between the parts"),

@@ -105,6 +105,8 @@ class Variable:
         if self.kind != "number" or not len(known):
             return False
         least, most = known.min(), known.max()
+        if least > 190_000 and most < 210_000:
+            return bool((known % 100 >= 1).all() and (known % 100 <= 12).all())
         if least > 19_000_000 and most < 21_000_000:
             return bool((known % 100 <= 31).all() and (known % 10_000 <= 1231).all())
         return any(start < least and most < end for start, end in _STAMPS)

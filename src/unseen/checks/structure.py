@@ -9,9 +9,10 @@ from unseen.checks import evidence, panels
 from unseen.checks.candidates import Candidate, Role, time_variable
 from unseen.checks.evidence import Observed, Statistics
 from unseen.checks.scorer import LIKELY, POSSIBLE, STRONG, fitted_scorer
-from unseen.core.holdout import ROW_ORDER
+from unseen.core.holdout import ROW_ORDER, Holdout, NewRows
 from unseen.core.roles import Exclusion
 
+_NO_HOLDOUT = NewRows()
 _IN_RUNS, _SAME_ORDER, _LIKELY_ORDER = 0.7, 0.9, 0.55
 
 
@@ -62,10 +63,15 @@ class _Scored:
 
     @property
     def is_likely(self) -> bool:
-        # Any two measurements can pass for coordinates, so without a name those must be sure.
-        is_a_guess = self.candidate.role == "place" and not self.statistics["named_coordinates"]
-        least = STRONG if is_a_guess else _LIKELY_ORDER if self.is_only_an_order else LIKELY
-        return self.probability > least
+        found = self.statistics
+        if self.candidate.role == "place" and not found["named_coordinates"]:
+            # Any two measurements can pass for coordinates.
+            return self.probability > STRONG
+        is_dated = found.get("is_date") or (found.get("holds_stamps") and found.get("named_time"))
+        if self.candidate.role == "time" and is_dated and self.candidate.variable.is_sorted:
+            # New rows of a file that is kept in order of date will be later ones.
+            return self.probability > POSSIBLE
+        return self.probability > (_LIKELY_ORDER if self.is_only_an_order else LIKELY)
 
 
 def structure_of(
@@ -73,10 +79,12 @@ def structure_of(
     in_order: Observed | None,
     ids: dict[str, Exclusion],
     unfit: Collection[str] = (),
-    given_time: tuple[str, ...] = (),
+    given: Holdout = _NO_HOLDOUT,
 ) -> Structure:
     """`in_order` are rows that are neighbours in the file. `unfit` columns can have no role."""
-    measured = [*evidence.of_columns(observed, ids, unfit)]
+    measured = [
+        *evidence.of_columns(observed, ids, {*unfit, *given.times, *given.groups, *given.places})
+    ]
     measured += evidence.of_row_order(in_order, ids) if in_order else ()
     scored = sorted(_scored(measured), key=lambda each: -each.probability)
     group, time, place = _likeliest(scored, "group"), _time(scored), _likeliest(scored, "place")
@@ -87,12 +95,12 @@ def structure_of(
         group, place = (
             (cause, place) if cause and cause.candidate.role == "group" else (None, cause)
         )
-    calendar = _shared_calendar(scored, group, observed) if group and not given_time else None
+    calendar = _shared_calendar(scored, group, observed) if group and not given.times else None
     ranked = sorted(filter(None, (group, place, calendar or time)), key=_precedence)
     if calendar and group and _changes_within(observed, group):
         ranked.sort(key=lambda each: each is not calendar)
     best = calendar or time
-    times = given_time or (best.candidate.columns if best else ())
+    times = given.times or (best.candidate.columns if best else ())
     if best and not best.is_only_an_order:
         ids = {name: kind for name, kind in ids.items() if name not in best.candidate.columns}
     series = _series(observed, times, group, {*ids, *unfit, *times})
@@ -185,11 +193,12 @@ def _series(
         return ()
     time = time_variable(sample.variables, times)
     keys = panels.series_columns(sample, time, unfit)
-    if group and not group.candidate.by_prefix and group.candidate.columns[0] not in keys[:-1]:
-        goes_on = panels.go_on_together(group.candidate.variable.codes, time, sample)
-        if goes_on and _changes_within(observed, group) and not keys[1:]:
-            return group.candidate.columns
-    return keys
+    if not group or group.candidate.by_prefix:
+        return keys
+    if keys[1:]:
+        return tuple(sorted(keys, key=lambda name: name not in group.candidate.columns))
+    goes_on = panels.go_on_together(group.candidate.variable.codes, time, sample)
+    return group.candidate.columns if goes_on and _changes_within(observed, group) else keys
 
 
 def _proposal(scored: _Scored) -> Proposal:

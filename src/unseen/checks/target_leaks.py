@@ -14,6 +14,7 @@ from unseen.core.arrays import Array, Floats, Ints, Mask, dense_codes
 
 EXACT = 0.98
 _MOST_CLASSES, _MOST_BANDS, _FEWEST_KNOWN = 200, 20, 30
+_FEWEST_FLAGGED = 7
 # A stretch this many times as empty as those on both sides of it is a margin, and no cut.
 _MARGIN = 2.5
 
@@ -31,8 +32,13 @@ class Target:
     def variable(self) -> Variable:
         return Variable("", "number", pl.Series(self.numbers))
 
-    def is_beyond_chance(self, levels: Ints, misses: int, rows: Mask | slice = slice(None)) -> bool:
-        """Whether a column at random would hardly match these levels of the rows so well."""
+    def is_beyond_chance(
+        self, levels: Ints, misses: int, rows: Mask | slice = slice(None), choices: float = 0
+    ) -> bool:
+        """Whether a column at random would hardly match these levels of the rows so well.
+
+        `choices` is the logarithm of the number of ways in which the match was tried.
+        """
         codes, counts = dense_codes(levels)
         if misses > min((1 - EXACT) * len(codes), 0.15 * (len(codes) - counts.max())):
             return False
@@ -42,7 +48,7 @@ class Target:
         # Description length: a match counts if naming its exceptions costs less than chance would.
         log_arrangements = math.lgamma(total + 1) - sum(math.lgamma(n + 1) for n in apart.tolist())
         exception_cost = misses * total / len(codes) * 2 * math.log(total)
-        return log_arrangements - exception_cost > self.min_log_odds
+        return log_arrangements - exception_cost - choices > self.min_log_odds
 
 
 def restatement(variable: Variable, target: Target) -> str | None:
@@ -50,17 +56,35 @@ def restatement(variable: Variable, target: Target) -> str | None:
     is_missing, y = variable.codes < 0, target.numbers
     if is_missing.any() and _marks_a_value(is_missing, target):
         return "is empty for just one value of the target"
-    x, known = variable.known, ~is_missing
+    is_binary = target.is_class and len(target.variable.counts) == 2
+    if len(variable.counts) < 2:
+        return None
+    is_usual = variable.codes == variable.counts.argmax()
+    is_filled_in = variable.kind != "text" and len(variable.counts) > 10
+    if is_binary and is_filled_in and _marks_a_value(is_usual, target):
+        return "has one value for just one class"
+    if variable.kind == "text" and len(variable.counts) > _MOST_BANDS and not target.is_class:
+        # Such as 7:45, which is in the order of its digits.
+        digits = variable.values.str.replace_all(r"(\d)[^\w\s.-](\d)", "${1}${2}")
+        variable = Variable(variable.name, "number", digits.cast(pl.Float64, strict=False))
+        is_missing = variable.codes < 0
+    if how := _in_order(variable, target, ~is_missing):
+        return how
+    # A logarithm, say, may have one value wherever it is undefined.
+    if is_filled_in and not target.is_class and is_usual.sum() > max(len(y) / 50, 5):
+        return _in_order(variable, target, ~is_missing & ~is_usual)
+    return None
+
+
+def _in_order(variable: Variable, target: Target, known: Mask) -> str | None:
+    """Whether, on these rows, one of the two rises with the other."""
+    x, y = variable.numbers[known], target.numbers
     if len(x) < min(len(y) / 2, _FEWEST_KNOWN) or len(variable.counts) < 2:
         return None
     if variable.kind == "text":
-        if target.is_class or len(variable.counts) > _MOST_BANDS:
+        if target.is_class:
             return None
         x = _by_median(variable.codes, target.variable, known)[known]
-    is_binary = target.is_class and len(target.variable.counts) == 2
-    is_usual = variable.codes == variable.counts.argmax()
-    if is_binary and len(variable.counts) > 10 and _marks_a_value(is_usual, target):
-        return "has one value for just one class"
     along_x = x if variable.kind == "text" else variable.codes[known]
     if target.is_class:
         y = along_y = _by_median(target.variable.codes, variable, known)[known]
@@ -80,7 +104,8 @@ def restatement(variable: Variable, target: Target) -> str | None:
     )
     agreeing = np.zeros(len(fine))
     np.maximum.at(agreeing, dense_codes(pairs[0][:, 0])[0], pairs[1])
-    if not target.is_beyond_chance(dense_codes(coarse)[0], len(x) - int(agreeing.sum()), known):
+    misses = len(x) - int(agreeing.sum())
+    if not target.is_beyond_chance(dense_codes(coarse)[0], misses, known):
         return None
     if len(np.unique(coarse)) > min(_MOST_BANDS, len(np.unique(pairs[0][:, 0])) - 1):
         return (
@@ -88,9 +113,17 @@ def restatement(variable: Variable, target: Target) -> str | None:
             if np.mean(x == abs(y)) > 0.5
             else "is the target in another form"
         )
-    # A rare flag for an extreme of the target, such as for all its zeros, is an ordinary feature.
-    is_rare_flag = coarse is x and variable.counts.max() > 0.9 * len(x)
-    if is_rare_flag or _has_a_margin(np.sort(fine)[kept], in_order[kept]):
+    is_one_value = coarse is x and min(np.ptp(fine[x == level]) for level in np.unique(x)) == 0
+    # A rare flag is an ordinary feature if it has exceptions, or may be why the target is zero.
+    flagged = len(x) - np.unique(x, return_counts=True)[1].max()
+    if (
+        coarse is x
+        and flagged < 0.1 * len(x)
+        and (misses or is_one_value or flagged < _FEWEST_FLAGGED)
+    ):
+        return None
+    # A flag for one value of a number has a margin, and is a band all the same.
+    if not is_one_value and _has_a_margin(np.sort(fine)[kept], in_order[kept]):
         return None
     return "gives the target by a straight cut" if coarse is y else "is the target cut into bands"
 

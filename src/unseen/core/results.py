@@ -72,6 +72,15 @@ class DesignScore:
 
 
 @dataclass(frozen=True)
+class ScoreWithout:
+    """The validation score of a `model` that is not given the columns that are too good."""
+
+    columns: tuple[str, ...]
+    estimate: Estimate
+    model: str
+
+
+@dataclass(frozen=True)
 class SearchOptions:
     """The options of `select` that can change its result, as far as a command line can say them."""
 
@@ -113,6 +122,7 @@ class Selection:
     findings: tuple[Finding, ...] = ()
     designs: tuple[DesignScore, ...] = ()
     baseline_name: str | None = None
+    without_suspects: ScoreWithout | None = None
 
     @property
     def best(self) -> CandidateResult:

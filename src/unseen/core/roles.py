@@ -18,6 +18,7 @@ class Exclusion(StrEnum):
     REQUESTED = "requested"
     NOT_CHOSEN = "not-chosen"
     LEAK = "leak"
+    OUTCOME_TIME = "outcome-time"
     LIKE_AN_ID = "like-an-id"
     ROW_NUMBER = "row-number"
 
@@ -31,9 +32,11 @@ _PHRASES = {
     Exclusion.REQUESTED: "dropped on request",
     Exclusion.NOT_CHOSEN: "not among the chosen features",
     Exclusion.LEAK: "restates the target",
+    Exclusion.OUTCOME_TIME: "the outcome's own time",
     Exclusion.LIKE_AN_ID: "an id",
     Exclusion.ROW_NUMBER: "a row number",
 }
+LEAK_KINDS = (Exclusion.LEAK, Exclusion.OUTCOME_TIME)
 ID_KINDS = (Exclusion.ROW_NUMBER, Exclusion.LIKE_AN_ID)
 
 
@@ -65,7 +68,7 @@ class Roles:
     @property
     def withheld(self) -> tuple[str, ...]:
         """The columns that the test inputs lack."""
-        return (*self.target, *self.excluded_as(Exclusion.LEAK), *self.revealing)
+        return (*self.target, *self.excluded_as(*LEAK_KINDS), *self.revealing)
 
     def excluded_as(self, *reasons: Exclusion) -> tuple[str, ...]:
         return tuple(name for name, reason in self.excluded.items() if reason in reasons)

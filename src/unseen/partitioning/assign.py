@@ -8,7 +8,8 @@ import numpy as np
 from unseen.core.arrays import Ints, redraw
 from unseen.core.design import PARTS, TEST, TRAIN, UNPLACED, Design
 from unseen.core.errors import UnseenError, listed
-from unseen.partitioning.copies import Copies, copies_in, unchained
+from unseen.core.holdout import NewRows
+from unseen.partitioning.copies import Copies, copies_in, unchained, with_interpolated
 from unseen.partitioning.design import resolve_design
 from unseen.partitioning.growth import grown
 from unseen.partitioning.history import read_history
@@ -36,8 +37,11 @@ def assign(plan: Plan, scans: Iterable[Scanned], store: Store) -> Split:
     try:
         return _assigned(plan, records, store)
     except UnseenError as error:
-        is_inferred = plan.roles.holdout != plan.given.holdout
-        if error.code not in _HOLDOUT_FAULTS or not is_inferred:
+        is_inferred, spec = plan.given.holdout == NewRows() != plan.roles.holdout, plan.request.spec
+        needs_time = (
+            spec.gap or spec.roles.series is not None or (spec.sizes and spec.sizes.horizon)
+        )
+        if error.code not in _HOLDOUT_FAULTS or not is_inferred or needs_time:
             raise
     # The rows allow no split by what was inferred, which the findings then report as unmended.
     plain = replace(plan, roles=inferred_roles(plan, with_holdout=False))
@@ -72,9 +76,13 @@ def _copies(plan: Plan, records: Records, design: Design, usable: int) -> Copies
     if not design.infer:
         return Copies()
     weights = part_weights(plan, records, design)
-    links = [group.codes for group in records.groups.values()]
     largest = max(2, min(usable * weights[TEST] // sum(weights), usable // 5))
-    return unchained(copies_in(plan.table, records.keys, largest), links, largest)
+    copies, task = copies_in(plan.table, records.keys, largest), plan.task
+    # Oversampling fills up a class. In time or within groups, gaps are filled in on lines too.
+    if not (plan.roles.holdout.named or (task and task.is_numeric)):
+        classes = records.y_true if task and task.is_coded and not plan.roles.part else None
+        copies = with_interpolated(copies, plan.table, records.keys, classes, largest)
+    return unchained(copies, [group.codes for group in records.groups.values()], largest)
 
 
 def _balanced(split: Split) -> Split:

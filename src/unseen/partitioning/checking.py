@@ -1,26 +1,33 @@
 """After the split: hold the features against the training targets, and compare the parts."""
 
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
+import polars as pl
 
 from unseen.checks import leaks, parts
 from unseen.checks.found import Found, Skipped
-from unseen.checks.sample import Sample, some_rows
-from unseen.core.arrays import Ints, redraw
+from unseen.checks.lags import is_a_lag
+from unseen.checks.outcome_time import about_follow_up, ends_of, follow_up_times
+from unseen.checks.sample import Sample, Variable, some_rows
+from unseen.core.arrays import Array, Ints, mix, redraw
 from unseen.core.design import TEST, TRAIN
 from unseen.core.errors import counted, listed
 from unseen.core.finding import Finding
-from unseen.core.roles import Exclusion, Roles
+from unseen.core.roles import LEAK_KINDS, Exclusion, Roles
 from unseen.partitioning.observing import OF_THE_DESIGN
 from unseen.partitioning.placing import Split
 from unseen.partitioning.plan import Plan
+from unseen.partitioning.role_values import group_hashes
 
+_OF_LEAKS = ("target-leak", "too-good")
+_DROPS = {"target-leak": Exclusion.LEAK, "outcome-time": Exclusion.OUTCOME_TIME}
 _OF_COLUMNS = (
     *("id-column", *OF_THE_DESIGN),
-    *("target-leak", "strong-feature", "shift", "new-categories"),
+    *(*_OF_LEAKS, "outcome-time", "strong-feature", "shift", "new-categories"),
 )
-_STRONGEST = 5
+_STRONGEST, _ROWS_IN_ORDER = 5, 20_000
 _MOST_ROWS_DRAWN_FROM, _STRETCHES = 100_000, 10
 
 
@@ -60,25 +67,26 @@ def _against_the_target(split: Split, train: Ints) -> Checked:
     plan = split.plan
     roles, task = plan.roles, plan.task
     if task is None:
-        for code in ("target-leak", "strong-feature", "conflicting-copies"):
+        for code in (*_OF_LEAKS, "outcome-time", "strong-feature", "conflicting-copies"):
             plan.checklist.skip(code, "there is no --target")
         return Checked(roles, {})
     rows = _drawn(split, train, leaks.ROWS)
-    names = [name for name in roles.features if name not in (*roles.kept, *roles.holdout.times)]
-    sample, y_true = _sample(plan, names, rows), split.records.y_true[rows]
-    found = plan.checklist.run(
-        "target-leak", lambda: leaks.leaks(sample, y_true, task, split.unit[rows])
-    )
-    for leak in found or ():
-        mended = (
-            roles.without(dict.fromkeys(leak.columns, Exclusion.LEAK))
-            if plan.request.may_infer
-            else roles
-        )
-        is_fixed, roles = mended != roles and not plan.request.is_audit, mended
-        plan.checklist.add(leak.finding(is_fixed))
-    leaky = {name for leak in found or () for name in leak.columns}
-    left = [each for name, each in sample.variables.items() if name not in leaky]
+    sample, y_true = _sample(plan, [*roles.features], rows), split.records.y_true[rows]
+    found = plan.checklist.run("outcome-time", lambda: _outcome_times(plan, sample, y_true)) or []
+    # A time that was given as the order is the user's word against ours.
+    found = [
+        replace(f, severity="warning") if f.columns[0] in roles.holdout.times else f for f in found
+    ]
+    gone = {name for each in found if each.severity == "error" for name in each.columns}
+    sample = replace(sample, variables={n: v for n, v in sample.variables.items() if n not in gone})
+    # The time and the series are known whenever a row is predicted.
+    innocent = *roles.kept, *roles.holdout.times, *roles.series
+    is_lag = cache(partial(_is_a_lag, split))
+    search = partial(leaks.leaks, sample, y_true, task, split.unit[rows], innocent, is_lag)
+    found += plan.checklist.run_together(_OF_LEAKS, search) or []
+    roles = _mended(split, found)
+    accused = {name for each in found if each.code in _DROPS for name in each.columns}
+    left = [v for name, v in sample.variables.items() if name not in (*accused, *innocent)]
     if not plan.request.is_audit:
         honest = [each.name for each in left]
         roles = replace(roles, revealing=_revealing(split, honest, rows))
@@ -90,6 +98,69 @@ def _against_the_target(split: Split, train: Ints) -> Checked:
     plan.checklist.report("conflicting-copies", lambda: _conflicting_copies(split, train))
     best = [(name, round(share, 3)) for name, share in strength.items() if share >= 0.01]
     return Checked(roles, dict(best[:_STRONGEST]))
+
+
+def _mended(split: Split, found: list[Found]) -> Roles:
+    """Report each find, and take the certain ones out of the features."""
+    plan = split.plan
+    roles, request = plan.roles, plan.request
+    earlier = request.binding
+    # The same data gets the same features, so that a later release costs no tested model.
+    is_settled = bool(
+        earlier
+        and earlier.was_checked
+        and earlier.data.fingerprint == split.records.keys.fingerprint
+        and earlier.roles.target == roles.target
+        and earlier.roles.kept == roles.kept
+        and {*roles.features} == {*earlier.roles.features, *earlier.roles.excluded_as(*LEAK_KINDS)}
+    )
+    if earlier and is_settled:
+        stored = earlier.roles.excluded
+        roles = roles.without(
+            {name: stored[name] for name in earlier.roles.excluded_as(*LEAK_KINDS)}
+        )
+        plan.checklist.add(
+            *(f for f in earlier.findings if f.code in _DROPS and f.status == "fixed")
+        )
+    for each in found:
+        is_certain = each.code in _DROPS and each.severity != "warning"
+        if is_settled and not {*each.columns} & {*roles.features}:
+            continue
+        before = roles
+        if is_certain and request.may_infer and not is_settled:
+            roles = roles.without(dict.fromkeys(each.columns, _DROPS[each.code]))
+        plan.checklist.add(each.finding(roles != before and not request.is_audit))
+    return roles
+
+
+def _outcome_times(plan: Plan, sample: Sample, y_true: Array) -> list[Found]:
+    if not (plan.task and plan.task.is_coded):
+        raise Skipped("the target is no event")
+    (name,), roles = plan.roles.target, plan.roles
+    target = Variable(name, "number", pl.Series(y_true.astype(float)))
+    variables = {n: v for n, v in sample.variables.items() if n not in roles.kept}
+    found = []
+    for each in follow_up_times(variables.values(), target):
+        ends = ends_of(variables[each.name], [*variables.values()]) if each.is_sure else []
+        found.append(about_follow_up(each, ends, name))
+    return found
+
+
+def _is_a_lag(split: Split, name: str) -> bool:
+    plan, records = split.plan, split.records
+    if plan.columns[name].kind != "number":
+        return False
+    series = np.zeros(len(split.parts), np.uint64)
+    for each in plan.roles.series:
+        series = mix(
+            series + group_hashes(plan.table.frame([each]).to_series(), plan.columns[each])
+        )
+    if plan.roles.group:
+        series = next(iter(records.groups.values()))[:]
+    time = np.arange(len(series)) if records.time is None else records.time
+    rows = np.lexsort((time, series))[:_ROWS_IN_ORDER]
+    y = np.where(split.parts[rows] == TRAIN, records.y_true[rows], np.nan)
+    return is_a_lag(_sample(plan, [name], rows).variables[name].numbers, y, series[rows])
 
 
 def _revealing(split: Split, honest: list[str], rows: Ints) -> tuple[str, ...]:
@@ -104,7 +175,8 @@ def _revealing(split: Split, honest: list[str], rows: Ints) -> tuple[str, ...]:
     found = plan.checklist.run(
         "target-leak", lambda: leaks.leaks(sample, y_true, task, split.unit[rows])
     )
-    names = tuple(name for name in aside if any(name in leak.columns for leak in found or ()))
+    leaky = {n for each in found or () if each.code == "target-leak" for n in each.columns}
+    names = tuple(name for name in aside if name in leaky)
     if names:
         message = f"The test inputs lack {listed(names)}, which would give the target away."
         plan.checklist.add(Finding("withheld-columns", "fixed", "note", message, names))

@@ -12,6 +12,7 @@ from unseen.core.progress import waiting
 from unseen.partitioning.row_keys import RowKeys
 from unseen.splitting.units import UNLINKED, join
 from unseen.tables.cells import FREE_TEXT, UNSPACED, WORD, spread_sample
+from unseen.tables.copies.interpolated import interpolated_sets
 from unseen.tables.copies.rows import find_copies
 from unseen.tables.copies.texts import Texts, reworded_pairs
 from unseen.tables.images.pictures import Pictures
@@ -30,11 +31,14 @@ class Copies:
     """A code for each set of copies, and -1 for other rows; and the rows that are left apart.
 
     Those are in sets too large for a part, or in sets that would chain groups into such a one.
+    `interpolated` counts the rows that lie on one line with others.
     """
 
     sets: Ints | None = None
     unjoined: int = 0
     across_groups: int = 0
+    interpolated: int = 0
+    are_lines_joined: bool = False
 
 
 def copies_in(table: Table, row_keys: RowKeys, most_rows: int) -> Copies:
@@ -48,6 +52,15 @@ def copies_in(table: Table, row_keys: RowKeys, most_rows: int) -> Copies:
                 sets, too_large = _joined(sets, link, most_rows)
                 is_left |= too_large
     return Copies(sets, max(unjoined, int(is_left.sum())))
+
+
+def with_interpolated(
+    copies: Copies, table: Table, row_keys: RowKeys, classes: Ints | None, most_rows: int
+) -> Copies:
+    if not (found := interpolated_sets(table, row_keys.compared, classes)):
+        return copies
+    sets, too_large = _joined(copies.sets, found[0], most_rows)
+    return Copies(sets, copies.unjoined, 0, int(found[1].sum()), not too_large.any())
 
 
 def unchained(copies: Copies, groups: list[Ints], most_rows: int) -> Copies:

@@ -42,9 +42,10 @@ def resolve_design(plan: Plan, rows: int, recorded: Ints | None, times: Array | 
     if sizes.horizon and times is None and not given:
         # The study has been given a design without time.
         sizes = given = parse_sizes(_default_sizes(request, rows))
-    weights = sizes.weights(rows, bool(request.binding), times)
+    gap = spec.gap or (stored and stored.gap)
+    weights = sizes.weights(rows, bool(request.binding), times, gap)
     if stored and request.binding and spec.sizes:
-        is_same = weights == parse_sizes(stored.spelled).weights(rows, True, times)
+        is_same = weights == parse_sizes(stored.spelled).weights(rows, True, times, gap)
         request.agree("sizes", stored.spelled if is_same else sizes.spelled, stored.spelled)
     train, validation, test = (weight / sum(weights) for weight in weights)
     if spec.folds is None and (given or not stored):

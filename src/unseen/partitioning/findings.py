@@ -79,7 +79,18 @@ def _uneven(split: Split) -> Iterator[Finding]:
 
 
 def _copies(split: Split, parts: Ints) -> Iterator[Finding]:
-    if split.copies.sets is not None:
+    if count := split.copies.interpolated:
+        evidence = f"{counted(count, 'row')} lie on lines between others, as after oversampling"
+        if split.copies.are_lines_joined and not split.plan.roles.part:
+            message = f"{evidence}: they stay with their sources; undo: --no-infer."
+            yield Finding("interpolated-rows", "fixed", "warning", message, rows=count)
+        else:
+            message = (
+                f"{evidence}, and are not all in the part of their sources, which flatters the "
+                "scores. Give the data from before that step, and --balance train."
+            )
+            yield Finding("interpolated-rows", "failed", "error", message, rows=count)
+    elif split.copies.sets is not None:
         copied = split.copies.sets >= 0
         repeats = int(copied.sum()) - len(np.unique(split.copies.sets[copied]))
         if astray := _rows_across_parts(split.copies.sets[copied], parts[copied]):
@@ -164,11 +175,13 @@ def reused_rows(before: Ints, parts: Ints) -> Iterator[Finding]:
     fitted_on = int(((before >= 0) & (before < TEST) & (parts == TEST)).sum())
     tested_on = int(((before == TEST) & (parts < TEST)).sum())
     if fitted_on or tested_on:
-        message = (
-            f"{counted(fitted_on, 'test row')} served to fit or choose before this split, and "
-            f"{counted(tested_on, 'earlier test row')} now do. What you learned then may flatter "
-            "the new score."
-        )
+        now, earlier = counted(fitted_on, "test row"), counted(tested_on, "earlier test row")
+        moves = {
+            f"{now} served to fit or choose before this split": fitted_on,
+            f"{earlier} now serve to fit or choose": tested_on,
+        }
+        moved = ", and ".join(each for each, count in moves.items() if count)
+        message = f"{moved}. What you learned then may flatter the new score."
         yield Finding(REUSED_ROWS, "failed", "warning", message, rows=fitted_on)
 
 

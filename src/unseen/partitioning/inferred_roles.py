@@ -69,6 +69,11 @@ def _with_holdout(plan: Plan) -> Roles:
         proposals = tuple(each for each in proposals if each.role == "time")
     elif spec.roles.stratify or spec.balance == "all":
         proposals = tuple(each for each in proposals if each.role != "time")
+    if roles.part and (series := plan.structure.series[:1]) and _parts_differ_in(plan, *series):
+        # Of the two questions that a panel allows, these parts ask that of new entities.
+        return replace(roles, holdout=NewGroups(series), inferred=("group",)).without(
+            dict.fromkeys(series, Exclusion.GROUP)
+        )
     for proposal in proposals:
         if not (holdout := _proposed(plan, proposal)):
             continue
@@ -86,6 +91,11 @@ def _with_holdout(plan: Plan) -> Roles:
         if found.features or not roles.target:
             return found
     return roles
+
+
+def _parts_differ_in(plan: Plan, name: str) -> bool:
+    pairs = plan.table.frame([name, str(plan.given.part)]).unique()
+    return pairs[name].n_unique() == len(pairs)
 
 
 def _may_be_a_measurement(plan: Plan, group: Proposal) -> bool:

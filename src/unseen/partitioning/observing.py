@@ -9,6 +9,7 @@ import numpy as np
 from unseen.checks.evidence import Observed
 from unseen.checks.found import Checklist, Skipped
 from unseen.checks.id_columns import identifiers
+from unseen.checks.outcome_time import follow_up_times
 from unseen.checks.sample import Sample, some_rows
 from unseen.checks.structure import Structure, structure_of
 from unseen.core.arrays import Ints, thinned
@@ -31,12 +32,20 @@ def find_structure(
     aside = {*roles.target, roles.weight, roles.part, roles.key}
     looked_at = [each for name, each in columns.items() if name not in aside and each.is_plain]
     target = [columns[name] for name in roles.target[:1] if columns[name].is_plain]
-    unfit = [*roles.kept, *holdout.times, *holdout.places, *holdout.groups]
+    unfit = [*roles.kept]
     observed = observe(table, looked_at, target, roles.part)
     ids = checklist.run("id-column", lambda: identifiers(observed.sample)) or {}
     ids = {n: why for n, why in ids.items() if n not in {*holdout.groups} - {*roles.by_prefix}}
+    # Split by follow-up time, the test set would be the longest survivors.
+    variables = observed.sample.variables
+    spans = follow_up_times(variables.values(), observed.target) if observed.target else []
+    outcome_times = [each.name for each in spans if each.is_sure]
+    is_by_outcome = any(variables[name].is_sorted for name in outcome_times)
+    unfit += [*outcome_times, *(ids if is_by_outcome else ())]
 
     def in_order() -> Observed:
+        if is_by_outcome:
+            raise Skipped("the file is sorted by the outcome's own time")
         if holdout.linking or holdout.times:
             raise Skipped(_ACCOUNTED_FOR)
         if roles.part:
@@ -51,7 +60,7 @@ def find_structure(
     neighbours = checklist.run("alike-neighbours", in_order)
 
     def found_in(rows: Observed, in_order: Observed | None = None) -> Structure:
-        return structure_of(rows, in_order, ids, unfit, holdout.times)
+        return structure_of(rows, in_order, ids, unfit, holdout)
 
     def structure() -> Structure:
         found = found_in(observed, neighbours)
@@ -59,7 +68,7 @@ def find_structure(
             return found
         if roles.part:
             # Parts that were made apart may each number their rows from 1.
-            whole = structure_of(observe(table, looked_at, []), None, ids, [*unfit, *ids])
+            whole = structure_of(observe(table, looked_at, []), None, ids, [*unfit, *ids], holdout)
             time = whole.of_role("time")
             return replace(found, proposals=(time,)) if time else found
         # Dates that were read day first for want of a sign may order the rows when read otherwise.
@@ -76,7 +85,7 @@ def find_structure(
         checklist.skip("alike-neighbours", _ACCOUNTED_FOR)
     if found and roles.kept and found.proposals and not _has_a_column_for(found):
         # A column that was made ordinary with --keep may be why neighbours are alike.
-        unwaived = structure_of(observed, neighbours, ids)
+        unwaived = structure_of(observed, neighbours, ids, (), holdout)
         found = replace(found, proposals=()) if _has_a_column_for(unwaived) else found
     return found or Structure(ids)
 

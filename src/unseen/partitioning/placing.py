@@ -93,7 +93,9 @@ class Placing:
 def part_weights(plan: Plan, records: Records, design: Design) -> Weights:
     usable = int((records.status == UNPLACED).sum())
     times = records.of_usable(records.time)
-    return parse_sizes(design.spelled).weights(usable, bool(plan.request.binding), times)
+    return parse_sizes(design.spelled).weights(
+        usable, bool(plan.request.binding), times, design.gap
+    )
 
 
 def strata_of(plan: Plan, records: Records) -> list[Stratifier]:

@@ -6,9 +6,11 @@ from typing import Any
 from unseen.checks.names import CALENDAR
 from unseen.core.errors import UnseenError, listed
 from unseen.core.holdout import ROW_ORDER, Holdout, LaterTime, NewGroups, NewPlaces, NewRows
-from unseen.core.roles import ID_KINDS, Exclusion, Roles
+from unseen.core.roles import ID_KINDS, LEAK_KINDS, Exclusion, Roles
 from unseen.partitioning.spec import Request, RoleSpec, as_list
 from unseen.tables.table import Table, match_name
+
+type Columns = tuple[str, ...]
 
 
 def resolve_roles(request: Request, table: Table, image: str | None) -> Roles:
@@ -25,10 +27,8 @@ def resolve_roles(request: Request, table: Table, image: str | None) -> Roles:
     stratify = names("stratify", stored.stratify)
     times = names("time", stored.holdout.times, most=len(CALENDAR))
     series, places = names("series", stored.holdout.series), names("place", stored.holdout.places)
-    if request.spec.resplit and given.place is not None and given.group is given.time is None:
-        groups, times = None, ()
-    elif request.spec.resplit and given.place is None and (given.group or given.time) is not None:
-        places = ()
+    if request.spec.resplit:
+        groups, times, series, places = _superseded(given, groups, times, series, places)
     holdout = _holdout(groups, times, series, places)
     check_series(series, times, holdout.groups, target)
     if request.binding and (holdout == NewRows() or places == stored.holdout.places != ()):
@@ -49,12 +49,26 @@ def resolve_roles(request: Request, table: Table, image: str | None) -> Roles:
     return roles
 
 
-def _holdout(
-    groups: NewGroups | None,
-    times: tuple[str, ...],
-    series: tuple[str, ...],
-    places: tuple[str, ...],
-) -> Holdout:
+def _superseded(
+    given: RoleSpec, groups: NewGroups | None, times: Columns, series: Columns, places: Columns
+) -> tuple[NewGroups | None, Columns, Columns, Columns]:
+    """In a fresh split, a role that is given replaces the stored ones that it cannot go with."""
+    if places and given.place is not None:
+        return (
+            (None if given.group is None else groups),
+            (() if given.time is None else times),
+            (),
+            places,
+        )
+    if groups and {*series} & {*groups.columns}:
+        if given.series is None:
+            times, series = (() if given.time is None else times), ()
+        elif given.group is None:
+            groups = None
+    return groups, times, series, () if groups or times else places
+
+
+def _holdout(groups: NewGroups | None, times: Columns, series: Columns, places: Columns) -> Holdout:
     """Series without a time wait for one to be inferred."""
     if places and (groups or times):
         raise UnseenError(
@@ -191,7 +205,7 @@ def _with_features(roles: Roles, stored: Roles, given: RoleSpec, table: Table) -
         keep = tuple(name for name in stored.features if name in had_role or name in stored.kept)
         drop, chosen = stored.excluded_as(Exclusion.REQUESTED), ()
         if stored.excluded_as(Exclusion.NOT_CHOSEN):
-            before = (*stored.features, *stored.excluded_as(Exclusion.LEAK, *ID_KINDS))
+            before = (*stored.features, *stored.excluded_as(*LEAK_KINDS, *ID_KINDS))
             chosen = tuple(name for name in before if name in keep or name not in by_role)
     others, excluded = [name for name in table.cells.columns if name not in roles.target], {}
     for name in others:

@@ -93,7 +93,8 @@ def _options(manifest: Manifest) -> Iterator[tuple[str, Any]]:
         "drop": [*roles.excluded_as(Exclusion.REQUESTED)],
         "keep": [*roles.kept],
         "sizes": None if roles.part else design.spelled,
-        "folds": design.folds,
+        # A long horizon may leave one fold, which cannot be asked for.
+        "folds": design.folds if design.folds != 1 else None,
         "gap": design.gap,
         "balance": design.balance,
         "sample": design.sample,
@@ -128,6 +129,8 @@ def _of_the_split(manifest: Manifest) -> Iterator[str]:
         yield f"The split failed these checks: {', '.join(failed)}."
     if leaks := roles.excluded_as(Exclusion.LEAK):
         yield f"We removed {listed(leaks)}, which restated the target in the training set."
+    if spans := roles.excluded_as(Exclusion.OUTCOME_TIME):
+        yield f"We removed {listed(spans)} as the time of follow-up, and did not model censoring."
 
 
 def _of_the_model(view: View) -> Iterator[str]:

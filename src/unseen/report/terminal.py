@@ -80,6 +80,7 @@ def _study(view: View, all_metrics: bool) -> Iterator[RenderableType]:
         ("Features", of_split.features(manifest)),
         *(("" if position else "Assumed", note) for position, note in enumerate(manifest.notes)),
         ("Parts", f"{of_split.parts(manifest)}; {of_split.design(manifest)}"),
+        *([("Periods", periods)] if (periods := of_split.periods(manifest)) else []),
         *((of_split.label(each), each.message) for each in manifest.findings if each.is_news),
     ]
     if not selection and (forecast := of_split.forecast(manifest)):
@@ -157,6 +158,8 @@ def _designs(manifest: Manifest) -> Iterator[RenderableType]:
 def _closing(view: View) -> Iterator[tuple[str, str]]:
     manifest = view.manifest
     evaluation, selection = manifest.evaluation, manifest.selection
+    if doubt := of_selection.without_suspects(manifest):
+        yield "Too good", doubt
     if evaluation and manifest.baseline_name in of_test.NAIVE_FORECASTS:
         yield "Baseline", f"the best naive forecast on the folds: {of_test.baseline(manifest, '')}"
     if evaluation and (in_time := of_test.in_time(manifest)):

@@ -8,7 +8,7 @@ import msgspec
 
 from unseen.core.estimate import Estimate
 from unseen.core.manifest import Manifest
-from unseen.core.results import CandidateResult, DesignScore, Forecast, Look
+from unseen.core.results import CandidateResult, DesignScore, Forecast, Look, ScoreWithout
 from unseen.core.roles import Roles
 
 SCHEMA = 1
@@ -63,6 +63,7 @@ class View:
                 "walk_forward": selection.walk_forward if selection else (),
                 "random_split": selection and selection.random_split,
                 "designs": selection.designs if selection else (),
+                "without_suspects": selection and selection.without_suspects,
                 "importance": selection.importance if selection else {},
                 "strongest": manifest.strongest,
                 "looks": len(self.looks),
@@ -94,7 +95,7 @@ def _documented(value: Any) -> Any:
             return {"metric": value.metric, "at": value.at, "reach": value.half_width}
         case DesignScore():
             return {name: _documented(getattr(value, name)) for name in _OF_A_DESIGN}
-        case CandidateResult():
+        case CandidateResult() | ScoreWithout():
             return _documented(_fields(value))
         case dict():
             return {name: _documented(each) for name, each in value.items()}

@@ -123,17 +123,19 @@ def _score(
     numbered = [c.name for c in features if c.name in entities and c.dtype.is_numeric()]
     features = AsCategories(numbered).transform(features)
     data = replace(data, features=features, y_true=y_true)
-    candidate = Candidate(MODEL, MODEL, {}, "built-in", _model(loaded))
+    candidate = cheap_candidate(loaded)
     fits = fitter.on(data).fits([candidate], folds, progress)
     blank = CandidateResult(MODEL, MODEL, {}, "ok", "built-in")
     (judged,) = judged_all([blank], fits, HeldOut(metric, data, folds), threshold)
     return judged.result.validation if judged.result.status == "ok" else None
 
 
-def _model(loaded: Loaded) -> Pipeline:
+def cheap_candidate(loaded: Loaded, trees: int = _TREES) -> Candidate:
     """Deep trees learn rows by heart, and so gain all that a design lets leak."""
     classify, seed = loaded.dataset.task.has_classes, loaded.manifest.design.seed % 2**32
     kind = ExtraTreesClassifier if classify else ExtraTreesRegressor
-    trees = kind(_TREES, min_samples_leaf=2, max_features=0.5, random_state=seed)
+    model = kind(trees, min_samples_leaf=2, max_features=0.5, random_state=seed)
     encode = Encode(False, target="class" if classify else "number")
-    return Pipeline([("prepare", encode), ("model", trees)])
+    return Candidate(
+        MODEL, MODEL, {}, "built-in", Pipeline([("prepare", encode), ("model", model)])
+    )

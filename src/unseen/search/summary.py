@@ -22,6 +22,7 @@ from unseen.search.judging import compared, corrected, judged_all
 from unseen.search.learning import learning_curve
 from unseen.search.nested import nested_score
 from unseen.search.spec import SearchSpec
+from unseen.search.suspects import score_without_suspects
 from unseen.search.verdicts import Skill, with_verdicts
 from unseen.store.digests import digest_of
 from unseen.store.rows import predictions_frame
@@ -71,6 +72,7 @@ def selection_from(
         metric_given=metric.given,
         findings=tuple(too_good(searched, loaded, request, fitter)),
         designs=designs.scores,
+        without_suspects=score_without_suspects(searched, loaded, request.threshold, fitter),
         baseline_name=searched.baseline.name,
     )
 

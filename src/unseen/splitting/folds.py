@@ -53,7 +53,7 @@ def make_folds(
 def _starts(ordered: Array, count: int, horizon: Horizon | None) -> Array:
     """The last periods of that length that have a past; or else periods with equally many rows."""
     if horizon:
-        ends = [horizon.before(ordered[-1], back) for back in range(count, 0, -1)]
+        ends = [horizon.before(ordered, back) for back in range(count, 0, -1)]
         first = np.unique(ordered.searchsorted(np.array(ends), "right"))
         # A fold is fitted on at least half as many rows as the last is scored on.
         first = first[first >= max((len(ordered) - first[-1]) / 2, 1)]

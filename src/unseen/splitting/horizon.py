@@ -33,13 +33,18 @@ class Horizon:
         months = float(match[1]) * MONTHS[match[2]]
         return Horizon(months=int(months)) if months.is_integer() else None
 
-    def before(self, last: Any, count: int = 1) -> Any:
-        """The latest time that is not within `count` such periods up to `last`."""
+    def before(self, times: Array, count: int = 1) -> Any:
+        """The latest time that is not within the last `count` such periods of these times."""
+        last = times.max()
         if not isinstance(last, np.datetime64):
             # A hair more, so that 2015.9167 less three months is not below a rounded 2015.6667.
             return last - count * self.months / 12 + 1e-3
         if not self.months:
             return last - count * np.timedelta64(self.microseconds, "us")
+        if (times < last).any() and last - times[times < last].max() > 20 * _DAY:
+            # Monthly rows may fall on any day, such as the last working one.
+            first = last.astype("M8[M]") - np.timedelta64(count * self.months - 1, "M")
+            return first.astype("M8[us]") - np.timedelta64(1, "us")
         # Counting from the next day makes one month's end the end of another.
         following = last + _DAY
         month = following.astype("M8[M]")

@@ -8,6 +8,7 @@ from fractions import Fraction
 
 from unseen.core.arrays import Array
 from unseen.core.errors import UnseenError, counted
+from unseen.splitting.gap import parse_gap
 from unseen.splitting.horizon import Horizon
 
 type Weights = tuple[int, int, int]
@@ -34,10 +35,12 @@ class Sizes:
         """The length of a fold."""
         return self.horizons[0] if self.horizons else None
 
-    def weights(self, rows: int, growing: bool = False, times: Array | None = None) -> Weights:
+    def weights(
+        self, rows: int, growing: bool = False, times: Array | None = None, gap: object = None
+    ) -> Weights:
         """Whole numbers in the proportion of train, validation and test."""
         if self.horizons:
-            return self._rows_in_periods(self.horizons[0].check_fits(times, self.spelled))
+            return self._rows_in_periods(self.horizons[0].check_fits(times, self.spelled), gap)
         known = sum((amount for amount in self.amounts if amount is not None), Fraction(0))
         whole = rows if self.whole is None else self.whole
         if None in self.amounts and known >= whole:
@@ -52,17 +55,21 @@ class Sizes:
         weights = _smallest_whole_numbers(amounts)
         return (weights[0], weights[1] if len(weights) == 3 else 0, weights[-1])
 
-    def _rows_in_periods(self, times: Array) -> Weights:
-        counts = []
+    def _rows_in_periods(self, times: Array, spelled_gap: object) -> Weights:
+        counts, gap, in_use = [], parse_gap(spelled_gap, times), times
         for horizon in reversed(self.horizons):
-            earlier = times[times <= horizon.before(times.max())]
+            earlier = times[times <= horizon.before(in_use)] if len(in_use) else in_use
             if not len(earlier):
                 raise UnseenError(
                     "bad-sizes",
                     f"the sizes {self.spelled} leave no time for training. Give shorter durations.",
                 )
             counts.append(len(times) - len(earlier))
-            times = earlier
+            # A gap comes before a period, and shortens none.
+            times, in_use = (
+                earlier,
+                earlier[~gap.covers(earlier, times[times > earlier.max()].min())],
+            )
         return len(times), sum(counts[1:]), counts[0]
 
 

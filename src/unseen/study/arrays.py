@@ -74,7 +74,7 @@ def train_val_test_split(
         check_length(f"array {position}", length_of(array), count)
     rows, by, usable = _design(count, stratify, groups, time, seed)
     wanted = parse_sizes(sizes)
-    weights = wanted.weights(len(rows), times=rows.time)
+    weights = wanted.weights(len(rows), times=rows.time, gap=gap)
     rows = stratified(rows, by, weights)
     parts = split_rows(rows, weights, parse_gap(gap, rows.time), bool(wanted.horizon))
     if rows.time is None:

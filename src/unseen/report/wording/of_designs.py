@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from unseen.core.estimate import Estimate, figure
-from unseen.core.holdout import NewRows
+from unseen.core.holdout import Holdout, NewRows
 from unseen.core.manifest import Manifest
 from unseen.report.wording import of_holdout
 
@@ -27,7 +27,7 @@ def lines(manifest: Manifest) -> list[Line]:
         # A selection of 0.2.0 has only these two scores.
         scores = {chosen: selection.corrected}
     found = [
-        Line(of_holdout.new_rows(each, noun), score, of_holdout.options(each), each == chosen)
+        Line(of_holdout.new_rows(each, noun), score, _options(each, manifest), each == chosen)
         for each, score in sorted(scores.items(), key=lambda pair: pair[0] != chosen)
         if each != NewRows()
     ]
@@ -35,9 +35,17 @@ def lines(manifest: Manifest) -> list[Line]:
         found.insert(0, Line(f"new {noun}", scores[chosen], "", True))
     if selection.random_split:
         apart = ", copies apart" if chosen == NewRows() else ""
-        option = of_holdout.options(NewRows())
+        option = _options(NewRows(), manifest)
         found.append(Line(f"{noun} at random{apart}", selection.random_split, option))
     return found if found[1:] else []
+
+
+def _options(holdout: Holdout, manifest: Manifest) -> str:
+    """Durations suit only a design in time."""
+    has_durations = manifest.design.spelled[-1].isalpha() and manifest.design.spelled[-4:] != "rest"
+    return of_holdout.options(holdout) + " --sizes 80/20" * bool(
+        has_durations and not holdout.times
+    )
 
 
 def heading(manifest: Manifest) -> str:

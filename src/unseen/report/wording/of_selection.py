@@ -33,6 +33,8 @@ def chosen_on(manifest: Manifest) -> str:
     if folds := len(manifest.selection.best.folds):
         kind = "walk-forward folds" if manifest.roles.holdout.times else "folds"
         return f"{folds} {kind} of the training rows"
+    if manifest.design.folds == 1:
+        return "the last period of the training rows"
     return f"the {counted(manifest.parts['validation'], 'validation row')}"
 
 
@@ -49,6 +51,10 @@ def settings(candidate: CandidateResult, among: Sequence[CandidateResult] = ()) 
 def against_best(candidate: CandidateResult, selection: Selection) -> str:
     if candidate.id == selection.winner or candidate.close_to_best is None:
         return ""
+    # Only the baseline, which does not compete, can be ahead of the winner.
+    lead, sign = candidate.difference, 1 if selection.higher_is_better else -1
+    if lead and min(sign * (lead.low or 0), sign * (lead.high or 0)) > 0:
+        return "better"
     return "can't tell" if candidate.close_to_best else "worse"
 
 
@@ -74,3 +80,14 @@ def threshold(manifest: Manifest) -> str:
 def fold_scores(scores: Sequence[float | None], most: int = 10) -> str:
     shown = ", ".join(figure(score) for score in scores[:most])
     return shown + (", ..." if len(scores) > most else "")
+
+
+def without_suspects(manifest: Manifest) -> str:
+    """Empty unless some columns are too good."""
+    selection = manifest.selection
+    if not (selection and (found := selection.without_suspects)):
+        return ""
+    return (
+        f"Without {listed(found.columns, 5)}, which may give the target away, {found.model} have a "
+        f"validation {selection.metric} of {found.estimate}."
+    )

@@ -1,9 +1,12 @@
 """Words for the data, its split and its checks."""
 
 from collections import Counter
+from datetime import datetime, timedelta
 
+from unseen.core.design import PARTS
 from unseen.core.errors import counted, listed
 from unseen.core.finding import Finding
+from unseen.core.holdout import ROW_ORDER
 from unseen.core.manifest import Manifest
 from unseen.core.task_spec import TaskSpec
 from unseen.report.wording import of_holdout
@@ -124,3 +127,24 @@ def forecast(manifest: Manifest) -> str:
     wider = ", or more if neighbours in time are alike" if manifest.roles.holdout.times else ""
     precision = f"would be known to about ±{known.half_width:.2g}"
     return f"a test {known.metric} of {known.at} {precision}{wider}"
+
+
+def periods(manifest: Manifest) -> str:
+    """Empty unless the parts are periods of dates."""
+    times = manifest.roles.holdout.times
+    if times in ((), (ROW_ORDER,)) or not (
+        times[1:] or manifest.data.named(times)[0].kind == "date"
+    ):
+        return ""
+
+    def day(microseconds: float) -> str:
+        try:
+            return str((datetime(1970, 1, 1) + timedelta(microseconds=microseconds)).date())
+        except OverflowError:
+            return "?"
+
+    return ", ".join(f"{PARTS[p.part]} from {day(p.first)}" for p in manifest.periods) + "".join(
+        f" to {day(each.last)}"
+        for each in manifest.periods[-1:]
+        if not manifest.has_inherited_parts
+    )

@@ -5,7 +5,7 @@ from unseen.core.estimate import figure
 from unseen.core.manifest import Manifest
 from unseen.core.results import Evaluation
 from unseen.report.view import View
-from unseen.report.wording.of_selection import fold_scores
+from unseen.report.wording.of_selection import fold_scores, without_suspects
 from unseen.report.wording.of_split import has_open_error, new_means
 
 _METRICS = {
@@ -91,6 +91,7 @@ def headline(manifest: Manifest) -> tuple[str, str, str]:
     rows = new_means(manifest)
     if has_open_error(manifest):
         rows, after = "the test rows", f"{after} A check has failed, so new data may score lower."
+    after = f"{after} {without_suspects(manifest)}".rstrip()
     return f"On {rows}, {who} has", f"{metric_name(metric)} {score}", after
 
 
