@@ -100,7 +100,10 @@ def summed(random):
     y = (table := clean(random, NUMBERS[:4]))["y"].to_numpy().astype(float)
     share = random.uniform(0.1, 0.9, len(y)).round(2)
     forms = [(y * share, y - y * share), (y / share, share), (y * (1 + share), y * share)]
-    return with_leak(random, table, *(each.round(4) for each in forms[random.integers(3)]))
+    at = random.integers(3)
+    table, is_handled = with_leak(random, table, *(each.round(4) for each in forms[at]))
+    # The share was measured, so only the quotient has to go.
+    return table, is_handled if at != 1 else lambda roles, _: table.columns[-2] in roles["dropped"]
 
 
 FAULTS = {

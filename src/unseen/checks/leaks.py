@@ -106,7 +106,7 @@ def _relations(
 
 
 def _formula(variables: list[Variable], target: Target, is_lag: IsLag) -> _Relation | None:
-    close = None
+    close: list[str] | None = None
     for formula in close_fits(variables, target.numbers):
         verdict, names = judge(formula, target.numbers), formula.names
         if verdict.is_exact:
@@ -117,7 +117,7 @@ def _formula(variables: list[Variable], target: Target, is_lag: IsLag) -> _Relat
             )
             if innocent is not None:
                 return _Relation(names, f"{_give(names)} the target by a formula", innocent)
-        elif close is None and verdict.unexplained < NEARLY_ALL:
+        elif verdict.unexplained < NEARLY_ALL and (close is None or len(names) < len(close)):
             close = names
     if close is None or not (suspects := [name for name in close if not is_lag(name)]):
         return None

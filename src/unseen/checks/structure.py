@@ -12,6 +12,7 @@ from unseen.checks.scorer import LIKELY, POSSIBLE, STRONG, fitted_scorer
 from unseen.core.holdout import ROW_ORDER, Holdout, NewRows
 from unseen.core.roles import Exclusion
 
+_BEYOND_CHANCE = 4
 _NO_HOLDOUT = NewRows()
 _IN_RUNS, _SAME_ORDER, _LIKELY_ORDER = 0.7, 0.9, 0.55
 
@@ -64,9 +65,10 @@ class _Scored:
     @property
     def is_likely(self) -> bool:
         found = self.statistics
-        if self.candidate.role == "place" and not found["named_coordinates"]:
-            # Any two measurements can pass for coordinates.
-            return self.probability > STRONG
+        if self.candidate.role == "place":
+            # Any two measurements can pass for coordinates, and real ones may not matter.
+            least = LIKELY if found["named_coordinates"] else STRONG
+            return self.probability > least and _shows_in_space(found)
         is_dated = found.get("is_date") or (found.get("holds_stamps") and found.get("named_time"))
         if self.candidate.role == "time" and is_dated and self.candidate.variable.is_sorted:
             # New rows of a file that is kept in order of date will be later ones.
@@ -114,6 +116,13 @@ def _scored(measured: Sequence[tuple[Candidate, Statistics]]) -> list[_Scored]:
         probabilities = fitted_scorer(role).probabilities([each[1] for each in some])
         scored += [_Scored(*each, float(p)) for each, p in zip(some, probabilities, strict=True)]
     return scored
+
+
+def _shows_in_space(found: Statistics) -> bool:
+    """Whether near rows are alike beyond chance, in the target or in the other columns."""
+    in_others = -np.log(found["mean_near_to_far_ratio"]) * np.sqrt(found["values"])
+    signs = found["target_serial_significance"], found["target_roughness_significance"], in_others
+    return any(each > _BEYOND_CHANCE for each in signs)
 
 
 def _likeliest(scored: Sequence[_Scored], role: Role) -> _Scored | None:

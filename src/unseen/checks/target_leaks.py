@@ -14,7 +14,7 @@ from unseen.core.arrays import Array, Floats, Ints, Mask, dense_codes
 
 EXACT = 0.98
 _MOST_CLASSES, _MOST_BANDS, _FEWEST_KNOWN = 200, 20, 30
-_FEWEST_FLAGGED = 7
+_FEWEST_FLAGGED = 5
 # A stretch this many times as empty as those on both sides of it is a margin, and no cut.
 _MARGIN = 2.5
 
