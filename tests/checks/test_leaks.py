@@ -63,9 +63,10 @@ def test_a_rolling_mean_that_includes_today_goes_alone(decimals):
     assert unseen.split(table, "y").roles.dropped == {"mean": "restates the target"}
 
 
-def test_exact_rules_for_a_class_are_dropped():
+@pytest.mark.parametrize("goals", [0.6, 1.4, 3, 80])
+def test_exact_rules_for_a_class_are_dropped(goals):
     table, random = noise(1000)
-    home, away = random.poisson(1.4, (2, 1000))
+    home, away = random.poisson([[1.2 * goals], [goals]], (2, 1000))
     result = table.with_columns(
         home=home, away=away, y=np.array([*"ADH"])[np.sign(home - away) + 1]
     )
@@ -87,7 +88,9 @@ def nearly_exact():
         "output": (table.with_columns(y=y, yes=score, no=1 - score), {"yes", "no"}),
         "filled": (table.with_columns(y=y, price=pl.Series(filled, nan_to_null=True)), {"price"}),
         "sum": (
-            table.with_columns(y=pl.col("a") - pl.col("b") + random.normal(0, 0.02, 1500)),
+            table.with_columns(d=random.normal(size=1500)).with_columns(
+                y=pl.col("a") - pl.col("b") + random.normal(0, 0.02, 1500)
+            ),
             {"a", "b"},
         ),
     }
@@ -174,7 +177,13 @@ def trial(rows=500):
 
 
 @pytest.mark.parametrize(
-    ("time", "event"), [("time", "status"), ("futime", "DEATH_EVENT"), ("rfs_time", "rfs_stat")]
+    ("time", "event"),
+    [
+        ("time", "status"),
+        ("futime", "DEATH_EVENT"),
+        ("rfs_time", "rfs_stat"),
+        ("duration", "event"),
+    ],
 )
 def test_follow_up_time_is_no_feature_no_design_and_no_test_input(time, event):
     table = trial().sort("time").with_row_index("n").rename({"time": time, "status": event})
@@ -213,3 +222,48 @@ def test_a_stored_study_keeps_its_features_and_its_tested_model(monkeypatch, cli
     statuses = {each["code"]: each["status"] for each in second["findings"]}
     assert (statuses["outcome-time"], statuses["target-leak"]) == ("failed", "fixed")
     assert cli("split t.csv --resplit --json").json["roles"]["dropped"].keys() == {"time"}
+
+
+def test_a_clock_beside_a_status_stays():
+    table, random = noise(3000)
+    fault = random.random(3000) < np.linspace(0.02, 0.4, 3000)
+    table = table.with_columns(
+        time=10 * np.arange(3000) + random.integers(0, 3, 3000), status=fault
+    )
+    assert "time" in unseen.split(table, "status").roles.features
+
+
+def test_the_lags_of_a_trend_are_not_too_good_and_a_log_return_goes_alone():
+    table, random = noise(1000)
+    table = table.with_columns(date=np.datetime64("2015-01-01") + np.arange(1000).astype("m8[D]"))
+    trend = table.with_columns(y=(np.arange(1000) / 2 + random.normal(size=1000)).round(2))
+    lagged = trend.with_columns(lag=pl.col("y").shift())
+    assert not unseen.audit(lagged, "y", time="date").fails_at("error")
+    prices = table.with_columns(y=(100 * np.exp(random.normal(0, 0.02, 1000).cumsum())).round(2))
+    prices = prices.with_columns(lag=pl.col("y").shift(), growth=pl.col("y").log().diff())
+    assert unseen.split(prices, "y").roles.dropped.keys() == {"growth"}
+
+
+def test_a_rounded_rate_of_a_small_count_goes_alone():
+    table, random = noise()
+    shown = random.integers(20, 500, 600)
+    clicks = random.binomial(shown, 0.04)
+    table = table.with_columns(shown=shown, y=clicks, rate=(clicks / shown).round(4))
+    assert unseen.split(table, "y").roles.dropped.keys() == {"rate"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "target", "accused"),
+    [
+        ("machines", "Machine_failure", {"TWF", "HDF", "PWF", "OSF"}),
+        ("telco", "Churn", set()),
+        ("mushrooms", "class", set()),
+        ("bank_churn", "Attrition_Flag", None),
+    ],
+)
+def test_public_tables(shared, name, target, accused):
+    study = unseen.split(shared / f"tables/{name}.csv", target)
+    accused = {*study.train.columns[-2:]} if accused is None else accused
+    codes = ("target-leak", "too-good", "outcome-time", "interpolated-rows")
+    assert {c for f in study.findings if f.code in codes for c in f.columns or [f.code]} == accused

@@ -12,11 +12,13 @@ from unseen.core.arrays import Floats, Mask
 
 _FEWEST_ROWS, _FEWEST_VALUES = 20, 8
 _MOST_COLUMNS, _MOST_MULTIPLIED, _PAIRS_EXTENDED = 300, 12, 30
+_MOST_EXPONENTS = 30
 _LONGEST_SUM, _ROWS_TO_A_TERM = 32, 6
 # A fit that leaves more of the variance on its better rows is not worth a closer look.
 NEARLY_ALL, _PROMISING = 0.001, 0.02
 
-# A product of columns, as the position and the power of each.
+# A product of columns, as the position and the power of each. Among logarithms, power 0 stands
+# for a column that is one already, such as a log return.
 type Term = tuple[tuple[int, int], ...]
 # The terms add up to the target, to its reciprocal, or as logarithms to its logarithm.
 type Form = Literal["sum", "reciprocal", "logs"]
@@ -65,10 +67,11 @@ def close_fits(variables: Sequence[Variable], y: Floats) -> Iterator[Formula]:
     numeric = sorted(numeric, key=lambda each: -abs(np.nansum(each.ranks * ranks)))[:_MOST_COLUMNS]
     columns = [each.numbers for each in numeric]
     plain: list[Term] = [((at, 1),) for at in range(len(numeric))]
+    exponents: list[Term] = [((at, 0),) for at in range(min(len(numeric), _MOST_EXPONENTS))]
     products = plain + _products(len(numeric))
     searches: tuple[tuple[Form, list[Term]], ...] = (
         ("sum", plain),
-        ("logs", plain),
+        ("logs", plain + exponents),
         ("sum", products),
         ("reciprocal", products),
     )
@@ -86,11 +89,11 @@ def close_fits(variables: Sequence[Variable], y: Floats) -> Iterator[Formula]:
 
 def _values(form: Form, terms: Sequence[Term], columns: Sequence[Floats]) -> Floats:
     matrix = np.empty((len(columns[0]), len(terms)), order="F")
-    for at, ((first, _), *others) in enumerate(terms):
-        matrix[:, at] = columns[first]
+    for at, ((first, own), *others) in enumerate(terms):
+        matrix[:, at] = np.log(abs(columns[first])) if form == "logs" and own else columns[first]
         for other, power in others:
             (np.multiply if power > 0 else np.divide)(matrix[:, at], columns[other], matrix[:, at])
-    return np.log(abs(matrix)) if form == "logs" else matrix
+    return matrix
 
 
 def _products(count: int) -> list[Term]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -119,9 +119,8 @@ def _formula(variables: list[Variable], target: Target, is_lag: IsLag) -> _Relat
                 return _Relation(names, f"{_give(names)} the target by a formula", innocent)
         elif verdict.unexplained < NEARLY_ALL and (close is None or len(names) < len(close)):
             close = names
-    if close is None or not (suspects := [name for name in close if not is_lag(name)]):
-        return None
-    return _too_good(suspects, variables, target)
+    found = _too_good(close, variables, target) if close else None
+    return found and replace(found, innocent={*filter(is_lag, found.columns)})
 
 
 def _rule(variables: list[Variable], target: Target) -> _Relation | None:
@@ -141,7 +140,7 @@ def _too_good(names: Sequence[str], variables: list[Variable], target: Target) -
     names = [*dict.fromkeys([*names, *twins])]
     rest = [each for each in variables if each.name not in names]
     # Where it takes most of the columns, the target is simply a function of the features.
-    if not rest or len(names) > max(len(rest), 3):
+    if not rest[1:] or len(names) > max(len(rest), 3):
         return None
     y = target.variable.codes
     aims = np.eye(y.max() + 1)[y] if target.is_class else target.numbers[:, None]

@@ -17,26 +17,20 @@ from unseen.core.shell import flag
 
 _EVENT = re.compile(
     r"^(\w*stat(us)?|deaths?|dead|died|alive|mortality|events?|delta|cens\w*|surviv\w*|relapse\w*|"
-    r"recur\w*|progress\w*|tumou?r|\w*infe?ct\w*|fail\w*|rearrest|arrest)$"
+    r"recur\w*|progress\w*|tumou?r|\w*infe?ct\w*|fail\w*|rearrest|arrest|outcome|observed|e)$"
 )
 _INDICATOR = {"stat", "status", "s", "d", "event", "cens", "ind", "delta"}
 _FOLLOW_UP = re.compile(
     r"follow ?up|\b(fu|obs|s|surv\w*|event|os|pfs|dfs|rfs) ?(time|days|weeks|months|years)\b|"
-    r"\b(time|days|months) (to|until)\b|^(tstop|tte|ttr|ttp|os|pfs|dfs|rfs)$"
+    r"\b(time|days|months) (to|until)\b|^(lenfol|tstop|tte|ttr|ttp|os|pfs|dfs|rfs)$"
 )
-_SPANS = {"time", "t", "days", "weeks", "months"}
+_SPANS = {"time", "t", "days", "week", "weeks", "months", "duration"}
 # An account's status has nothing to do with follow-up.
 _OTHER_STATUS = {
-    "loan",
-    "order",
-    "marital",
-    "account",
-    "employment",
-    "flight",
-    "booking",
-    "payment",
+    *("loan", "credit", "order", "marital", "account", "employment", "flight", "booking"),
+    *("payment", "delivery", "response"),
 }
-_FEWEST_VALUES, _MOST_CLASSES, _SHOWS = 8, 8, 2.5
+_FEWEST_VALUES, _MOST_CLASSES, _SHOWS, _EVEN = 8, 8, 2.5, 1.3
 
 
 @dataclass(frozen=True)
@@ -49,14 +43,23 @@ def follow_up_times(variables: Iterable[Variable], target: Variable) -> list[Fol
     if len(target.counts) > _MOST_CLASSES:
         return []
     spelled = _parts(target.name)
-    is_event = any(map(_EVENT.match, spelled)) and not _OTHER_STATUS & {*spelled}
+    if _OTHER_STATUS & {*spelled}:
+        return []
+    is_event = any(map(_EVENT.match, spelled))
     spans = [each for each in variables if each.kind == "number" and _is_named_a_span(each, target)]
     paired = [each for each in spans if _are_a_pair(each.name, target.name)]
     found = []
     for each in filter(_could_be_follow_up, paired or spans):
         is_stated = bool(paired or _FOLLOW_UP.search(" ".join(words(each.name))))
         if is_stated or is_event:
-            is_sure = bool((paired or is_event) and _separation(each, target) > _SHOWS)
+            # A duration beside a bare status may be a loan's term.
+            may_be_a_term = words(each.name) == ["duration"] and spelled in (
+                ["status"],
+                ["outcome"],
+            )
+            is_named = bool(paired or is_event) and not may_be_a_term
+            shows = _separation(each, target) > _SHOWS and (is_stated or not _is_even(each))
+            is_sure = bool(is_named and shows)
             found.append(FollowUp(each.name, is_sure))
     return found
 
@@ -93,7 +96,8 @@ def _parts(name: str) -> list[str]:
 
 def _is_named_a_span(variable: Variable, target: Variable) -> bool:
     spelled = words(variable.name)
-    is_plain = bool(spelled) and {*spelled} <= _SPANS and variable.name.isalpha()
+    is_plain = bool(spelled) and {*spelled} - {"n"} <= _SPANS and bool({*spelled} & _SPANS)
+    is_plain = is_plain and not re.search(r"\d", variable.name)
     is_stated = _FOLLOW_UP.search(" ".join(spelled)) or _are_a_pair(variable.name, target.name)
     return bool(is_plain or is_stated)
 
@@ -111,6 +115,14 @@ def _could_be_follow_up(variable: Variable) -> bool:
     if len(variable.counts) < _FEWEST_VALUES or variable.known.min() < 0 or variable.is_calendar:
         return False
     return bool(np.ptp(variable.counts) or np.ptp(np.diff(variable.distinct)) > 1e-6)
+
+
+def _is_even(variable: Variable) -> bool:
+    """Whether it is spread as the readings of a clock are, by Kolmogorov's distance."""
+    counts, distinct = variable.counts, variable.distinct
+    middles = (counts.cumsum() - counts / 2) / counts.sum()
+    along = ((distinct - distinct[0]) / np.ptp(distinct) * (len(counts) - 1) + 0.5) / len(counts)
+    return bool(abs(middles - along).max() < _EVEN / math.sqrt(counts.sum()))
 
 
 def _separation(variable: Variable, target: Variable) -> float:

@@ -21,7 +21,7 @@ _MOST_FOR_THE_REST, _LEVELS_FOR_THE_REST = 40, 8
 # The share of the target's variance that may be left: by cuts in measurements, whose misses are
 # ordinary noise; by flags and categories; and by a column that only one class ever has.
 _LEFT_BY_CUTS, _LEFT_BY_FLAGS, _LEFT_BY_PRESENCE, _PURE = 0.01, 0.08, 0.35, 0.995
-_NEAR_A_TIE, _SHARE_NEAR = 0.6, 0.25
+_NEAR_A_TIE, _SHARE_NEAR = 0.35, 0.1
 
 type Kind = Literal["flag", "category", "presence", "difference", "measurement"]
 
@@ -129,10 +129,16 @@ def _inputs(variables: Sequence[Variable], classes: Ints, count: int) -> Iterato
         # Only its sign, since a cut anywhere in a difference is just a slanted boundary.
         difference = one.numbers - other.numbers
         sign = np.nan_to_num(np.sign(difference) + 2).astype(np.intp)
-        # Where few rows are near a tie, one column just happens to be the larger in a class.
-        near = abs(difference) <= _NEAR_A_TIE * np.nanstd(np.append(difference, 0))
-        if near.mean() > _SHARE_NEAR:
+        if _comes_near_a_tie(difference[~np.isnan(difference)]):
             yield _Input((one.name, other.name), "difference", sign, math.log(3))
+
+
+def _comes_near_a_tie(differences: Floats) -> bool:
+    """If it does not, one column just happens to be the larger in a class."""
+    if len(distinct := np.unique(differences)) < 2:
+        return False
+    nearest = np.quantile(abs(differences), _SHARE_NEAR)
+    return bool(nearest <= max(_NEAR_A_TIE * differences.std(), np.diff(distinct).min()))
 
 
 def _most_telling(variables: Sequence[Variable], aims: Floats, most: int) -> list[Variable]:

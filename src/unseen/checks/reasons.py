@@ -14,7 +14,11 @@ def about_ids(ids: dict[str, Exclusion]) -> Found:
     first, *others = ids
     what = f"{listed(ids, 3)} are ids" if others else f"{listed(ids)} is {ids[first].phrase}"
     return Found(
-        "id-column", what, "Give --drop", f"no feature; undo: {flag('keep', first)}", (*ids,)
+        "id-column",
+        what,
+        f"Give {flag('drop', *[*ids][:3])}",
+        f"no feature; undo: {flag('keep', first)}",
+        (*ids,),
     )
 
 

@@ -51,7 +51,7 @@ def judge(formula: Formula, y: Floats) -> Verdict:
     )
     if not is_exact:
         return Verdict(False, unexplained)
-    could_be_result = bool(np.mean(errors <= _HALF_A_PLACE * unit) >= EXACT)
+    could_be_result = bool(unit) and _Digits("", unit, 0, errors / (unit or 1)).is_rounded_result
     return Verdict(True, unexplained, _measured(formula, digits, bool(unit), could_be_result))
 
 

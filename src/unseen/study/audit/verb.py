@@ -63,7 +63,10 @@ def audit(
         raise UnseenError("usage", "give a table or a study to audit, or --train and --test.")
     if is_path(data) and (Path(data).expanduser() / MANIFEST).is_file():
         if not spec.is_empty:
-            raise UnseenError("bad-option", "a study has its roles already. Leave the options out.")
+            raise UnseenError(
+                "bad-option",
+                "a study has its roles already. Leave the options out, or give them to split.",
+            )
         return load(data).audit()
     request, store = Request(spec, is_audit=True), MemoryStore()
     with engine_for(spec.engine, spec.master, [data, *parts.values()]) as engine:

@@ -12,7 +12,7 @@ from unseen.tables.table import Table
 MOST_ROWS = 200_000
 _NEIGHBOURS, _PROBES, _COMPARED, _MOST_COLUMNS, _FEWEST_ROWS = 10, 100, 3000, 12, 60
 # Of the probes, so many must lie on a line. Of independent rows, one in `_BY_CHANCE` does.
-_LEAST_SHARE, _BY_CHANCE, _WIDEST_ANGLE = 0.03, 1e-6, 0.02
+_LEAST_SHARE, _BY_CHANCE, _WIDEST_ANGLE = 0.03, 1e-6, 0.03
 _FAR = 100.0
 
 
@@ -54,7 +54,9 @@ def interpolated_sets(
     probes = thinned(np.arange(len(points)), _PROBES)
     distances = (points**2).sum(axis=1) - 2 * points[probes] @ points.T
     nearest = np.argpartition(distances, _NEIGHBOURS, axis=1)[:, : _NEIGHBOURS + 1]
-    if len({*_on_lines(points, probes, nearest, angle)[0]}) < _LEAST_SHARE * len(probes):
+    lined, nearly = (_on_lines(points, probes, nearest, each)[0] for each in (angle, 3 * angle))
+    # Rows that are in line by chance grow in number with the angle, and interpolated ones do not.
+    if len({*lined}) < _LEAST_SHARE * len(probes) or 2 * len(lined) < len(nearly):
         return None
     return _linked(np.column_stack([_measurements(table, numbers, None) @ whiten, apart]), angle)
 
