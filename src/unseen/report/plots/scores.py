@@ -26,7 +26,7 @@ def score_plots(manifest: Manifest) -> Iterator[tuple[str, Plot]]:
     if selection is None:
         return
     if lines := of_designs.lines(manifest):
-        scores = {each.new: each.estimate for each in lines}
+        scores = {each.label: each.estimate for each in lines}
         reading = "From training rows, with one model. The first is what this study tests."
         title = "The score for each meaning of new"
         yield from _intervals("designs", title, selection.metric, scores, reading)

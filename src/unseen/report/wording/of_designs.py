@@ -7,10 +7,20 @@ from unseen.core.holdout import Holdout, NewRows
 from unseen.core.manifest import Manifest
 from unseen.report.wording import of_holdout
 
+_LABELS = {
+    "groups": "new groups",
+    "time": "later time",
+    "places": "new areas",
+    "blocks": "new blocks",
+}
+
 
 @dataclass(frozen=True)
 class Line:
+    """`new` says what is scored, and `label` the same in a figure's few letters."""
+
     new: str
+    label: str
     estimate: Estimate
     option: str
     is_chosen: bool = False
@@ -27,16 +37,22 @@ def lines(manifest: Manifest) -> list[Line]:
         # A selection of 0.2.0 has only these two scores.
         scores = {chosen: selection.corrected}
     found = [
-        Line(of_holdout.new_rows(each, noun), score, _options(each, manifest), each == chosen)
+        Line(
+            of_holdout.new_rows(each, noun),
+            _LABELS[each.new],
+            score,
+            _options(each, manifest),
+            each == chosen,
+        )
         for each, score in sorted(scores.items(), key=lambda pair: pair[0] != chosen)
         if each != NewRows()
     ]
     if chosen == NewRows() and chosen in scores:
-        found.insert(0, Line(f"new {noun}", scores[chosen], "", True))
+        found.insert(0, Line(f"new {noun}", "copies together", scores[chosen], "", True))
     if selection.random_split:
         apart = ", copies apart" if chosen == NewRows() else ""
         option = _options(NewRows(), manifest)
-        found.append(Line(f"{noun} at random{apart}", selection.random_split, option))
+        found.append(Line(f"{noun} at random{apart}", "at random", selection.random_split, option))
     return found if found[1:] else []
 
 
