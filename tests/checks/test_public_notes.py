@@ -8,7 +8,7 @@ ROW_NUMBER, AN_ID, GROUP, LEAK = "a row number", "an id", "the group", "restates
 # The target; the group, time or place; what is dropped; and what is found beside those.
 NOTES = {
     "headbrain": ("last", None, {}, {}),
-    "real_estate": ("price", "lat", {"No": ROW_NUMBER}, {}),
+    "real_estate": ("price", None, {"No": ROW_NUMBER}, {"place": "lat"}),
     "ames": ("SalePrice", None, {"Id": ROW_NUMBER}, {}),
     "california": ("median_house_value", "latitude", {}, {}),
     "telco": ("Churn", None, {"customerID": AN_ID}, {}),

@@ -87,3 +87,13 @@ def test_california_has_one_answer(shared):
 def test_coordinates_that_say_nothing_stay_features(seed):
     table = field(600, seed=seed).with_columns(y=pl.col("x") + pl.col("y").reverse() / 4)
     assert unseen.split(table, "y").roles.place == ()
+
+
+def test_a_few_rows_from_one_town_are_split_at_random_and_areas_are_offered():
+    town = field(500).with_columns(lat=45 + pl.col("lat") / 30, lon=7 + pl.col("lon") / 30)
+    study = unseen.run(town, "y", model="tree")
+    assert [(each.new, each.chosen) for each in study.designs] == [
+        ("rows", True),
+        ("places", False),
+    ]
+    assert "--place lat --place lon" in str(study) and not study.audit().fails_at("error")

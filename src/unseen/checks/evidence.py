@@ -147,6 +147,7 @@ def _beside_its_axes(candidate: Candidate, observed: Observed, witnesses: Witnes
     alone = [dependence(Candidate("place", candidate.columns, v), witnesses) for v in (one, other)]
     found = {"axes_correlation": abs(float(np.nan_to_num(one.ranks) @ np.nan_to_num(other.ranks)))}
     found["axes_correlation"] /= len(one.codes)
+    found["extent"] = max(float(np.ptp(v.known)) for v in (one, other))
     # An area is measured alike both ways.
     spreads = sorted(float(v.known.std()) for v in (one, other))
     found["axes_spread_ratio"] = spreads[0] / (spreads[1] or 1)

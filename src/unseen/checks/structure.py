@@ -8,11 +8,12 @@ import numpy as np
 from unseen.checks import evidence, panels
 from unseen.checks.candidates import Candidate, Role, time_variable
 from unseen.checks.evidence import Observed, Statistics
+from unseen.checks.names import names_a_latitude
 from unseen.checks.scorer import LIKELY, POSSIBLE, STRONG, fitted_scorer
 from unseen.core.holdout import ROW_ORDER, Holdout, NewRows
 from unseen.core.roles import Exclusion
 
-_BEYOND_CHANCE = 4
+_BEYOND_CHANCE, _TOWN_IN_DEGREES, _FEW_ROWS = 4, 0.2, 1000
 _NO_HOLDOUT = NewRows()
 _IN_RUNS, _SAME_ORDER, _LIKELY_ORDER = 0.7, 0.9, 0.55
 
@@ -30,6 +31,14 @@ class Proposal:
     @property
     def is_weak(self) -> bool:
         return self.probability < STRONG
+
+    @property
+    def is_only_a_rival(self) -> bool:
+        """A few rows from one town: new ones will come from the same streets, as from the same
+        brands, and a test set would hold only a handful of areas."""
+        found = self.statistics
+        in_degrees = self.role == "place" and names_a_latitude(self.columns[0])
+        return in_degrees and found["extent"] < _TOWN_IN_DEGREES and found["rows"] < _FEW_ROWS
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ def _with_holdout(plan: Plan) -> Roles:
             dict.fromkeys(series, Exclusion.GROUP)
         )
     for proposal in proposals:
-        if not (holdout := _proposed(plan, proposal)):
+        if proposal.is_only_a_rival or not (holdout := _proposed(plan, proposal)):
             continue
         found = replace(roles, holdout=holdout, inferred=(proposal.role,))
         if holdout.times:
@@ -192,7 +192,7 @@ def _finding(plan: Plan, proposal: Proposal, reason: Found) -> Finding:
             # Whether the adopted parts respect it is another finding's matter.
             return replace(reason, done="the parts are held to that", severity="note").finding(True)
         return reason.finding(not plan.request.is_audit)
-    if holdout == NewRows():
+    if holdout == NewRows() and not proposal.is_only_a_rival:
         return reason.finding()
     # Another meaning of new is a choice and no fault, unless entities are surely on both sides.
     is_shared = proposal.role == "group" and not proposal.is_weak

@@ -29,7 +29,7 @@ def score_plots(manifest: Manifest) -> Iterator[tuple[str, Plot]]:
         scores = {each.label: each.estimate for each in lines}
         reading = "From training rows, with one model. The first is what this study tests."
         title = "The score for each meaning of new"
-        yield from _intervals("designs", title, selection.metric, scores, reading)
+        yield from _intervals("price", title, selection.metric, scores, reading)
     yield from _candidates(selection)
     if selection.learning_curve:
         reading = "If the validation line still climbs at the right, more rows would help."
