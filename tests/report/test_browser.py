@@ -29,7 +29,10 @@ def run(table, target, **options):
 
 STUDIES = {
     "regression": (lambda houses, _: run(houses, "price"), NUMBERS),
-    "grouped": (lambda houses, _: run(houses, "price", group="street"), {"each meaning of new"}),
+    "grouped": (
+        lambda houses, _: run(houses, "price", group="street"),
+        {"The score for each meaning of new"},
+    ),
     "time": (lambda houses, _: run(houses, "price", time="sold"), {"fitted on the past"}),
     "multi-class": (
         lambda houses, _: run(houses.with_columns(pl.col("town") + ODD), "town"),

@@ -179,6 +179,7 @@ def test_each_design_is_scored_with_its_own_features_and_names_its_option(stores
     assert min(score["rows"], score["time"]) > 0.4 > 0.1 > score["groups"]
     assert found["random_split"] == designs["rows"]["estimate"]
     assert "extra trees" in shown and "--group store" in shown and "--no-infer" in shown
+    assert "The score for each meaning of new" in Path(found["report"]).read_text()
     assert "price" in unseen.load("stores.study").plots
 
     grouped = cli(f"{line} --group store --out g --json").json
