@@ -11,7 +11,7 @@ from unseen.checks.found import Found, Skipped
 from unseen.checks.lags import is_a_lag
 from unseen.checks.outcome_time import about_follow_up, ends_of, follow_up_times
 from unseen.checks.sample import Sample, Variable, some_rows
-from unseen.core.arrays import Array, Ints, mix, redraw
+from unseen.core.arrays import Array, Ints, redraw
 from unseen.core.design import TEST, TRAIN
 from unseen.core.errors import counted, listed
 from unseen.core.finding import Finding
@@ -19,7 +19,7 @@ from unseen.core.roles import LEAK_KINDS, Exclusion, Roles
 from unseen.partitioning.observing import OF_THE_DESIGN
 from unseen.partitioning.placing import Split
 from unseen.partitioning.plan import Plan
-from unseen.partitioning.role_values import group_hashes
+from unseen.partitioning.role_values import series_hashes
 
 _OF_LEAKS = ("target-leak", "too-good")
 _DROPS = {"target-leak": Exclusion.LEAK, "outcome-time": Exclusion.OUTCOME_TIME}
@@ -150,11 +150,9 @@ def _is_a_lag(split: Split, name: str) -> bool:
     plan, records = split.plan, split.records
     if plan.columns[name].kind != "number":
         return False
-    series = np.zeros(len(split.parts), np.uint64)
-    for each in plan.roles.series:
-        series = mix(
-            series + group_hashes(plan.table.frame([each]).to_series(), plan.columns[each])
-        )
+    columns = [plan.columns[each] for each in plan.roles.series]
+    cells = plan.table.frame(plan.roles.series) if columns else pl.DataFrame()
+    series = series_hashes(cells, columns, len(split.parts))
     if plan.roles.group:
         series = next(iter(records.groups.values()))[:]
     time = np.arange(len(series)) if records.time is None else records.time

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from unseen.core.arrays import Array, Floats, Hashes, Ints, Mask, dense_codes
+from unseen.core.arrays import Array, Floats, Hashes, Ints, Mask, dense_codes, mix
 from unseen.core.design import PART_WORDS
 from unseen.core.errors import UnseenError, counted, listed
 from unseen.core.schema import Column
@@ -34,6 +34,14 @@ def group_hashes(cells: pl.Series, column: Column) -> Hashes:
         return pl.Series(hash_labels(except_for(column.words, labels, folded(labels))))
 
     return per_distinct(cells, hashes).to_numpy()
+
+
+def series_hashes(cells: pl.DataFrame, columns: Sequence[Column], rows: int) -> Hashes:
+    """The same for the rows of one series, in any part. With no columns, all are of one."""
+    hashes = np.zeros(rows, np.uint64)
+    for column in columns:
+        hashes = mix(hashes + group_hashes(cells[column.name], column))
+    return hashes
 
 
 def link_of(hashes: Hashes) -> Ints:

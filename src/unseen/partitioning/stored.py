@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from unseen.core.arrays import Array, Hashes, Ints, Mask, mix, redraw
+from unseen.core.arrays import Array, Hashes, Ints, Mask, redraw
 from unseen.core.design import DEFAULT_FOLDS
 from unseen.core.errors import UnseenError
 from unseen.core.holdout import ROW_ORDER, Holdout
@@ -135,11 +135,8 @@ class Loaded:
 
     @cached_property
     def series(self) -> Hashes:
-        """The same for the rows of one series, in any part."""
-        hashes = np.zeros(len(self.keys), np.uint64)
-        for name in self.manifest.roles.series:
-            hashes = mix(hashes + role_values.group_hashes(self.cells[name], self._columns[name]))
-        return hashes
+        columns = self.manifest.data.named(self.manifest.roles.series)
+        return role_values.series_hashes(self.cells, columns, len(self.keys))
 
     @property
     def gap(self) -> Gap:

@@ -123,14 +123,25 @@ def _score(
     numbered = [c.name for c in features if c.name in entities and c.dtype.is_numeric()]
     features = AsCategories(numbered).transform(features)
     data = replace(data, features=features, y_true=y_true)
-    candidate = cheap_candidate(loaded)
-    fits = fitter.on(data).fits([candidate], folds, progress)
+    return cheap_score(loaded, HeldOut(metric, data, folds), threshold, fitter, progress)
+
+
+def cheap_score(
+    loaded: Loaded,
+    held: HeldOut,
+    threshold: Threshold | None,
+    fitter: Fitter,
+    progress: Progress,
+    trees: int = _TREES,
+) -> Estimate | None:
+    """The cheap model's score on these folds of these data; None if it fails."""
+    fits = fitter.on(held.data).fits([_cheap_candidate(loaded, trees)], held.folds, progress)
     blank = CandidateResult(MODEL, MODEL, {}, "ok", "built-in")
-    (judged,) = judged_all([blank], fits, HeldOut(metric, data, folds), threshold)
+    (judged,) = judged_all([blank], fits, held, threshold)
     return judged.result.validation if judged.result.status == "ok" else None
 
 
-def cheap_candidate(loaded: Loaded, trees: int = _TREES) -> Candidate:
+def _cheap_candidate(loaded: Loaded, trees: int) -> Candidate:
     """Deep trees learn rows by heart, and so gain all that a design lets leak."""
     classify, seed = loaded.dataset.task.has_classes, loaded.manifest.design.seed % 2**32
     kind = ExtraTreesClassifier if classify else ExtraTreesRegressor

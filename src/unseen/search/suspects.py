@@ -3,14 +3,13 @@
 from dataclasses import replace
 
 from unseen.core.progress import Progress
-from unseen.core.results import CandidateResult, ScoreWithout
+from unseen.core.results import ScoreWithout
 from unseen.partitioning.stored import Loaded
 from unseen.scoring.thresholds import Threshold
 from unseen.search.comparison import SearchResult
-from unseen.search.designs import cheap_candidate
+from unseen.search.designs import MODEL, cheap_score
 from unseen.search.fitter import Fitter
 from unseen.search.held_out import HeldOut
-from unseen.search.judging import judged_all
 
 
 def score_without_suspects(
@@ -23,10 +22,7 @@ def score_without_suspects(
     if not 0 < len(columns) < held.data.features.width:
         return None
     data = replace(held.data, features=held.data.features.drop(columns))
-    candidate, folds = cheap_candidate(loaded, trees=50), held.folds
+    without = HeldOut(held.metric, data, held.folds)
     with Progress("Without the suspect columns") as progress:
-        fits = fitter.on(data).fits([candidate], folds, progress)
-    blank = CandidateResult(candidate.id, candidate.name, {}, "ok", "built-in")
-    (judged,) = judged_all([blank], fits, HeldOut(held.metric, data, folds), threshold)
-    score = judged.result.validation if judged.result.status == "ok" else None
-    return ScoreWithout(columns, score, candidate.name) if score else None
+        score = cheap_score(loaded, without, threshold, fitter, progress, trees=50)
+    return ScoreWithout(columns, score, MODEL) if score else None
