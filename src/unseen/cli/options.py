@@ -9,6 +9,11 @@ from unseen.cli import completing
 from unseen.core.schema import ENGINES, DateOrder
 from unseen.core.task_spec import TASKS
 
+_MODELS = (
+    *("linear", "splines", "kernel", "tree", "forest", "extra_trees", "boosting", "lightgbm"),
+    *("neighbors", "mlp", "ensemble"),
+)
+
 
 def together[Command: Callable[..., Any]](
     *options: Callable[[Any], Any],
@@ -118,8 +123,8 @@ selecting = together(
         "--model",
         metavar="NAME",
         multiple=True,
-        shell_complete=completing.among("linear", "tree", "forest", "boosting", "neighbors", "mlp"),
-        help="linear, tree, forest, boosting, neighbors, mlp or module:attribute. Repeats.",
+        shell_complete=completing.among(*_MODELS),
+        help=f"{', '.join(_MODELS)} or module:attribute. Repeats.",
     ),
     option(
         "--metric",
@@ -127,8 +132,10 @@ selecting = together(
         shell_complete=completing.metrics,
         help="What to rank by, such as r2, mse, accuracy, f1 or auc.",
     ),
-    option("--trials", type=int, metavar="N", help="Try this many settings, drawn at random."),
-    option("--seconds", type=float, metavar="S", help="Draw settings for about this long."),
+    option(
+        "--trials", type=int, metavar="N", help="Try this many settings, steered by their results."
+    ),
+    option("--seconds", type=float, metavar="S", help="Search for about this long."),
     option("--nested", is_flag=True, help="Correct the winner's score by nested folds."),
     option(
         "--threshold",

@@ -63,6 +63,16 @@ class Predictions(Rowwise):
         return 0
 
     @staticmethod
+    def blended(each: Sequence[Predictions], weights: Sequence[float]) -> Predictions:
+        """The weighted mean of numbers, or of probabilities and then the likeliest labels."""
+        parts = (one.values if one.scores is None else one.scores for one in each)
+        mean = np.asarray(sum(map(np.multiply, parts, weights, strict=True)))
+        if each[0].scores is None:
+            return Predictions(mean)
+        is_coded = each[0].values.ndim == 1
+        return Predictions(mean.argmax(axis=1) if is_coded else (mean > 0.5).astype(np.int8), mean)
+
+    @staticmethod
     def joined(pieces: Sequence[Predictions]) -> Predictions:
         scores = [piece.scores for piece in pieces if piece.scores is not None]
         return Predictions(

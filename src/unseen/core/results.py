@@ -9,8 +9,9 @@ from unseen.core.finding import Finding
 from unseen.core.holdout import Holdout
 from unseen.core.upgrade import Upgrade
 
-BASELINE = "baseline"
+BASELINE, ENSEMBLE = "baseline", "ensemble"
 MEAN, CLASS_SHARES = "mean", "class shares"
+_STATUSES = "ok", "dropped", "failed"
 
 
 @dataclass(frozen=True)
@@ -19,12 +20,13 @@ class CandidateResult:
 
     `difference` is its validation score less the winner's. `complexity` is 0 for the simplest.
     `class_factors` undo in its probabilities what balancing did to the classes' shares.
+    An ensemble's `members` are the ids of other candidates, with their weights.
     """
 
     id: str
     name: str
     params: dict[str, Any]
-    status: Literal["ok", "failed"]
+    status: Literal["ok", "dropped", "failed"]
     source: Literal["built-in", "estimator", "predictions"]
     train: float | None = None
     validation: Estimate | None = None
@@ -36,6 +38,7 @@ class CandidateResult:
     threshold: float | None = None
     complexity: int = 0
     class_factors: tuple[float, ...] = ()
+    members: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -130,13 +133,24 @@ class Selection:
 
     def ranked(self) -> list[CandidateResult]:
         """Best first, failures last. Of equal scores, the simpler model leads."""
-        return ranked(self.candidates, self.higher_is_better)
+        order = ranked(self.candidates, self.higher_is_better)
+        # An ensemble that leads by too little to win goes behind the winner.
+        passed_over = [each for each in order[: order.index(self.best)] if each.members]
+        order = [each for each in order if not (passed_over and each.members)]
+        behind = order.index(self.best) + 1
+        return [*order[:behind], *passed_over, *order[behind:]]
+
+    @property
+    def leading(self) -> CandidateResult:
+        """The winner, or the member that weighs most in it. The curves are those of this one."""
+        name = next(iter(self.best.members), self.winner)
+        return next(candidate for candidate in self.candidates if candidate.id == name)
 
     def validation_curves(self) -> dict[str, list[Point]]:
-        """For each setting of the winner's model: at each value tried, the best candidate there."""
-        kin = [each for each in self.ranked() if each.name == self.best.name and not each.reason]
+        """For each setting of the leading model: at each value tried, the best candidate there."""
+        kin = [each for each in self.ranked() if each.name == self.leading.name and not each.reason]
         curves = {}
-        for setting in self.best.params:
+        for setting in self.leading.params:
             by_value = {
                 repr(each.params[setting]): Point(
                     each.params[setting], each.train, float(each.validation or 0)
@@ -160,7 +174,9 @@ def ranked(results: tuple[CandidateResult, ...], higher_is_better: bool) -> list
         # Rounded, so that noise in the last digits breaks no tie.
         return float(f"{float(result.validation):.12g}") * (-1 if higher_is_better else 1)
 
-    return sorted(results, key=lambda each: (loss(each), each.complexity))
+    return sorted(
+        results, key=lambda each: (_STATUSES.index(each.status), loss(each), each.complexity)
+    )
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from unseen.core.arrays import Ints
 from unseen.loop.families import Family, Member
 from unseen.loop.inputs import Inputs
 from unseen.loop.steps import Step, fit_step, spread_over
+from unseen.loop.stopping import fit_model
 
 
 class Judge[Result](Protocol):
@@ -108,9 +109,8 @@ def _plainly[Result](member: Member, branch: Branch, judge: Judge[Result]) -> Do
             inputs = _through(step, inputs, judge)
         model, inputs = clone(last.estimator), _safe(inputs, last)
         fitting = inputs.fitting
-        targets = () if fitting.y is None else (fitting.y,)
         with spread_over(branch.threads):
-            model.fit(fitting.X, *targets, **judge.arguments(last, model, fitting.rows))
+            fit_model(model, fitting.X, fitting.y, judge.arguments(last, model, fitting.rows))
     except Exception as error:
         return Done(member.position, branch.fold, judge.failed(error, time.perf_counter() - start))
     result = judge.judged(model, inputs, time.perf_counter() - start)

@@ -15,6 +15,7 @@ from sklearn.utils import parallel
 from threadpoolctl import ThreadpoolController
 
 from unseen.loop.families import Family
+from unseen.loop.steps import steps_of
 
 type Numbered[Value] = tuple[int, Callable[[], Value]]
 
@@ -135,6 +136,15 @@ class ThriftyWorkers(Workers):
             if self._can_move and spent > _SECONDS_TO_JUDGE_BY and is_worth_it:
                 self._has_moved = True
                 return
+
+
+def side_by_side[Value](
+    tasks: Sequence[Callable[[], Value]], estimators: Sequence[Any], jobs: int
+) -> list[Value]:
+    """The values in order: from threads, if these estimators, which the tasks fit, allow it."""
+    is_safe = all(step.is_thread_safe for each in estimators for step in steps_of(each))
+    calls = (joblib.delayed(_call)(*task, 1, "openmp", get_config()) for task in enumerate(tasks))
+    return [value for _, value in joblib.Parallel(jobs if is_safe else 1, "threading")(calls)]
 
 
 def thread_limit(threads: int | None, of: str | None = None) -> Any:

@@ -13,38 +13,55 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.preprocessing import StandardScaler
 
 from unseen.core.results import BASELINE
-from unseen.models.preparing import AsCategories, Clip, Encode, Step
+from unseen.models.boosted import BoostedClassifier, BoostedRegressor, has_lightgbm
+from unseen.models.preparing import Encode
+from unseen.models.smooth import Landmarks, Splines
 from unseen.models.spaces import Space
+from unseen.models.steps import AsCategories, Clip, Step
 
-DEFAULT_MODELS = ("linear", "tree", "forest", "boosting")
+# Past these many rows, so many more columns would take more memory than they are worth.
+_MOST_ROWS_BY_DEFAULT = {"splines": 100_000, "kernel": 30_000}
+_MANY_ROWS = 15_000
+_STRENGTHS = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000]
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """An estimator, the settings that are always tried, and those that a budget draws from."""
+    """An estimator, the settings that are always tried, and those that a budget draws from.
+
+    Each is tried with the first rounds of the `ladder`, and with the next if the last was best.
+    """
 
     estimator: Any
     usual: Space = ({},)
     wider: Space = ()
+    ladder: Sequence[Sequence[int]] = ()
 
 
 @dataclass(frozen=True)
 class BuiltIn:
-    """`make(classify, rows)` gives the recipe."""
+    """`make(classify, rows)` gives the recipe. `bend(settings, seed)` gives a step that adds
+    columns, and takes its own out of the settings."""
 
     make: Callable[[bool, int], Recipe]
-    features: Literal["unused", "plain", "scaled"] = "plain"
+    features: Literal["unused", "plain", "scaled", "sparse"] = "plain"
     scales_target: bool = False
+    bend: Callable[[dict[str, Any], int], Step] | None = None
 
     def preparation(
-        self, classify: bool, clip: float | None, labels: Sequence[str]
+        self, classify: bool, settings: dict[str, Any], labels: Sequence[str], seed: int
     ) -> list[tuple[str, Step]]:
+        """The steps before the estimator. Their settings are taken out of `settings`."""
+        clip = settings.pop("clip", 4 if self.bend else None)
         if self.features == "unused":
             return []
         target: Literal["class", "number"] = "class" if classify else "number"
-        encode = Encode(self.features == "scaled", target=target)
+        encode = Encode(
+            self.features != "plain", target=target, all_words=self.features == "sparse"
+        )
         named: list[tuple[str, Step]] = [("name", AsCategories([*labels]))] if labels else []
-        return [*named, ("prepare", encode), *([("clip", Clip(clip))] if clip else [])]
+        steps = [*named, ("prepare", encode), *([("clip", Clip(clip))] if clip else [])]
+        return [*steps, ("bend", self.bend(settings, seed))] if self.bend else steps
 
     def finished(self, estimator: Any, classify: bool) -> Any:
         if self.scales_target and not classify:
@@ -57,14 +74,28 @@ def _baseline(classify: bool, rows: int) -> Recipe:
 
 
 def _linear(classify: bool, rows: int) -> Recipe:
-    strengths = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000]
     if classify:
         model = linear_model.LogisticRegression(max_iter=300)
-        return Recipe(model, [{"alpha": [10, 1, 0.1]}], [{"alpha": strengths[:1:-1]}])
+        return Recipe(model, [{"alpha": [10, 1, 0.1]}], [{"alpha": _STRENGTHS[:1:-1]}])
     # Clipping keeps one freak row from ruining the score; plain least squares is there for data
     # that is linear even in its tails.
     usual: Space = [{"alpha": [100, 10, 1], "clip": [4]}, {"alpha": [0.001]}]
-    return Recipe(linear_model.Ridge(), usual, [{"alpha": strengths, "clip": [3, 4, 6]}])
+    return Recipe(linear_model.Ridge(), usual, [{"alpha": _STRENGTHS, "clip": [3, 4, 6]}])
+
+
+def _splines(classify: bool, rows: int) -> Recipe:
+    usual = [10, 1] if classify else [100, 10, 1, 0.1]
+    return Recipe(_penalised(classify), [{"alpha": usual}], [{"alpha": _STRENGTHS[3:]}])
+
+
+def _kernel(classify: bool, rows: int) -> Recipe:
+    usual = {"gamma": [1], "alpha": [1] if classify else [10, 1, 0.1, 0.01]}
+    wider = {"gamma": [0.25, 0.5, 1, 2, 4], "alpha": _STRENGTHS[1:-3]}
+    return Recipe(_penalised(classify), [usual], [wider])
+
+
+def _penalised(classify: bool) -> Any:
+    return linear_model.LogisticRegression(max_iter=300) if classify else linear_model.Ridge()
 
 
 def _tree(classify: bool, rows: int) -> Recipe:
@@ -87,6 +118,37 @@ def _forest(classify: bool, rows: int) -> Recipe:
         "n_estimators": [200],
     }
     return Recipe(model, wider=[wider])
+
+
+def _extra_trees(classify: bool, rows: int) -> Recipe:
+    kind = ensemble.ExtraTreesClassifier if classify else ensemble.ExtraTreesRegressor
+    sample = {"bootstrap": True, "max_samples": 50_000} if rows > 100_000 else {}
+    model = kind(50, min_samples_leaf=2 if rows < 5_000 else 4, max_features=0.5, **sample)
+    wider = {
+        "max_features": [0.2, 0.33, 0.5, 0.75, 1.0],
+        "min_samples_leaf": [1, 2, 3, 5, 10, 20],
+        "n_estimators": [100],
+    }
+    return Recipe(model, wider=[wider])
+
+
+def _lightgbm(classify: bool, rows: int) -> Recipe:
+    kind = BoostedClassifier if classify else BoostedRegressor
+    is_large = rows >= _MANY_ROWS
+    model = kind(learning_rate=0.1 if is_large else 0.06, min_child_samples=_leaf(rows, 20))
+    wider = {
+        "num_leaves": [3, 4, 6, 10, 16, 24, 48, 96],
+        "learning_rate": [0.02, 0.04, 0.08],
+        "colsample_bynode": [0.2, 0.35, 0.5, 0.8],
+        "subsample": [0.5, 0.8, 1.0],
+        "min_child_samples": [3, 5, 10, 20, 50],
+        "reg_lambda": [0.0, 1.0, 10.0],
+        "extra_trees": [False, True],
+    }
+    ladder = [(30, 60, 120), (200, 400), (800,)]
+    if is_large:
+        ladder = [(75, 150, 300), (600, 1000)][: 1 if rows > 200_000 else 2]
+    return Recipe(model, [{"num_leaves": [6, 48 if is_large else 24]}], [wider], ladder)
 
 
 def _boosting(classify: bool, rows: int) -> Recipe:
@@ -148,10 +210,22 @@ def _leaf(rows: int, usual: int) -> int:
 
 BUILT_IN = {
     BASELINE: BuiltIn(_baseline, "unused"),
-    "linear": BuiltIn(_linear, "scaled"),
+    "linear": BuiltIn(_linear, "sparse"),
+    "splines": BuiltIn(_splines, "sparse", bend=lambda settings, seed: Splines()),
+    "kernel": BuiltIn(
+        _kernel, "sparse", bend=lambda settings, seed: Landmarks(settings.pop("gamma", 1), seed)
+    ),
     "tree": BuiltIn(_tree),
     "neighbors": BuiltIn(_neighbors, "scaled"),
     "forest": BuiltIn(_forest),
+    "extra_trees": BuiltIn(_extra_trees),
     "boosting": BuiltIn(_boosting),
+    "lightgbm": BuiltIn(_lightgbm),
     "mlp": BuiltIn(_mlp, "scaled", scales_target=True),
 }
+
+
+def default_models(rows: int) -> list[str]:
+    names = "linear", "splines", "kernel", "tree", "extra_trees"
+    affordable = (name for name in names if rows <= _MOST_ROWS_BY_DEFAULT.get(name, rows))
+    return [*affordable, "lightgbm" if has_lightgbm() else "boosting"]

@@ -2,28 +2,36 @@
 
 import math
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
-from sklearn.compose import ColumnTransformer
+from sklearn.base import clone
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from unseen.core.errors import first_line
+from unseen.core.results import CandidateResult
 from unseen.loop.signature import signature
 from unseen.models.built_in import BUILT_IN
-from unseen.models.preparing import Encode, HandOver, Step
+from unseen.models.ensemble import EnsembleClassifier, EnsembleRegressor
+from unseen.models.own import preparations
 from unseen.tasks.base import Task
 
+# Settings that only say how strongly a model fits.
+_STRENGTHS = ("alpha", "n_estimators", "max_iter", "max_depth", "n_neighbors")
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Candidate:
-    """An unfitted pipeline, or the `fault` that kept it from being made."""
+    """An unfitted pipeline, or the `fault` that kept it from being made.
+
+    If a user's estimator fails, its `other_inputs` may take the place of its first step. An
+    ensemble has `members` with their weights.
+    """
 
     id: str
     name: str
@@ -31,6 +39,24 @@ class Candidate:
     source: Literal["built-in", "estimator"]
     steps: Any = None
     fault: str | None = None
+    other_inputs: Sequence[Any] | None = None
+    members: Sequence[tuple[Candidate, float]] = ()
+
+    def blank(self, complexity: int = 0) -> CandidateResult:
+        """Its result, before any score."""
+        return CandidateResult(
+            self.id, self.name, self.params, "ok", self.source, complexity=complexity
+        )
+
+    def given(self, preparation: Any) -> Candidate:
+        return replace(self, steps=Pipeline([("prepare", preparation), *self.steps.steps[1:]]))
+
+    @cached_property
+    def kin(self) -> Hashable:
+        """Equal for candidates that are one model at different strengths."""
+        return self.name, repr(
+            sorted((k, v) for k, v in self.params.items() if k not in _STRENGTHS)
+        )
 
     @cached_property
     def key(self) -> str:
@@ -46,6 +72,7 @@ def make_candidate(
     rows: int,
     seed: int,
     labels: Sequence[str] = (),
+    features: Collection[str] = (),
 ) -> Candidate:
     """`model` is a built-in name or an estimator. To a built-in one, `labels` are categories."""
     built_in = BUILT_IN[model] if isinstance(model, str) else None
@@ -57,11 +84,12 @@ def make_candidate(
     try:
         settings = clone(dict(params), safe=False)
         if built_in:
-            before = built_in.preparation(classify, settings.pop("clip", None), labels)
+            before = built_in.preparation(classify, settings, labels, seed % 2**32)
             estimator = built_in.make(classify, rows).estimator.set_params(**settings)
         else:
             estimator = clone(model).set_params(**settings)
-            before = [("prepare", _preparation(estimator))]
+            first, *others = preparations(estimator, features)
+            before, candidate = [("prepare", first)], replace(candidate, other_inputs=others)
         # An unseeded model would give new predictions on every run, and each would be a new look.
         unseeded = [
             key
@@ -81,25 +109,15 @@ def make_candidate(
     return replace(candidate, steps=Pipeline([*before, ("model", estimator)]))
 
 
-def _preparation(estimator: Any) -> Step:
-    """Do for a user's estimator only what it cannot do for itself."""
-    steps = (
-        [step for _, step in estimator.steps] if isinstance(estimator, Pipeline) else [estimator]
-    )
-    steps = [step for step in steps if hasattr(step, "fit")]
-    inputs = [get_tags(step).input_tags for step in steps]
-    inner = [each for each in estimator.get_params().values() if isinstance(each, BaseEstimator)]
-    if any(map(_takes_tables, inner)):
-        return HandOver()
-    imputes = any("Imputer" in type(step).__name__ for step in steps)
-    return Encode(fill=not (imputes or all(tags.allow_nan for tags in inputs)))
-
-
-def _takes_tables(step: Any) -> bool:
-    if isinstance(step, ColumnTransformer):
-        return True
-    inputs = get_tags(step).input_tags
-    return hasattr(step, "fit_transform") and bool(inputs.string or inputs.categorical)
+def make_ensemble(
+    name: str, weights: Mapping[str, float], of: Mapping[str, Candidate], task: Task
+) -> Candidate:
+    members = tuple((of[each], weight) for each, weight in weights.items())
+    kind = EnsembleClassifier if task.has_classes else EnsembleRegressor
+    model = kind([(each.id, each.steps) for each, _ in members], [*weights.values()])
+    by_name = all(each.source == "built-in" for each, _ in members)
+    steps = Pipeline([("prepare", "passthrough"), ("model", model)])
+    return Candidate(name, name, {}, "built-in" if by_name else "estimator", steps, members=members)
 
 
 def _plain(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """The model that a study hands out: a plain pipeline from a raw table to predictions."""
 
+from functools import partial
 from typing import Any
 
 from sklearn.base import clone
@@ -10,13 +11,26 @@ from unseen.core.arrays import Ints
 from unseen.core.errors import UnseenError, first_line
 from unseen.core.results import CandidateResult
 from unseen.loop.steps import fit_step, spread_over, steps_of
-from unseen.loop.workers import thread_limit
+from unseen.loop.stopping import fit_model
+from unseen.loop.workers import side_by_side, thread_limit
 from unseen.models.balanced import ForPopulation
 from unseen.models.dataset import Dataset
+from unseen.models.ensemble import Ensemble
 from unseen.models.labels import WithLabels, needs_codes
-from unseen.models.preparing import ReadColumns
 from unseen.models.quiet import quietly
 from unseen.models.routing import FitRouting
+from unseen.models.steps import ReadColumns
+
+
+class NamedPipeline(Pipeline):  # type: ignore[misc]
+    """A pipeline that names the columns which its estimator is given."""
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        names = input_features
+        for step in steps_of(Pipeline(self.steps)):
+            if not step.is_last or hasattr(step.estimator, "transform"):
+                names = step.estimator.get_feature_names_out(names)
+        return names
 
 
 def fit_final(
@@ -28,25 +42,12 @@ def fit_final(
     jobs: int = 1,
 ) -> Pipeline:
     """Fit a copy of the steps on these rows, just as the loop does on a fold."""
-    fitted, routing = clone(steps), FitRouting.of(data)
     is_coded = needs_codes(steps, data)
     X, y = data.features[rows], (data.y_true.values if is_coded else data.labels)[rows]
     try:
         # One thread, as in the folds: sums in another order would be other predictions.
         with quietly(), thread_limit(1):
-            for step in steps_of(fitted):
-                own = step.estimator.get_params()
-                arguments = routing.arguments(step, step.estimator, rows)
-                adapted = [k for k, now in step.estimator.get_params().items() if now is not own[k]]
-                if step.is_last:
-                    with spread_over(jobs if step.can_spread(len(rows)) else 1):
-                        step.estimator.fit(X, y, **arguments)
-                else:
-                    X = fit_step(step.estimator, X, y, arguments)
-                # Folds of these rows would be wrong for any later fit.
-                step.estimator.set_params(
-                    **{key: own[key] for key in adapted if key.endswith("cv")}
-                )
+            fitted = _fitted(steps, X, y, rows, FitRouting.of(data), jobs)
     except Exception as error:
         raise UnseenError(
             "refit-failed",
@@ -63,7 +64,30 @@ def fit_final(
     elif data.task.is_coded:
         model = WithLabels.around(model, data.classes) if is_coded else model
         model = _with_threshold(model, threshold, data.classes.tolist()[positive])
-    return Pipeline([("read", reader), *fitted.steps[:-1], ("model", model)])
+    return NamedPipeline([("read", reader), *fitted.steps[:-1], ("model", model)])
+
+
+def _fitted(
+    steps: Pipeline, X: Any, y: Any, rows: Ints, routing: FitRouting, jobs: int
+) -> Pipeline:
+    fitted = clone(steps)
+    for step in steps_of(fitted):
+        model, own = step.estimator, step.estimator.get_params()
+        if isinstance(model, Ensemble):
+            members = [each for _, each in model.members]
+            tasks = [partial(_fitted, each, X, y, rows, routing, 1) for each in members]
+            model.made_of(side_by_side(tasks, members, jobs), y)
+            continue
+        arguments = routing.arguments(step, model, rows)
+        adapted = [name for name, now in model.get_params().items() if now is not own[name]]
+        if step.is_last:
+            with spread_over(jobs if step.can_spread(len(rows)) else 1):
+                fit_model(model, X, y, arguments)
+        else:
+            X = fit_step(model, X, y, arguments)
+        # Folds of these rows would be wrong for any later fit.
+        model.set_params(**{key: own[key] for key in adapted if key.endswith("cv")})
+    return fitted
 
 
 def _with_threshold(fitted: Any, threshold: float | None, positive: Any) -> Any:

@@ -1,111 +1,30 @@
 """From a raw table to a matrix. All that is learned here comes from the rows being fitted on."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cache
-from importlib.util import find_spec
 from typing import Any, Literal, Self
 
 import msgspec
 import numpy as np
 import polars as pl
-from sklearn.base import BaseEstimator, TransformerMixin
+from scipy import sparse
 
 from unseen.core.arrays import Floats, Ints
-from unseen.core.schema import Column
 from unseen.models.effects import Targets
-from unseen.models.wide import Wide
+from unseen.models.steps import Step
+from unseen.models.wide import Wide, entries_of
 from unseen.models.words import Words
 from unseen.tables.cells import UNSPACED, except_for, folded, per_distinct
 from unseen.tables.columns import pads_codes
-from unseen.tables.formats.sparse import as_matrix, is_sparse
-from unseen.tables.matching import matched_values
-from unseen.tables.reading import read_table
+from unseen.tables.formats.sparse import is_sparse
 from unseen.tables.spellings import distinct_spellings, variants_in
-from unseen.tables.table import Table
 
 _MOST_LEVELS = 64
 _RARE_LEVEL = 5
 _LONGEST_CODE = 40
+_MOST_DENSE_WORDS, _MOST_SPARSE_WORDS = 300, 100_000
+_CYCLES = "month", "weekday", "hour"
 _TWO_WORDS = rf"\S\s+\S|[{UNSPACED}]{{6}}"
-
-
-class Step(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """A transformer that learns nothing, unless it says otherwise."""
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        return self
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return True
-
-
-class ReadColumns(Step):
-    """Pick the study's features out of any table, and read their cells as the study did."""
-
-    def __init__(self, columns: Sequence[Column], layouts: Sequence[Sequence[str]]) -> None:
-        self.columns = columns
-        self.layouts = layouts
-
-    def transform(self, X: Any) -> pl.DataFrame:
-        table = X if isinstance(X, Table) else read_table(X)
-        return matched_values(table, self.columns, self.layouts)
-
-    def __getstate__(self) -> dict[str, Any]:
-        # skops takes a millisecond for each object, and a table may have thousands of columns.
-        return {"packed": msgspec.json.encode((self.columns, self.layouts)).decode()}
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("columns", "layouts") or "packed" not in vars(self):
-            raise AttributeError(name)
-        shape = tuple[tuple[Column, ...], list[list[str]]]
-        self.columns, self.layouts = msgspec.json.decode(self.packed, type=shape)
-        return getattr(self, name)
-
-
-class HandOver(Step):
-    """The table, for a pipeline that prepares it itself: as pandas, if that is installed."""
-
-    def fit(self, X: pl.DataFrame, y: Any = None) -> Self:
-        self.whole_ = [column.name for column in X if _is_whole(column)]
-        if (entries := _entries(X)) is not None:
-            self.width_ = as_matrix(entries).shape[1]
-        return self
-
-    def transform(self, X: pl.DataFrame) -> Any:
-        if (entries := _entries(X)) is not None:
-            return as_matrix(entries, self.width_)
-        for column in X.select(pl.selectors.array()):
-            X = X.drop(column.name).hstack(
-                pl.DataFrame(column.to_numpy()).select(
-                    pl.all().name.replace("column", column.name, literal=True)
-                )
-            )
-        X = X.with_columns(X[name].cast(pl.Int64) for name in self.whole_ if _is_whole(X[name]))
-        if find_spec("pandas") is None:
-            return X
-        import pandas as pd
-
-        return pd.DataFrame({column.name: column.to_numpy() for column in X}).fillna(np.nan)
-
-
-class AsCategories(Step):
-    """Make categories of numbers that only name things, such as stores."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = names
-
-    def transform(self, X: pl.DataFrame) -> pl.DataFrame:
-        return X.with_columns(X[name].cast(pl.Float64).cast(pl.String) for name in self.names)
-
-
-class Clip(Step):
-    """Hold standardised numbers within this many deviations of their mean."""
-
-    def __init__(self, limit: float) -> None:
-        self.limit = limit
-
-    def transform(self, X: Floats) -> Floats:
-        return X if is_sparse(X) else X.clip(-self.limit, self.limit)
 
 
 class Encode(Step):
@@ -114,6 +33,7 @@ class Encode(Step):
     A missing value becomes the median and a flag. A new or rare category is all zeros.
     With `target`, a column of many categories also gives each one's effect on the target; and
     unless scaled, a column of few gives only their rank by that effect.
+    With `all_words`, a table that has free text becomes a sparse matrix.
     """
 
     def __init__(
@@ -121,10 +41,12 @@ class Encode(Step):
         scale: bool = False,
         fill: bool = True,
         target: Literal["number", "class"] | None = None,
+        all_words: bool = False,
     ) -> None:
         self.scale = scale
         self.fill = fill
         self.target = target
+        self.all_words = all_words
 
     def fit(self, X: pl.DataFrame, y: Any = None, **arguments: Any) -> Self:
         self.fit_transform(X, y, **arguments)
@@ -141,15 +63,18 @@ class Encode(Step):
         self.padded_ = any(map(pads_codes, X.select(pl.selectors.string())))
         self.cased_ = _cased(X.select(pl.selectors.string()))
         numbers, texts = self._expanded(X)
+        self.sources_: str | None = msgspec.json.encode(_sources(X, self.scale)).decode()
         self._fit_numbers(numbers)
         self.levels_ = [_levels(text) for text in texts]
-        counted = {at: found for at, text in enumerate(texts) if (found := _words(text))}
+        most = _MOST_SPARSE_WORDS if self.all_words else _MOST_DENSE_WORDS
+        free = ((at, text) for at, text in enumerate(texts) if is_free_text(text))
+        counted = {at: found for at, text in free if (found := Words.fitted(text, most))}
         self.words_ = [counted[at][0] if at in counted else None for at in range(len(texts))]
-        entries = _entries(X)
+        entries = entries_of(X)
         if not (entries is not None or numbers.shape[1] or any(self.levels_) or any(self.words_)):
             raise ValueError("no feature has values that repeat or can be compared")
         self.effects_: dict[int, tuple[list[str], Floats]] = {}
-        ready = {at: matrix.toarray() for at, (_, matrix) in counted.items()}
+        ready = {at: matrix for at, (_, matrix) in counted.items()}
         if self.target and texts and y is not None:
             targets = Targets.of(y, self.target, sample_weight)
             fold = cache(folds or (lambda: np.arange(len(X)) % 5))
@@ -168,11 +93,33 @@ class Encode(Step):
     def transform(self, X: pl.DataFrame) -> Floats:
         return self._beside_wide(self._matrix(*self._expanded(X), {}), X)
 
+    def input_names(self) -> list[str]:
+        return self._source_names()[0]
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        _, numbers, texts = self._source_names()
+        names = [*numbers, *(f"{numbers[at]} missing" for at in self.gappy_)]
+        for at, text in enumerate(texts):
+            names += [f"{text}={level}" for level in self.levels_[at]]
+            if (words := self.words_[at]) is not None:
+                names += [f"{text} word {word}" for word in words.vocabulary]
+            elif at in self.effects_:
+                names += _numbered(f"{text} effect", self.effects_[at][1].shape[1])
+        if wide := self.wide_:
+            columns = range(len(wide.factors)) if wide.chosen is None else wide.chosen
+            names += [f"x{at}" for at in columns]
+        return np.array(names, object)
+
+    def _source_names(self) -> list[list[str]]:
+        if self.sources_ is None:
+            raise AttributeError("this model was stored without its names. Run select again.")
+        return msgspec.json.decode(self.sources_, type=list[list[str]])
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "medians_")
 
     def _beside_wide(self, matrix: Floats, X: pl.DataFrame) -> Floats:
-        return self.wide_.beside(matrix, _entries(X)) if self.wide_ else matrix
+        return self.wide_.beside(matrix, entries_of(X)) if self.wide_ else matrix
 
     def _fit_numbers(self, numbers: Floats) -> None:
         missing = np.isnan(numbers)
@@ -205,25 +152,27 @@ class Encode(Step):
         self.effects_ = effects
         return crossed
 
-    def _matrix(self, numbers: Floats, texts: list[pl.Series], ready: dict[int, Floats]) -> Floats:
+    def _matrix(self, numbers: Floats, texts: list[pl.Series], ready: dict[int, Any]) -> Any:
         """`ready` has the words or effects of these texts, where fitting gave them already."""
         missing = np.isnan(numbers)
         if self.fill:
             numbers = np.where(missing, self.medians_, numbers)
         if self.scale:
             numbers = (numbers - self.means_) / self.scales_
-        pieces = [numbers, missing[:, self.gappy_]]
+        pieces: list[Any] = [numbers, missing[:, self.gappy_]]
         for at, text in enumerate(texts):
             if levels := self.levels_[at]:
                 pieces.append(_codes(text, levels)[:, None] == np.arange(len(levels)))
             if at in ready:
                 pieces.append(ready[at])
             elif (words := self.words_[at]) is not None:
-                pieces.append(words.transform(text).toarray())
+                pieces.append(words.transform(text))
             elif at in self.effects_:
                 levels, effects = self.effects_[at]
                 pieces.append(effects[_codes(text, levels)])
-        return np.hstack(pieces, dtype=float)
+        if self.all_words and any(self.words_):
+            return sparse.hstack([sparse.csr_array(each, dtype=float) for each in pieces], "csr")
+        return np.hstack([p.toarray() if is_sparse(p) else p for p in pieces], dtype=float)
 
     def _expanded(self, table: pl.DataFrame) -> tuple[Floats, list[pl.Series]]:
         numbers: list[Any] = []
@@ -234,7 +183,7 @@ class Encode(Step):
                 texts.append(except_for(self.cased_.get(column.name, ()), column, next(comparable)))
             elif column.dtype.is_temporal():
                 numbers.append(column.dt.epoch("s") / 86_400)
-                cycles = [column.dt.month(), column.dt.weekday(), column.dt.hour()]
+                cycles = [getattr(column.dt, cycle)() for cycle in _CYCLES]
                 # A tree can cut a cycle anywhere; a smooth model needs each month to stand alone.
                 if self.scale:
                     texts += [cycle.cast(pl.String).fill_null("") for cycle in cycles]
@@ -250,20 +199,27 @@ class Encode(Step):
         return matrix, texts
 
 
-def _entries(table: pl.DataFrame) -> Any:
-    """The column that stands for a wide sparse matrix, if there is one."""
-    return next((column for column in table if column.dtype == pl.List), None)
+def _sources(table: pl.DataFrame, scale: bool) -> list[list[str]]:
+    """The names of the columns, and of the numbers and the texts that they expand to."""
+    numbers: list[str] = []
+    texts: list[str] = []
+    for name, kind in table.schema.items():
+        if isinstance(kind, pl.Array):
+            numbers += _numbered(name, kind.size)
+        elif kind != pl.List:
+            (texts if kind == pl.String else numbers).append(name)
+        if kind.is_temporal():
+            (texts if scale else numbers).extend(f"{name} {cycle}" for cycle in _CYCLES)
+    return [table.columns, numbers, texts]
+
+
+def _numbered(name: str, count: int) -> list[str]:
+    return [name] if count == 1 else [f"{name} {at + 1}" for at in range(count)]
 
 
 def _codes(text: pl.Series, levels: list[str]) -> Ints:
     """Each value's position among the levels, or the one past them."""
     return text.cast(pl.Enum(levels), strict=False).to_physical().fill_null(len(levels)).to_numpy()
-
-
-def _is_whole(column: pl.Series) -> bool:
-    if not column.dtype.is_float() or column.null_count():
-        return False
-    return ((column % 1 == 0) & (column.abs() < 2**53)).all()
 
 
 def _comparable_texts(table: pl.DataFrame, padded: bool) -> Iterator[pl.Series]:
@@ -310,7 +266,6 @@ def _levels(text: pl.Series) -> list[str]:
     return sorted(commonest["level"])
 
 
-def _words(text: pl.Series) -> tuple[Words, Any] | None:
+def is_free_text(text: pl.Series) -> bool:
     written = text.filter(text != "")
-    is_free = _has_many(text) and 2 * written.str.contains(_TWO_WORDS).sum() > len(written)
-    return Words.fitted(text) if is_free else None
+    return _has_many(text) and 2 * written.str.contains(_TWO_WORDS).sum() > len(written)

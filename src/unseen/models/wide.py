@@ -38,4 +38,9 @@ class Wide:
         matrix.data *= self.factors[matrix.indices]
         if self.chosen is not None:
             return np.hstack([others, matrix[:, self.chosen].toarray()])
-        return sparse.hstack([others, matrix], "csr") if others.size else matrix
+        return sparse.hstack([others, matrix], "csr") if others.shape[1] else matrix
+
+
+def entries_of(table: pl.DataFrame) -> Any:
+    """The column that stands for a wide sparse matrix, if there is one."""
+    return next((column for column in table if column.dtype == pl.List), None)

@@ -11,9 +11,8 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from unseen.core.arrays import Array
 from unseen.tables.cells import UNSPACED
 
-_MOST_WORDS = 300
 # The vocabulary is an array, in which every word takes the room of the longest.
-_LONGEST_WORD = 1000
+_LONGEST_WORD = 40
 _TOKEN = rf"[{UNSPACED}]|[\w&&[^{UNSPACED}]]{{2,}}"
 
 
@@ -25,7 +24,7 @@ class Words:
     weights: TfidfTransformer
 
     @staticmethod
-    def fitted(texts: pl.Series) -> tuple[Words, Any] | None:
+    def fitted(texts: pl.Series, most: int) -> tuple[Words, Any] | None:
         """With what it makes of these texts; None if no two of them share a word."""
         tokens, row = _tokens(texts), pl.col("row")
         tally = tokens.group_by("word").agg(pl.len(), is_shared=row.min() < row.max())
@@ -33,7 +32,7 @@ class Words:
         commonest = usable.sort(["len", "word"], descending=[True, False])
         if commonest.is_empty():
             return None
-        vocabulary = commonest["word"].head(_MOST_WORDS).sort().to_numpy().astype(str)
+        vocabulary = commonest["word"].head(most).sort().to_numpy().astype(str)
         words = Words(vocabulary, TfidfTransformer(sublinear_tf=True))
         return words, words.weights.fit_transform(words._counts(tokens, len(texts)))
 
@@ -45,9 +44,9 @@ class Words:
 
     def _counts(self, tokens: pl.DataFrame, rows: int) -> Any:
         code = pl.col("word").cast(pl.Enum(self.vocabulary.tolist()), strict=False).to_physical()
-        known, width = tokens.with_columns(code).drop_nulls(), len(self.vocabulary)
-        cells = known["row"].to_numpy().astype(np.intp) * width + known["word"].to_numpy()
-        return csr_array(np.bincount(cells, minlength=rows * width).reshape(rows, width))
+        known = tokens.with_columns(code).drop_nulls()
+        cells = tuple(known[name].to_numpy().astype(np.int32) for name in ("row", "word"))
+        return csr_array((np.ones(len(known)), cells), (rows, len(self.vocabulary)))
 
 
 def _tokens(texts: pl.Series) -> pl.DataFrame:

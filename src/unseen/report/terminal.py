@@ -121,22 +121,28 @@ def _candidates(selection: Selection) -> RenderableType:
 
 def _candidate_cells(each: CandidateResult, selection: Selection) -> list[str]:
     named = each.id, of_selection.settings(each, selection.candidates)
+    if each.members:
+        named = each.id, counted(len(each.members), "member")
     if each.id == BASELINE and selection.baseline_name in of_test.NAIVE_FORECASTS:
         named = each.id, str(selection.baseline_name)
     if each.status == "failed" or each.validation is None:
         return [*named, "", "", "", "failed"]
     scores = "" if each.train is None else figure(each.train), figure(each.validation.value)
-    return [*named, *scores, of_selection.against_best(each, selection), each.verdict or ""]
+    return [*named, *scores, of_selection.against_best(each, selection), of_selection.verdict(each)]
 
 
 def _about_winner(manifest: Manifest, selection: Selection) -> Iterator[tuple[str, str]]:
-    reasons = {each.name: each for each in reversed(selection.candidates) if each.reason}
+    reasons = {
+        each.name: each for each in reversed(selection.candidates) if each.status == "failed"
+    }
     for each in reasons.values():
         yield "Failed", f"{each.id}: {each.reason}"
     best, curve = selection.best, selection.learning_curve
     about = [best.id, of_selection.threshold(manifest)]
     about += [f"by fold {of_selection.fold_scores(best.folds)}"] if any(best.folds) else []
     yield "Winner", "; ".join(filter(None, about))
+    if ensemble := of_selection.about_ensemble(selection):
+        yield "", ensemble
     if expected := of_selection.expected(selection):
         yield "Expect", expected + (f"; more rows {curve.more_data}" if curve else "")
 

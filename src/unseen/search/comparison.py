@@ -1,31 +1,37 @@
 """Fit and score every candidate, and find the best."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from unseen.core.errors import UnseenError
+from unseen.core.manifest import Manifest
 from unseen.core.results import BASELINE, CandidateResult
-from unseen.models.candidates import Candidate, make_candidate
+from unseen.models.candidates import Candidate, make_candidate, make_ensemble
 from unseen.models.dataset import Dataset
 from unseen.partitioning.stored import Loaded
 from unseen.scoring.functions import Scorer
 from unseen.scoring.metrics import BY_NAME, Metric, default_metric, find_metric, named_metric
 from unseen.scoring.thresholds import check_has_two_classes, tuning_metric
 from unseen.search.baseline import Baseline, best_baseline
+from unseen.search.ensembling import judged_ensemble
 from unseen.search.entered import entered_by_name, entered_outcomes
 from unseen.search.fitter import Fit, Fitter
 from unseen.search.held_out import HeldOut, mostly_one_class
 from unseen.search.judging import Judged, judged_all, winner
 from unseen.search.model_specs import ModelSpec, model_specs
+from unseen.search.plan import Plan
 from unseen.search.simplicity import complexities
 from unseen.search.spec import SearchSpec
-from unseen.search.trials import planned, search
+from unseen.search.trials import Trials
 from unseen.splitting.folds import Fold
 from unseen.store.journal import Outcome
 from unseen.tasks.base import Task
+
+# On fewer rows, accuracy has a standard error of over half a point.
+_ROWS_TO_CHOOSE_BY_ACCURACY = 10_000
 
 
 @dataclass(frozen=True)
@@ -44,8 +50,7 @@ class SearchResult:
 def check_request(request: SearchSpec, task: Task) -> None:
     """Find a mistyped option before anything is written or fitted."""
     specs = model_specs(request.model, task.has_classes, rows=1)
-    for _ in zip(specs, _plan(specs, request, task, 1, 0), strict=False):
-        pass
+    _plan(specs, request, task, 1, 0).take(len(specs))
     named = request.metric is not None and named_metric(request.metric)
     if named and not Scorer.of(request.metric):
         find_metric(request.metric, task, np.empty(0), np.empty(0))
@@ -61,19 +66,22 @@ def _plan(
     task: Task,
     rows: int,
     seed: int,
-    labels: Sequence[str] = (),
-) -> Iterator[Candidate]:
-    def make(spec: ModelSpec, params: Mapping[str, Any]) -> Candidate:
-        return make_candidate(spec.name, spec.model, params, task, rows, seed, labels)
+    manifest: Manifest | None = None,
+) -> Plan:
+    about = (manifest.numbered_series, {*manifest.roles.features}) if manifest else ((), ())
 
-    return planned(specs, make, request, seed)
+    def make(spec: ModelSpec, params: Mapping[str, Any]) -> Candidate:
+        return make_candidate(spec.name, spec.model, params, task, rows, seed, *about)
+
+    return Plan(specs, make, request, seed)
 
 
 def default_candidates(loaded: Loaded) -> list[Candidate]:
-    task, rows = loaded.dataset.task, loaded.manifest.fitted_rows
-    specs = model_specs(None, task.has_classes, rows)
-    seed, labels = loaded.manifest.design.seed, loaded.manifest.numbered_series
-    return [*_plan(specs, SearchSpec(), task, rows, seed, labels)]
+    manifest, task = loaded.manifest, loaded.dataset.task
+    specs = model_specs(None, task.has_classes, manifest.fitted_rows)
+    return _plan(
+        specs, SearchSpec(), task, manifest.fitted_rows, manifest.design.seed, manifest
+    ).take()
 
 
 def asked_metric(request: SearchSpec, data: Dataset) -> Metric | None:
@@ -88,7 +96,7 @@ def run_search(
     manifest, data = loaded.manifest, loaded.dataset
     task, rows = data.task, manifest.fitted_rows
     check_request(request, task)
-    specs = model_specs(request.model, task.has_classes, rows)
+    specs = model_specs(request.model, task.has_classes, rows, entered_by_name(predictions, set()))
     entered = entered_by_name(predictions, {each.name for each in specs})
     if entered and request.nested:
         raise UnseenError(
@@ -102,39 +110,54 @@ def run_search(
         name: [*entered_outcomes(given, loaded, folds, on_validation)]
         for name, given in entered.items()
     }
-    plan = _plan(specs, request, task, rows, manifest.design.seed, manifest.numbered_series)
-    tried, own_fits = search(specs, plan, request.seconds, fitter, folds)
-    fits |= own_fits
+    plan = _plan(specs, request, task, rows, manifest.design.seed, manifest)
 
-    places = complexities(tried)
-    blanks = [
-        CandidateResult(c.id, c.name, c.params, "ok", c.source, complexity=places[c.id])
-        for c in tried
-    ] + [
-        CandidateResult(name, name, {}, "ok", "predictions", complexity=at)
-        for at, name in enumerate(entered, len(tried))
-    ]
-    held = HeldOut(metric or _default_metric(fits, data, folds), data, folds)
+    def metric_for(own: Mapping[str, Sequence[Fit]]) -> Metric:
+        return metric or _default_metric({**fits, **own}, data, folds, bool(plan.ensemble))
+
+    tried = Trials(plan, request, fitter, folds, metric_for).run()
+    fitted, held = tried.candidates, HeldOut(metric_for(tried.fits), data, folds)
+    fits |= tried.fits
     baseline = best_baseline(loaded, held.metric, folds)
     if not baseline.is_constant:
         fits[BASELINE] = [Outcome(baseline.predict(loaded, a, loaded, b)) for a, b in folds]
+    blanks = [fitted[name].blank() for name in fitted if name in tried.fits]
+    blanks += [CandidateResult(name, name, {}, "ok", "predictions") for name in entered]
     judged = judged_all(blanks, fits, held, request.threshold)
+    if tried.heat:
+        judged += tried.heat.judged_dropped(tried.dropped, fits, judged, held)
+    places = complexities([*fitted.values()])
+    if name := plan.ensemble:
+        blank = CandidateResult(name, name, {}, "ok", "built-in")
+        if ensemble := judged_ensemble(blank, judged, fitted, fits, held, request.threshold):
+            fitted[name] = make_ensemble(name, ensemble.result.members, fitted, task)
+            judged.append(_with(ensemble, source=fitted[name].source))
+    order = {name: at for at, name in enumerate([*fitted, *entered])}
+    judged.sort(key=lambda each: order[each.result.id])
+    judged = [_with(each, complexity=(order | places)[each.result.id]) for each in judged]
     best = winner(judged, held)
     if best is None:
         raise _all_failed([each.result for each in judged])
-    usual = {each.name for each in specs if each.wider}
-    return SearchResult(
-        {each.id: each for each in tried}, fits, judged, best, held, usual, baseline
-    )
+    usual = {each.name for each in specs if each.wider or each.is_ensemble}
+    return SearchResult(fitted, fits, judged, best, held, usual, baseline)
 
 
-def _default_metric(fits: dict[str, list[Fit]], data: Dataset, folds: Sequence[Fold]) -> Metric:
+def _with(judged: Judged, **changes: Any) -> Judged:
+    return replace(judged, result=replace(judged.result, **changes))
+
+
+def _default_metric(
+    fits: Mapping[str, Sequence[Fit]], data: Dataset, folds: Sequence[Fold], blends: bool
+) -> Metric:
     sound = [each[0] for each in fits.values() if all(isinstance(fit, Outcome) for fit in each)]
     y_pred = [each.held_out for each in sound if isinstance(each, Outcome)]
-    metric = default_metric(data.task, all(each.scores is not None for each in y_pred))
-    brier = BY_NAME["brier"]
-    is_biased = metric.needs == "scores" and mostly_one_class(data, folds)
-    return brier if is_biased and all(map(brier.can_score, y_pred)) else metric
+    metric = other = default_metric(data.task, all(each.scores is not None for each in y_pred))
+    if metric.needs == "scores" and mostly_one_class(data, folds):
+        other = BY_NAME["brier"]
+    is_noisy = sum(len(held_out) for _, held_out in folds) < _ROWS_TO_CHOOSE_BY_ACCURACY
+    if metric.name == "accuracy" and blends and is_noisy:
+        other = BY_NAME["log_loss"]
+    return other if all(map(other.can_score, y_pred)) else metric
 
 
 def _folds(loaded: Loaded, on_validation: bool) -> list[Fold]:

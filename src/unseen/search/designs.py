@@ -14,10 +14,11 @@ from unseen.core.errors import UnseenError
 from unseen.core.estimate import Estimate
 from unseen.core.holdout import Holdout, NewRows
 from unseen.core.progress import Progress
-from unseen.core.results import CandidateResult, DesignScore
+from unseen.core.results import DesignScore
 from unseen.core.roles import Exclusion
 from unseen.models.candidates import Candidate
-from unseen.models.preparing import AsCategories, Encode
+from unseen.models.preparing import Encode
+from unseen.models.steps import AsCategories
 from unseen.partitioning.stored import Loaded
 from unseen.scoring.metrics import Metric
 from unseen.scoring.thresholds import Threshold
@@ -135,9 +136,9 @@ def cheap_score(
     trees: int = _TREES,
 ) -> Estimate | None:
     """The cheap model's score on these folds of these data; None if it fails."""
-    fits = fitter.on(held.data).fits([_cheap_candidate(loaded, trees)], held.folds, progress)
-    blank = CandidateResult(MODEL, MODEL, {}, "ok", "built-in")
-    (judged,) = judged_all([blank], fits, held, threshold)
+    candidate = _cheap_candidate(loaded, trees)
+    fits = fitter.on(held.data).fits([candidate], held.folds, progress)
+    (judged,) = judged_all([candidate.blank()], fits, held, threshold)
     return judged.result.validation if judged.result.status == "ok" else None
 
 

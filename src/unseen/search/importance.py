@@ -10,8 +10,8 @@ from unseen.loop.workers import thread_limit
 from unseen.models.candidates import Candidate
 from unseen.models.dataset import Dataset
 from unseen.models.final import fit_final
-from unseen.models.preparing import ReadColumns
 from unseen.models.quiet import quietly
+from unseen.models.steps import ReadColumns
 from unseen.scoring.intervals import value_of
 from unseen.scoring.metrics import Metric
 from unseen.splitting.folds import Fold

@@ -33,7 +33,7 @@ def too_good(
         probes = default_candidates(loaded)
         with Progress("Checking the predictions") as progress, contextlib.suppress(UnseenError):
             fits = fitter.fits(probes, held.folds, progress)
-            blanks = [CandidateResult(c.id, c.name, c.params, "ok", c.source) for c in probes]
+            blanks = [each.blank() for each in probes]
             probed = judged_all(blanks, fits, held, request.threshold)
             own += [
                 replace(j, result=replace(j.result, id=f"built-in {j.result.id}")) for j in probed

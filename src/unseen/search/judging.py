@@ -19,14 +19,21 @@ from unseen.search.held_out import HeldOut
 from unseen.search.population import class_factors
 from unseen.store.journal import Outcome
 
+# As a share of the single model's distance from a perfect score; a judgement.
+_LEAD_THAT_MATTERS = 0.001
+
 
 @dataclass(frozen=True)
 class Judged:
-    """A candidate's scores; unless it failed, also its held-out predictions and influences."""
+    """A candidate's scores; unless it failed, also its held-out predictions and influences.
+
+    One that was dropped has neither, and is `counted` by the correction as another.
+    """
 
     result: CandidateResult
     y_pred: Predictions | None = None
     influence_values: Floats | None = None
+    counted: Judged | None = None
 
 
 def judged_all(
@@ -42,7 +49,14 @@ def winner(judged: Sequence[Judged], held: HeldOut) -> Judged | None:
     """The best model. The baseline is the yardstick, and does not compete."""
     rivals = {each.result.id: each for each in _rivals(judged)}
     order = ranked(tuple(each.result for each in rivals.values()), held.metric.higher_is_better)
-    return rivals[order[0].id] if order else None
+    if not order:
+        return None
+    best, single = order[0], next(each for each in order if not each.members)
+    if best.members:
+        lead = abs(float(best.validation or 0) - float(single.validation or 0))
+        error = abs(float(single.validation or 0) - held.metric.perfect)
+        best = best if len(best.members) > 1 and lead > _LEAD_THAT_MATTERS * error else single
+    return rivals[best.id]
 
 
 def compared(judged: Sequence[Judged], best: Judged, held: HeldOut) -> list[CandidateResult]:
@@ -78,7 +92,7 @@ def compared(judged: Sequence[Judged], best: Judged, held: HeldOut) -> list[Cand
 
 def corrected(judged: Sequence[Judged], best: Judged, held: HeldOut) -> Estimate:
     """The winner's validation score and interval, less what they owe to the choice."""
-    rivals, score = _rivals(judged), best.result.validation
+    rivals, score = _rivals([each.counted or each for each in judged]), best.result.validation
     assert score is not None
     at = [each is best for each in rivals].index(True)
     bias = selection_bias(held.metric, _scores(rivals), _influence_values(rivals), at)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from unseen.core.results import Selection
+from unseen.core.results import BASELINE, ENSEMBLE, Selection
 from unseen.loop.signature import signature
 from unseen.search.comparison import SearchResult
 from unseen.store.base import ESTIMATOR, Store
@@ -10,6 +10,7 @@ from unseen.store.models import load_model
 
 # What scikit-learn makes the default of a parameter that it retires, or leaves to itself.
 _PLACEHOLDERS = ("deprecated", "warn", "auto")
+_DEFAULT_IN_FORMAT_1 = {BASELINE, "linear", "tree", "forest", "boosting"}
 
 
 def is_rerun(
@@ -33,14 +34,19 @@ def is_rerun(
 
 def _request(selection: Selection, searched: SearchResult) -> object:
     """A built-in model's own settings are ours to change, and `seconds` tries what it can."""
+    names = {each.name for each in selection.candidates if each.source == "built-in"}
+    is_default = names == _DEFAULT_IN_FORMAT_1 or names >= {ENSEMBLE, "linear", "tree"}
     is_timed = selection.asked.seconds is not None
     candidates = {
         (each.name, each.source)
-        if is_timed
-        else (each.id, each.source, each.name in searched.with_usual_settings or repr(each.params))
+        if is_timed or each.name in searched.with_usual_settings
+        else (each.id, each.source, repr(each.params))
         for each in selection.candidates
+        if each.source != "built-in" or selection.asked.model or not is_default
     }
-    return selection.asked, selection.metric, candidates
+    # Left to us, the metric is ours to change too.
+    metric = selection.metric if selection.asked.has_own_metric else None
+    return selection.asked, metric, candidates
 
 
 def _has_same_settings(stored: Any, now: Any) -> bool:

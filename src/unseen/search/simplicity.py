@@ -8,6 +8,7 @@ from typing import Any
 from unseen.loop.steps import FORESTS, public_name, settings_of
 from unseen.models.candidates import Candidate
 
+_KERNELS = "sklearn.svm", "sklearn.kernel_ridge", "sklearn.gaussian_process"
 # By a part of the class's full name, simplest first. Any other kind comes after these.
 _KINDS = (
     ("sklearn.dummy",),
@@ -19,9 +20,9 @@ _KINDS = (
     ),
     ("sklearn.tree",),
     ("sklearn.neighbors",),
-    ("sklearn.svm", "sklearn.kernel_ridge", "sklearn.gaussian_process"),
+    _KERNELS,
     (*FORESTS, "sklearn.ensemble.Bagging"),
-    ("sklearn.ensemble", "lightgbm", "xgboost", "catboost"),
+    ("sklearn.ensemble", "lightgbm", "xgboost", "catboost", "unseen.models.boosted"),
     ("sklearn.neural_network",),
 )
 # 1 where a larger value gives a richer model, and -1 where it gives a plainer one.
@@ -40,7 +41,9 @@ def complexities(candidates: Sequence[Candidate]) -> dict[str, int]:
 
 
 def _complexity(candidate: Candidate) -> tuple[float, ...]:
-    kinds, capacity = [], dict.fromkeys(_CAPACITY, 0.0)
+    # Splines and a kernel come before a linear estimator.
+    is_bent = bool(candidate.steps) and "bend" in candidate.steps.named_steps
+    kinds, capacity = [_KINDS.index(_KERNELS)] * is_bent, dict.fromkeys(_CAPACITY, 0.0)
     for name, value in settings_of(candidate.steps and candidate.steps[-1]):
         if name in capacity and not isinstance(value, list | tuple | dict):
             capacity[name] += _CAPACITY[name] * _size(value, is_limit=_CAPACITY[name] > 0)

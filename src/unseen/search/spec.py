@@ -46,6 +46,10 @@ class SearchSpec:
         )
 
     @property
+    def has_budget(self) -> bool:
+        return bool(self.trials or self.seconds)
+
+    @property
     def options(self) -> SearchOptions:
         models = self.model if isinstance(self.model, list | tuple) else [self.model]
         return SearchOptions(

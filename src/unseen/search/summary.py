@@ -52,7 +52,13 @@ def selection_from(
             matter = importance(candidate, best, metric, held.data, folds[-1])
     results = with_verdicts(compared(judged, searched.best, held), best, metric, skill)
     assert searched.best.y_pred is not None
-    about = best.id, best.params, metric.name, *([] if best.threshold is None else [best.threshold])
+    about: tuple[object, ...] = (
+        best.id,
+        best.params,
+        metric.name,
+        *([] if best.threshold is None else [best.threshold]),
+    )
+    about += tuple(best.members.items())
     digest = digest_of(held.data.keys[held.rows], searched.best.y_pred, *about)
     winner = DesignScore(loaded.manifest.roles.holdout, True, honest, best.id)
     designs = score_designs(loaded, metric, request.threshold, fitter, winner)

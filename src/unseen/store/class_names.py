@@ -11,8 +11,13 @@ from importlib import import_module
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 MODULES = {
-    **dict.fromkeys(("ReadColumns", "HandOver", "Clip", "Encode"), "unseen.models.preparing"),
-    "AsCategories": "unseen.models.preparing",
+    **dict.fromkeys(("ReadColumns", "Clip", "AsCategories"), "unseen.models.steps"),
+    **dict.fromkeys(("HandOver", "WithNames", "AsText"), "unseen.models.handing"),
+    **dict.fromkeys(("Splines", "Landmarks"), "unseen.models.smooth"),
+    **dict.fromkeys(("BoostedRegressor", "BoostedClassifier"), "unseen.models.boosted"),
+    **dict.fromkeys(("EnsembleRegressor", "EnsembleClassifier"), "unseen.models.ensemble"),
+    "Encode": "unseen.models.preparing",
+    "NamedPipeline": "unseen.models.final",
     "Words": "unseen.models.words",
     "Wide": "unseen.models.wide",
     "WithLabels": "unseen.models.labels",

@@ -8,7 +8,15 @@ type Json = dict[str, Any]
 
 # By class of a stored model: the attributes that format 1 may lack, with what they were then.
 ADDED_ATTRIBUTES: dict[str, dict[str, Any]] = {
-    "Encode": {"target": None, "effects_": {}, "wide_": None, "padded_": False, "cased_": {}}
+    "Encode": {
+        "target": None,
+        "effects_": {},
+        "wide_": None,
+        "padded_": False,
+        "cased_": {},
+        "all_words": False,
+        "sources_": None,
+    }
 }
 
 # In format 1, the reason that a column is no feature was stored as this phrase.

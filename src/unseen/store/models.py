@@ -43,7 +43,7 @@ def load_model(content: bytes, trust: bool) -> Any:
     """A model of an older scikit-learn gets the defaults of the parameters that it lacks."""
     from skops.io import get_untrusted_types, loads
 
-    from unseen.store.trees import has_sound_trees
+    from unseen.store.trees import damaged, has_sound_trees
 
     try:
         check_archive(content, "the stored model")
@@ -68,11 +68,7 @@ def load_model(content: bytes, trust: bool) -> Any:
             "study, give --trust.",
         )
     if not is_sound:
-        raise UnseenError(
-            "damaged-study",
-            "a tree of the stored model points outside itself. Restore the study, or run select "
-            "again.",
-        )
+        raise damaged()
     estimators = [each for each in objects if isinstance(each, BaseEstimator)]
     defaults = {kind: _defaults(kind) for kind in {*map(type, estimators)}}
     for estimator in estimators:

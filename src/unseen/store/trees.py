@@ -1,5 +1,6 @@
-"""Check a stored model's trees, whose indices scikit-learn follows without looking at them."""
+"""Check a stored model's trees, whose indices the libraries follow without looking at them."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,11 +8,66 @@ import numpy as np
 from sklearn import ensemble
 
 from unseen.core.arrays import Array
+from unseen.core.errors import UnseenError
 from unseen.core.sklearn_private import Tree, TreePredictor, boosted_trees
 
 _LEAF = -1
 _BOOSTED = (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor)
 _BINNED = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor)
+_HEADER = re.compile(
+    r"tree\nversion=v4\nnum_class=([1-9]\d{0,4})\nnum_tree_per_iteration=\1\nlabel_index=0\n"
+    r"max_feature_idx=(\d+)\nobjective=(regression|binary sigmoid:1|multiclass num_class:\1)\n"
+    r"feature_names=[\w ]+\nfeature_infos=[-+.:\w\[\] ]+\n",
+    re.ASCII,
+)
+_NUMBERS = re.compile(r"(?:-?(?:\d[-+.e\d]*+|inf)(?: (?=.)|$))*+", re.ASCII)
+_INDICES = "split_feature", "left_child", "right_child", "decision_type"
+_OF_SPLITS = *_INDICES, "threshold", "split_gain", "internal_value", "internal_count"
+_OF_LEAVES = "leaf_value", "leaf_count"
+
+
+def damaged() -> UnseenError:
+    return UnseenError(
+        "damaged-study",
+        "a tree of the stored model points outside itself. Restore the study, or run select again.",
+    )
+
+
+def checked_lightgbm_text(text: str) -> str:
+    """Only what plain trees on numbers need, since LightGBM's parser trusts what it is given."""
+    head, *trees = text.partition("end of trees")[0].split("\nTree=")
+    header = _HEADER.match(head)
+    try:
+        if not header or (header[1] != "1") != header[3].startswith("multiclass"):
+            raise ValueError
+        if not trees or len(trees) % int(header[1]):
+            raise ValueError
+        width = int(header[2]) + 1
+        checked = (f"Tree={at}\n{_checked_tree(each, width)}" for at, each in enumerate(trees))
+        return "\n".join([header[0], *checked, "end of trees\n"])
+    except (ValueError, KeyError, OverflowError) as error:
+        raise damaged() from error
+
+
+def _checked_tree(text: str, width: int) -> str:
+    fields = dict(line.split("=") for line in text.splitlines()[1:] if line)
+    leaves = int(fields["num_leaves"])
+    counts = dict.fromkeys(_OF_SPLITS, leaves - 1) | dict.fromkeys(_OF_LEAVES, leaves)
+    for name, count in counts.items():
+        if not _NUMBERS.fullmatch(fields[name]) or len(fields[name].split()) != count:
+            raise ValueError(name)
+    feature, left, right, kind = np.array([fields[n].split() for n in _INDICES], np.int32)
+    # Leaf k is written as -k - 1. Here the leaves follow the splits.
+    children = np.stack([left, right])
+    is_placed = children.max(initial=-1) < leaves - 1
+    left, right = np.where(children < 0, leaves - 2 - children, children)
+    is_split, is_categorical = np.arange(2 * leaves - 1) < leaves - 1, (kind & 1).any()
+    if is_categorical or not (
+        is_placed and _leads_to_leaves(is_split, left, right, feature, width)
+    ):
+        raise ValueError
+    lines = [f"num_leaves={leaves}", "num_cat=0", *(f"{name}={fields[name]}" for name in counts)]
+    return "\n".join([*lines, "", ""])
 
 
 def has_sound_trees(objects: Iterable[Any]) -> bool:

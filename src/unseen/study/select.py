@@ -48,7 +48,9 @@ def select(
     if metric and metric.given:
         log.info(f"The metric {metric.name} is given {metric.given}.")
     needs_scores = bool(metric and metric.needs_scores)
-    fitter = Fitter(loaded.dataset, Journal(store), request.jobs, context, needs_scores)
+    fitter = Fitter(
+        loaded.dataset, Journal(store), request.jobs, context, needs_scores, request.model is None
+    )
     try:
         searched = run_search(loaded, request, metric, predictions, fitter)
         selection, best = selection_from(searched, loaded, request, fitter), searched.best.result

@@ -10,8 +10,8 @@ from sklearn.pipeline import Pipeline
 from unseen.core.errors import UnseenError, listed
 from unseen.core.manifest import Manifest
 from unseen.core.upgrade import Upgrade
-from unseen.models.built_in import BUILT_IN
-from unseen.models.candidates import make_candidate
+from unseen.models.candidates import make_candidate, make_ensemble
+from unseen.models.final import NamedPipeline
 from unseen.partitioning.stored import FOR_FITTING, load_parts
 from unseen.search.model_specs import allow_local_imports
 from unseen.store.base import ESTIMATOR, MODEL, REFITTED_MODEL, Changes, Store
@@ -42,7 +42,7 @@ def load_winner(store: Store, manifest: Manifest, trust: bool) -> Pipeline:
     if upgrade:
         look = manifest.evaluation.look if manifest.evaluation else None
         log.warning(upgrade.finding(look).message)
-    return model
+    return NamedPipeline(model.steps)
 
 
 def _served(store: Store, manifest: Manifest, trust: bool) -> tuple[Pipeline, Upgrade | None]:
@@ -102,10 +102,19 @@ class _TestedPredictions:
 def _refitted(store: Store, manifest: Manifest, trust: bool) -> Pipeline:
     selection = selection_of(manifest)
     best, rows, seed = selection.best, manifest.fitted_rows, manifest.design.seed
-    if best.source == "built-in" and best.name in BUILT_IN:
-        task = task_of(manifest.task)
-        labels = manifest.numbered_series
-        steps = make_candidate(best.name, best.name, best.params, task, rows, seed, labels).steps
+    if best.source == "built-in":
+        task, labels = task_of(manifest.task), manifest.numbered_series
+        made = {
+            each.id: replace(
+                make_candidate(each.name, each.name, each.params, task, rows, seed, labels),
+                id=each.id,
+            )
+            for each in selection.candidates
+            if each.id in (best.members or [best.id])
+        }
+        steps = (
+            make_ensemble(best.name, best.members, made, task) if best.members else made[best.id]
+        ).steps
     else:
         steps = load_model(store.read(ESTIMATOR) or b"", trust)
     return fitted_on(steps, load_parts(store, manifest, FOR_FITTING), best)

@@ -86,16 +86,16 @@ class Study(Results):
         Parameters
         ----------
         model : str, estimator, tuple, list or dict, optional
-            A built-in name ("linear", "tree", "forest", "boosting", "neighbors", "mlp"), an
-            estimator, a pair of either with a grid or distributions, or several of those. By
-            default the first four names.
+            A built-in name, such as "linear", "tree", "forest" or "lightgbm"; an estimator; a pair
+            of either with a grid or distributions; or several of those. "ensemble" adds a weighted
+            mean of the others. By default, six kinds of model and their ensemble.
         metric : str, callable or scorer, optional
-            What the candidates are ranked by. By default R², AUC, accuracy or F1, as the task
-            suggests.
+            What the candidates are ranked by. By default R², AUC, log loss, accuracy or F1, as the
+            task suggests.
         trials : int, optional
-            Try so many hyperparameter settings, drawn at random.
+            Try so many hyperparameter settings, steered by their results.
         seconds : float, optional
-            Draw settings for about so long.
+            Search for about so long.
         nested : bool, default False
             Correct the winner's score by nested cross-validation, in place of the bootstrap.
         threshold : float or "tune", optional

@@ -11,8 +11,8 @@ from unseen.core.predictions import Predictions
 from unseen.core.results import CandidateResult, Selection
 from unseen.core.roles import Exclusion
 from unseen.models.final import bare_estimator, fit_final
-from unseen.models.preparing import ReadColumns
 from unseen.models.quiet import quietly
+from unseen.models.steps import ReadColumns
 from unseen.partitioning.stored import FOR_FITTING, Loaded, load_parts
 from unseen.scoring.metrics import Metric
 from unseen.store.base import Store

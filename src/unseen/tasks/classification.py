@@ -12,6 +12,7 @@ from unseen.tasks.base import Task, class_scores, finite_predictions
 _BY_PROBABILITY = (
     *("LogisticRegression", "DecisionTreeClassifier", "KNeighborsClassifier", "MLPClassifier"),
     *("RandomForestClassifier", "ExtraTreesClassifier", "HistGradientBoostingClassifier"),
+    *("BoostedClassifier", "EnsembleClassifier"),
 )
 
 
@@ -46,7 +47,8 @@ class Classification(Task):
         if (raw := class_scores(model, X) if is_wanted else None) is None:
             return Predictions(_codes(model.predict(X), classes), None, False)
         known, kind = _codes(model.classes_, classes), type(model)
-        is_argmax = kind.__name__ in _BY_PROBABILITY and kind.__module__.startswith("sklearn.")
+        is_known = kind.__module__.startswith(("sklearn.", "unseen."))
+        is_argmax = is_known and kind.__name__ in _BY_PROBABILITY
         return Predictions(
             known[raw.argmax(axis=1)] if is_argmax else _codes(model.predict(X), classes),
             _by_class(finite_predictions(raw), known, len(classes), are_probabilities),

@@ -32,6 +32,7 @@ SHORTCUTS = {
     **_both("sklearn.RandomForest", Shortcut("n_estimators", ensembles.forest)),
     **_both("sklearn.ExtraTrees", Shortcut("n_estimators", ensembles.forest)),
     **_both("lightgbm.LGBM", Shortcut("n_estimators", ensembles.lightgbm)),
+    **_both("unseen.Boosted", Shortcut("n_estimators", ensembles.boosted)),
     **_both("xgboost.XGB", Shortcut("n_estimators", ensembles.xgboost)),
 }
 

@@ -44,6 +44,14 @@ def forest(models: Sequence[Any], fitting: Side, arguments: dict[str, Any]) -> l
     )
 
 
+def boosted(models: Sequence[Any], fitting: Side, arguments: dict[str, Any]) -> list[Any]:
+    counts, largest = _largest(models, "n_estimators", fitting, arguments)
+    if largest.booster_.current_iteration() < max(counts):
+        # A round that finds no split adds no tree, so the trees no longer count the rounds.
+        return [largest if count == max(counts) else None for count in counts]
+    return unless_zero(counts, [twin(largest, n_estimators=count) for count in counts])
+
+
 def lightgbm(models: Sequence[Any], fitting: Side, arguments: dict[str, Any]) -> list[Any]:
     settings = models[0].get_params()
     # Dropout reweights the earlier trees in each round.

@@ -40,6 +40,8 @@ def score_plots(manifest: Manifest) -> Iterator[tuple[str, Plot]]:
         )
     for setting, tried in list(selection.validation_curves().items())[:_MOST_CURVES]:
         reading = "Where the lines draw apart, the model learns its rows by heart."
+        if selection.best.members:
+            reading += f" This is {selection.leading.name}, the ensemble's largest member."
         plot = _curve(f"Validation curve: {setting}", setting, tried, selection, reading)
         yield f"validation_curve_{setting}", plot
     if selection.importance:

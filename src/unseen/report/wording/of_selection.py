@@ -24,7 +24,7 @@ def each_at_its_best(ranked: Sequence[CandidateResult]) -> list[CandidateResult]
     """Each model once; but of just one model, all of its settings."""
     if len({each.name for each in ranked} - {BASELINE}) < 2:
         return list(ranked)
-    best = {(each.name, each.status): each.id for each in reversed(ranked)}
+    best = {(each.name, each.status == "failed"): each.id for each in reversed(ranked)}
     return [each for each in ranked if each.id in best.values()]
 
 
@@ -40,6 +40,8 @@ def chosen_on(manifest: Manifest) -> str:
 
 def settings(candidate: CandidateResult, among: Sequence[CandidateResult] = ()) -> str:
     """Without the settings that its model has in every one of several candidates `among`."""
+    if candidate.members:
+        return ", ".join(f"{weight:.0%} {name}" for name, weight in candidate.members.items())
     kin = [each.params for each in among if each.name == candidate.name]
     return ", ".join(
         f"{name}={setting(value)}"
@@ -51,11 +53,26 @@ def settings(candidate: CandidateResult, among: Sequence[CandidateResult] = ()) 
 def against_best(candidate: CandidateResult, selection: Selection) -> str:
     if candidate.id == selection.winner or candidate.close_to_best is None:
         return ""
-    # Only the baseline, which does not compete, can be ahead of the winner.
+    # The baseline does not compete, and an ensemble must lead by enough.
     lead, sign = candidate.difference, 1 if selection.higher_is_better else -1
     if lead and min(sign * (lead.low or 0), sign * (lead.high or 0)) > 0:
         return "better"
     return "can't tell" if candidate.close_to_best else "worse"
+
+
+def verdict(candidate: CandidateResult) -> str:
+    return candidate.verdict or "" if candidate.status == "ok" else candidate.status
+
+
+def about_ensemble(selection: Selection) -> str:
+    """What a winning ensemble is made of, or why one with the best score did not win."""
+    best, sign = selection.best, 1 if selection.higher_is_better else -1
+    if best.members:
+        return f"It is a weighted mean: {settings(best)}."
+    leads = (each.difference for each in selection.candidates if each.members)
+    if any(lead and sign * float(lead) > 0 for lead in leads):
+        return "The ensemble gains too little over it to be worth its size."
+    return ""
 
 
 def expected(selection: Selection) -> str:

@@ -1,0 +1,93 @@
+"""An ensemble's weights from held-out predictions, by greedy selection (Caruana et al., 2004)."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping
+
+import numpy as np
+
+from unseen.core.arrays import Array, Floats, Ints, thinned
+from unseen.core.design import DEFAULT_FOLDS
+from unseen.core.predictions import Predictions
+from unseen.scoring.variance import blocks_of
+from unseen.search.held_out import HeldOut
+
+_PICKS, _MOST_KINS, _MOST_ROWS = 20, 24, 20_000
+_SUREST = 1e-4
+
+
+class Blender:
+    """`kins` names the candidates that are one model at different strengths. One of each may join.
+
+    The weights minimise the log loss for classes, and otherwise the squared or absolute error.
+    """
+
+    def __init__(
+        self, y_pred: Mapping[str, Predictions], kins: Mapping[str, Hashable], held: HeldOut
+    ) -> None:
+        self.names, self._kins, self._held = [*y_pred], kins, held
+        self._rows = rows = thinned(np.arange(len(held.rows)), _MOST_ROWS)
+        y_true = held.y_true.take(rows)
+        misses = np.array([_misses(each.take(rows), y_true.values) for each in y_pred.values()])
+        self._loss: Callable[[Array], Array] = _log_loss
+        if held.data.task.is_numeric:
+            self._loss = np.abs if held.metric.name == "mae" else np.square
+            # In single precision, whatever the target's unit and however wild one candidate is.
+            misses = (misses / (abs(misses).mean(axis=(1, 2)).min() or 1)).clip(-1e12, 1e12)
+        self._misses = misses.astype(np.float32)
+        self._weight = np.ones(len(rows)) if y_true.weight is None else y_true.weight
+
+    def weights(self, is_used: Array | None = None) -> dict[str, float]:
+        """By candidate, largest first; from all the held-out rows, or from those that are used."""
+        rows = slice(None) if is_used is None else is_used[self._rows]
+        misses = self._misses[:, rows].reshape(len(self._misses), -1)
+        weight = np.repeat(self._weight[rows], self._misses.shape[2]).astype(np.float32)
+        names, best_of_kin = self.names, dict[Hashable, int]()
+        for at in np.argsort(self._loss(misses) @ weight, kind="stable"):
+            best_of_kin.setdefault(self._kins[names[at]], at)
+        pool = [*best_of_kin.values()][:_MOST_KINS]
+        misses, total, picked = misses[pool], np.zeros_like(misses[0]), Counter[str]()
+        for count in range(1, _PICKS + 1):
+            pick = (self._loss((total + misses) / count) @ weight).argmin()
+            total += misses[pick]
+            picked[names[pool[pick]]] += 1
+        return {name: count / _PICKS for name, count in picked.most_common()}
+
+    def cross_fitted(self, raw: Mapping[str, Predictions]) -> Predictions:
+        """These predictions blended, each block of rows by weights that it did not help to set."""
+        block = self._blocks()
+        insides = [block == each for each in np.unique(block)]
+        pieces = []
+        for inside in insides:
+            weights = self.weights(~inside)
+            pieces.append(blend({name: raw[name].take(inside) for name in weights}, weights))
+        order = np.concatenate([np.flatnonzero(inside) for inside in insides])
+        return Predictions.joined(pieces).take(np.argsort(order))
+
+    def _blocks(self) -> Ints:
+        held = self._held
+        if len(held.folds) > 2:
+            fold = np.repeat(np.arange(len(held.folds)), [len(rows) for _, rows in held.folds])
+            return fold * DEFAULT_FOLDS // len(held.folds)
+        draws = held.data.draws[held.rows]
+        return blocks_of(held.y_true, draws, DEFAULT_FOLDS, DEFAULT_FOLDS)[0]
+
+
+def blend(y_pred: Mapping[str, Predictions], weights: Mapping[str, float]) -> Predictions:
+    return Predictions.blended([y_pred[name] for name in weights], [*weights.values()])
+
+
+def can_blend(y_pred: Predictions, held: HeldOut) -> bool:
+    return held.data.task.is_numeric or (y_pred.scores is not None and y_pred.are_probabilities)
+
+
+def _misses(y_pred: Predictions, y_true: Array) -> Floats:
+    """Each row's error, or the probability that it gave to what is false. Both blend linearly."""
+    if y_pred.scores is None:
+        return np.asarray(y_pred.values - y_true)[:, None]
+    if y_true.ndim > 1:
+        return np.asarray(abs(y_pred.scores - y_true))
+    return 1 - np.take_along_axis(y_pred.scores, y_true[:, None], axis=1)
+
+
+def _log_loss(misses: Array) -> Array:
+    return np.asarray(-np.log(1 + _SUREST - misses))
