@@ -24,6 +24,7 @@ CHECKS: dict[str, tuple[Severity, str]] = {
     "strong-feature": ("warning", "a feature that is suspiciously strong"),
     "label-spelling": ("error", "labels that the parts spell differently"),
     "shift": ("warning", "features whose distribution differs between the parts"),
+    "drift": ("warning", "new rows that differ from the training rows"),
     "new-categories": ("note", "categories that the training rows lack"),
     "imbalance": ("note", "a rare class"),
     "small-test-set": ("warning", "a test set too small to measure with"),

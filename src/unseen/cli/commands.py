@@ -39,6 +39,7 @@ def _results_only() -> contextlib.AbstractContextManager[object]:
 @options.path_argument("data")
 @options.splitting
 @options.selecting
+@options.asking
 @options.again
 @options.showing
 def run(
@@ -46,6 +47,8 @@ def run(
     target: tuple[str, ...],
     out: str | None,
     again: str | None,
+    by: tuple[str, ...],
+    require: tuple[str, ...],
     fail_on: str | None,
     as_json: bool,
     **given: Any,
@@ -55,14 +58,16 @@ def run(
     \b
     Example: unseen run houses.csv --target price
     """
+    from unseen.core.decision import Question
     from unseen.partitioning.spec import SplitSpec
     from unseen.search.spec import SearchSpec
     from unseen.study.verbs import run_study
 
     search = SearchSpec.parse(**options.search_of(given))
+    spec, question = SplitSpec.parse(target, given), Question.parse(by, require)
     with _results_only():
-        study, refusal = run_study(data, SplitSpec.parse(target, given), out, search, again)
-    return print_study(study, as_json, fail_on, refusal)
+        study, refusal = run_study(data, spec, out, search, again, question)
+    return print_study(study, as_json, fail_on, refusal, is_gated=bool(require))
 
 
 @unseen.command()
@@ -129,68 +134,69 @@ def select(
 @unseen.command()
 @options.path_argument("study")
 @options.path("--predictions", "Score these predictions for test_inputs instead.")
+@options.path("--against", "Another model's predictions for test_inputs, to compare with.")
+@options.asking
 @options.threshold
 @options.again
 @options.trust
 @options.showing
-def evaluate(
-    study: str,
-    predictions: str | None,
-    threshold: Any,
-    again: str | None,
-    trust: bool,
-    fail_on: str | None,
-    as_json: bool,
-) -> int:
+def evaluate(study: str, trust: bool, fail_on: str | None, as_json: bool, **given: Any) -> int:
     """Score the winner on the test set, once.
 
     \b
-    Example: unseen evaluate houses.study
+    Example: unseen evaluate houses.study --by district --require "mae<=20000"
     """
     from unseen.study.results import own_results
     from unseen.study.study import load
 
     opened = load(study, trust=trust)
     with _results_only(), own_results(opened):
-        opened.evaluate(predictions, again=again, threshold=threshold)
-    return print_study(opened, as_json, fail_on, all_metrics=True)
+        opened.evaluate(**given)
+    return print_study(opened, as_json, fail_on, all_metrics=True, is_gated=bool(given["require"]))
 
 
 @unseen.command()
 @options.path_argument("file")
-@options.column("--truth", "The true values. Repeat for multi-label.", multiple=True, required=True)
+@options.column("--truth", "The true values. Repeat for multi-label.", multiple=True)
 @options.column(
     "--predicted",
     "Numbers, labels, or one class's probability.",
     multiple=True,
-    required=True,
 )
+@options.column("--values", "In place of those two: a score for each item, to be averaged.")
 @click.option("--metric", metavar="NAME", multiple=True, help="Only this metric. Repeats.")
 @options.together(options.group, options.time, options.weight, options.task, options.positive)
-@options.column("--against", "Another model's predictions, to compare with.", multiple=True)
+@options.column(
+    "--against", "Another model's predictions or values, to compare with.", multiple=True
+)
+@options.asking
 @options.threshold
 @options.reading
 @options.engine
 @options.as_json
-def score(file: str, as_json: bool, **roles: Any) -> None:
+def score(file: str, as_json: bool, **roles: Any) -> int:
     """Metrics with intervals for any table of predictions.
 
     \b
     Example: unseen score predictions.csv --truth price --predicted prediction
     """
+    from unseen.core.decision import differing, scores_by
     from unseen.report.terminal import scores_screen
     from unseen.report.view import SCHEMA, plain
     from unseen.study.score.spec import ScoreSpec
-    from unseen.study.score.verb import score_table
+    from unseen.study.score.tables import score_table
 
     scored = score_table(file, ScoreSpec.parse(roles))
     shown = {name: value for name, value in vars(scored).items() if name != "notes"}
-    task = {"task": scored.task.kind, "positive": scored.task.positive}
-    task["probability_of"] = scored.task.scored_class
     if as_json:
-        print_json(plain({"schema": SCHEMA} | vars(scored) | task))
+        task, slicings = scored.task, shown.pop("slicings")
+        shown |= {"task": task and task.kind, "notes": scored.notes}
+        shown |= {"positive": task and task.positive, "probability_of": task and task.scored_class}
+        shown |= {"by": scores_by(slicings), "differing": differing(slicings)}
+        print_json(plain({"schema": SCHEMA, **shown, "against_difference": scored.difference}))
     else:
         print_screen(scores_screen(**shown))
+    return int(not all(each.holds for each in scored.requirements))
 
 
 @unseen.command()
@@ -203,26 +209,34 @@ def score(file: str, as_json: bool, **roles: Any) -> None:
     help="Where to write: .csv, .tsv, .xlsx, .jsonl or .parquet.",
 )
 @click.option("--refit", is_flag=True, help="Fit the winner on every row first, the test rows too.")
+@click.option(
+    "--interval",
+    metavar="LEVEL",
+    help="Add bounds that hold this share of the true numbers, such as 0.9.",
+)
 @options.reading
 @options.trust
-@options.as_json
+@options.showing
 def predict(
-    study: str, data: str, out: str, refit: bool, trust: bool, as_json: bool, **reading: Any
-) -> None:
+    study: str, data: str, trust: bool, fail_on: str | None, as_json: bool, **given: Any
+) -> int:
     """Write new rows with the model's predictions.
 
     \b
     Example: unseen predict houses.study for_sale.csv --out priced.csv
     """
-    from unseen.report.view import SCHEMA
+    from unseen.report.view import SCHEMA, plain
     from unseen.study.study import load
 
+    opened, out = load(study, trust=trust), given["out"]
     with _results_only():
-        rows = len(load(study, trust=trust).predict(data, refit=refit, out=out, **reading))
+        rows = len(opened.predict(data, **given))
     if as_json:
-        print_json({"schema": SCHEMA, "study": study, "out": out, "rows": rows, "refit": refit})
+        told = {"schema": SCHEMA, "study": study, "out": out, "rows": rows, "refit": given["refit"]}
+        print_json(plain(told | {"findings": opened.drift}))
     else:
-        print_screen(f"Wrote {counted(rows, 'row')} with predictions to {out}")
+        print_text(f"Wrote {counted(rows, 'row')} with predictions to {out}")
+    return int(bool(fail_on) and any(each.fails_at(str(fail_on)) for each in opened.drift))
 
 
 @unseen.command()

@@ -56,6 +56,16 @@ threshold = option(
 )
 trust = option("--trust", is_flag=True, help="Let the stored model import code of its own.")
 
+asking = together(
+    column("--by", "Score each value of this column too. Repeats.", multiple=True),
+    option(
+        "--require",
+        metavar="RULE",
+        multiple=True,
+        help='Exit 1 unless the whole interval meets this, such as "auc>=0.8". Repeats.',
+    ),
+)
+
 reading = together(
     option("--sheet", metavar="NAME", help="A workbook's sheet, by name or position."),
     option("--header", metavar="ROW|none", help="The row that names the columns."),
@@ -139,9 +149,10 @@ selecting = together(
     option("--nested", is_flag=True, help="Correct the winner's score by nested folds."),
     option(
         "--threshold",
-        metavar="P|tune",
+        metavar="P|tune|RULE",
         shell_complete=completing.among("tune"),
-        help="The probability from which a class is predicted, or tune it on validation data.",
+        help="The probability from which a class is predicted; or tune; or a promise for new "
+        'rows, such as "precision>=0.9".',
     ),
     option("--jobs", type=int, metavar="N", help="Fits at a time.  [default: all cores]"),
 )

@@ -49,6 +49,7 @@ def print_study(
     fail_on: str | None = None,
     refusal: UnseenError | None = None,
     all_metrics: bool = False,
+    is_gated: bool = False,
 ) -> int:
     """Show the study, and return the exit status."""
     from unseen.report.terminal import study_screen
@@ -60,6 +61,8 @@ def print_study(
     if refusal:
         print_error(refusal, as_json=False)
         return refusal.exit_status
+    if is_gated and not all(each.holds for each in study.requirements):
+        return 1
     return int(bool(fail_on) and any(each.fails_at(str(fail_on)) for each in study.findings))
 
 

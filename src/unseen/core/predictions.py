@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from unseen.core.arrays import Array, Floats, Ints
+from unseen.core.calibration import Calibration
 
 # Of the range of the predictions: about what single precision keeps.
 _ROUNDING = 1e-7
@@ -48,6 +49,13 @@ class Predictions(Rowwise):
         if self.scores is None or not factors:
             return self
         return Predictions(self.values, reweighed(self.scores, np.array(factors)))
+
+    def calibrated(self, calibration: Calibration | None) -> Predictions:
+        if calibration is None or self.scores is None:
+            return self
+        odds = (self.scores + calibration.floor) ** calibration.slope
+        scores = reweighed(odds, np.exp(calibration.shifts or [0.0]))
+        return Predictions(scores.argmax(axis=1), scores)
 
     def change_from(self, earlier: Predictions) -> float:
         """The largest difference in a score, or else in a value; 0 if it is only rounding."""

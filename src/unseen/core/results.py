@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from unseen.core.calibration import Calibration
+from unseen.core.decision import Requirement, Slicing
 from unseen.core.estimate import Estimate
 from unseen.core.finding import Finding
 from unseen.core.holdout import Holdout
@@ -39,6 +41,7 @@ class CandidateResult:
     complexity: int = 0
     class_factors: tuple[float, ...] = ()
     members: dict[str, float] = field(default_factory=dict)
+    calibration: Calibration | None = None
 
 
 @dataclass(frozen=True)
@@ -92,7 +95,7 @@ class SearchOptions:
     trials: int | None = None
     seconds: float | None = None
     nested: bool = False
-    threshold: float | Literal["tune"] | None = None
+    threshold: float | str | None = None
     has_own_metric: bool = False
 
 
@@ -134,11 +137,10 @@ class Selection:
     def ranked(self) -> list[CandidateResult]:
         """Best first, failures last. Of equal scores, the simpler model leads."""
         order = ranked(self.candidates, self.higher_is_better)
-        # An ensemble that leads by too little to win goes behind the winner.
-        passed_over = [each for each in order[: order.index(self.best)] if each.members]
-        order = [each for each in order if not (passed_over and each.members)]
-        behind = order.index(self.best) + 1
-        return [*order[:behind], *passed_over, *order[behind:]]
+        # An ensemble may lead by too little to win, and calibration may cost a little accuracy.
+        ahead = [each for each in order[: order.index(self.best)] if each.id == BASELINE]
+        first = [*ahead, self.best]
+        return first + [each for each in order if all(each is not other for other in first)]
 
     @property
     def leading(self) -> CandidateResult:
@@ -180,8 +182,20 @@ def ranked(results: tuple[CandidateResult, ...], higher_is_better: bool) -> list
 
 
 @dataclass(frozen=True)
+class Addition:
+    """An option that was first given when the look's scores were known."""
+
+    at: str
+    kind: Literal["against", "by", "require"]
+    value: str
+
+
+@dataclass(frozen=True)
 class Look:
-    """One line of the ledger. `digest` identifies the test rows and the predictions for them."""
+    """One line of the ledger. `digest` identifies the test rows and the predictions for them.
+
+    `by` and `require` were asked for with the look, and the `added` ones later.
+    """
 
     number: int
     at: str
@@ -189,11 +203,19 @@ class Look:
     digest: str
     rows: int
     reason: str | None = None
+    rival: str | None = None
+    rival_digest: str | None = None
+    by: tuple[str, ...] = ()
+    require: tuple[str, ...] = ()
+    added: tuple[Addition, ...] = ()
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The scores that a look showed. `difference` is the model's less the baseline's."""
+    """The scores that a look showed. `difference` is the model's less the baseline's.
+
+    `against` has the scores of the `rival`, and `against_difference` the model's less those.
+    """
 
     look: int
     model: str
@@ -202,6 +224,12 @@ class Evaluation:
     findings: tuple[Finding, ...] = ()
     difference: dict[str, Estimate] = field(default_factory=dict)
     baseline_name: str | None = None
+    rival: str | None = None
+    against: dict[str, Estimate] = field(default_factory=dict)
+    against_difference: dict[str, Estimate] = field(default_factory=dict)
+    lower_is_better: tuple[str, ...] = ()
+    slicings: tuple[Slicing, ...] = ()
+    requirements: tuple[Requirement, ...] = ()
 
 
 @dataclass(frozen=True)

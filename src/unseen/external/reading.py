@@ -22,6 +22,7 @@ from unseen.tables.target import class_codes, yes_or_no
 from unseen.tasks.base import Task
 
 PREDICTION = "prediction"
+INTERVAL_COLUMNS = "prediction_low", "prediction_high"
 _UNNAMED, _NUMERAL = re.compile(r"(column_)?\d+"), re.compile(r"-?[\d.]+")
 
 

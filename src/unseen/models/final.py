@@ -1,14 +1,20 @@
 """The model that a study hands out: a plain pipeline from a raw table to predictions."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+from scipy.special import expit, logit
 from sklearn.base import clone
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metaestimators import available_if
 
 from unseen.core.arrays import Ints
+from unseen.core.calibration import Calibration
 from unseen.core.errors import UnseenError, first_line
+from unseen.core.predictions import Predictions
 from unseen.core.results import CandidateResult
 from unseen.loop.steps import fit_step, spread_over, steps_of
 from unseen.loop.stopping import fit_model
@@ -23,7 +29,42 @@ from unseen.models.steps import ReadColumns
 
 
 class NamedPipeline(Pipeline):  # type: ignore[misc]
-    """A pipeline that names the columns which its estimator is given."""
+    """A pipeline that names the columns which its estimator is given.
+
+    It applies the `calibration_`, if there is one, so that its last step stays the estimator.
+    """
+
+    calibration_: Calibration | None = None
+
+    @available_if(lambda self: hasattr(self[-1], "predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any, **arguments: Any) -> Any:
+        raw = super().predict_proba(X, **arguments)
+        return Predictions(raw, raw).calibrated(self.calibration_).scores
+
+    @available_if(lambda self: hasattr(self[-1], "predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: Any, **arguments: Any) -> Any:
+        return np.log(self.predict_proba(X, **arguments))
+
+    @available_if(lambda self: hasattr(self[-1], "predict"))  # type: ignore[untyped-decorator]
+    def predict(self, X: Any, **arguments: Any) -> Any:
+        if self.calibration_ is None or self._has_threshold:
+            return super().predict(X, **arguments)
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+    def fit(self, X: Any, y: Any = None, **arguments: Any) -> Any:
+        """The map was that of the earlier fit."""
+        self.calibration_ = None
+        return super().fit(X, y, **arguments)
+
+    def calibrated(self, y_pred: Predictions) -> Predictions:
+        """From the last step's predictions, the pipeline's."""
+        mapped = y_pred.calibrated(self.calibration_)
+        return replace(mapped, values=y_pred.values) if self._has_threshold else mapped
+
+    @property
+    def _has_threshold(self) -> bool:
+        model = self[-1].estimator if isinstance(self[-1], WithLabels) else self[-1]
+        return isinstance(model, FixedThresholdClassifier)
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         names = input_features
@@ -40,7 +81,7 @@ def fit_final(
     rows: Ints,
     result: CandidateResult,
     jobs: int = 1,
-) -> Pipeline:
+) -> NamedPipeline:
     """Fit a copy of the steps on these rows, just as the loop does on a fold."""
     is_coded = needs_codes(steps, data)
     X, y = data.features[rows], (data.y_true.values if is_coded else data.labels)[rows]
@@ -55,6 +96,8 @@ def fit_final(
             "Select again without it.",
         ) from error
     model, positive, threshold = fitted[-1], data.task.scored_code or 0, result.threshold
+    if threshold is not None and result.calibration:
+        threshold = _before_calibration(threshold, result.calibration, positive)
     if result.class_factors:
         labels = range(len(data.classes)) if is_coded else data.classes.tolist()
         model = ForPopulation.around(model, dict(zip(labels, result.class_factors, strict=True)))
@@ -64,7 +107,17 @@ def fit_final(
     elif data.task.is_coded:
         model = WithLabels.around(model, data.classes) if is_coded else model
         model = _with_threshold(model, threshold, data.classes.tolist()[positive])
-    return NamedPipeline([("read", reader), *fitted.steps[:-1], ("model", model)])
+    pipeline = NamedPipeline([("read", reader), *fitted.steps[:-1], ("model", model)])
+    pipeline.calibration_ = result.calibration
+    return pipeline
+
+
+def _before_calibration(threshold: float, calibration: Calibration, positive: int) -> float:
+    """The probability that the map takes to the threshold, by solving for it."""
+    share, floor = min(max(threshold, 1e-12), 1 - 1e-12), calibration.floor
+    shift = calibration.shifts[positive] - calibration.shifts[1 - positive]
+    raw = expit((logit(share) - shift) / calibration.slope)
+    return float(raw * (1 + 2 * floor) - floor)
 
 
 def _fitted(

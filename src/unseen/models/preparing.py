@@ -14,7 +14,7 @@ from unseen.models.effects import Targets
 from unseen.models.steps import Step
 from unseen.models.wide import Wide, entries_of
 from unseen.models.words import Words
-from unseen.tables.cells import UNSPACED, except_for, folded, per_distinct
+from unseen.tables.cells import UNSPACED, comparable, except_for, folded, per_distinct
 from unseen.tables.columns import pads_codes
 from unseen.tables.formats.sparse import is_sparse
 from unseen.tables.spellings import distinct_spellings, variants_in
@@ -177,10 +177,10 @@ class Encode(Step):
     def _expanded(self, table: pl.DataFrame) -> tuple[Floats, list[pl.Series]]:
         numbers: list[Any] = []
         texts = []
-        comparable = _comparable_texts(table, self.padded_)
+        compared = _comparable_texts(table, self.padded_)
         for column in table:
             if column.dtype == pl.String:
-                texts.append(except_for(self.cased_.get(column.name, ()), column, next(comparable)))
+                texts.append(except_for(self.cased_.get(column.name, ()), column, next(compared)))
             elif column.dtype.is_temporal():
                 numbers.append(column.dt.epoch("s") / 86_400)
                 cycles = [getattr(column.dt, cycle)() for cycle in _CYCLES]
@@ -225,7 +225,7 @@ def _codes(text: pl.Series, levels: list[str]) -> Ints:
 def _comparable_texts(table: pl.DataFrame, padded: bool) -> Iterator[pl.Series]:
     """All text columns at once, since on a small table the calls cost more than the work."""
     columns = [column for column in table if column.dtype == pl.String]
-    together = per_distinct(pl.concat(columns), folded if padded else _comparable).fill_null("")
+    together = per_distinct(pl.concat(columns), folded if padded else comparable).fill_null("")
     together = together.str.strip_suffix(".")
     for at in range(len(columns)):
         yield together.slice(at * table.height, table.height)
@@ -244,14 +244,6 @@ def _cased(texts: pl.DataFrame) -> dict[str, tuple[str, ...]]:
     return {
         each.name: found for each in suspects if (found := distinct_spellings(variants_in(each)))
     }
-
-
-def _comparable(text: pl.Series) -> pl.Series:
-    """New rows may come with 1 for True, or with 42 for 00042."""
-    text = folded(text)
-    if not text.str.contains("^(true|false|0.)").any():
-        return text
-    return text.replace({"true": "1", "false": "0"}).str.replace(r"^0+(\d+)$", "${1}")
 
 
 def _has_many(text: pl.Series) -> bool:

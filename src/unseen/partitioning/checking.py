@@ -7,9 +7,11 @@ import numpy as np
 import polars as pl
 
 from unseen.checks import leaks, parts
+from unseen.checks.drift import drift
 from unseen.checks.found import Found, Skipped
 from unseen.checks.lags import is_a_lag
 from unseen.checks.outcome_time import about_follow_up, ends_of, follow_up_times
+from unseen.checks.profile import profile_of
 from unseen.checks.sample import Sample, Variable, some_rows
 from unseen.core.arrays import Array, Ints, redraw
 from unseen.core.design import TEST, TRAIN
@@ -20,6 +22,7 @@ from unseen.partitioning.observing import OF_THE_DESIGN
 from unseen.partitioning.placing import Split
 from unseen.partitioning.plan import Plan
 from unseen.partitioning.role_values import series_hashes
+from unseen.tables.columns import typed
 
 _OF_LEAKS = ("target-leak", "too-good")
 _DROPS = {"target-leak": Exclusion.LEAK, "outcome-time": Exclusion.OUTCOME_TIME}
@@ -48,7 +51,15 @@ def check_split(split: Split) -> Checked:
     compared = [name for name in roles.features if name not in (*roles.holdout.times, *roles.place)]
     sample, is_test = _sample(plan, compared, rows), split.parts[rows] == TEST
     is_later = bool(roles.holdout.times)
-    plan.checklist.report("shift", lambda: parts.shift(sample, is_test, split.unit[rows], is_later))
+    shift = plan.checklist.run(
+        "shift", lambda: parts.shift(sample, is_test, split.unit[rows], is_later)
+    )
+    if plan.request.is_audit and roles.part:
+        drifted = plan.checklist.run("drift", lambda: _drift(split, roles, rows, len(test)))
+        plan.checklist.add(*([drifted.finding()] if drifted else []))
+        # One warning is enough.
+        shift = replace(shift, severity="note") if shift and drifted else shift
+    plan.checklist.add(*([shift.finding()] if shift else []))
     plan.checklist.report("new-categories", lambda: parts.new_categories(sample, is_test))
     groups = len(np.unique(split.unit[rows[is_test]])) if roles.holdout.linking else None
     plan.checklist.report("small-test-set", lambda: parts.small_test_set(len(test), groups))
@@ -61,6 +72,24 @@ def check_split(split: Split) -> Checked:
         for code in _OF_COLUMNS:
             plan.checklist.skip(code, "it takes columns of numbers, dates or text")
     return checked
+
+
+def _drift(split: Split, roles: Roles, rows: Ints, test_rows: int) -> Found | None:
+    """The check of `predict`, on these rows of both parts."""
+    plan, time = split.plan, split.records.time
+    columns = [plan.columns[name] for name in roles.features if plan.columns[name].is_plain]
+    features = typed(plan.table.frame([each.name for each in columns], rows), columns)
+    if not columns:
+        raise Skipped("it takes columns of numbers, dates or text")
+    is_test = split.parts[rows] == TEST
+    known = rows[~is_test]
+    design = roles.holdout, split.unit[known], None if time is None else time[known]
+    profile = profile_of(features.filter(~is_test), *design, {})
+    if profile.is_in_time or roles.holdout.linking:
+        # The profile saw a sample, and so thinner groups or periods than there are.
+        thinning = np.count_nonzero(split.parts == TRAIN) / len(known)
+        profile = replace(profile, cluster_size=profile.cluster_size * thinning)
+    return drift(profile, features.filter(is_test), test_rows)
 
 
 def _against_the_target(split: Split, train: Ints) -> Checked:

@@ -16,7 +16,14 @@ from unseen.report.plots.every import plots_of
 from unseen.report.plots.plot import shortened
 from unseen.report.plots.svg import drawn
 from unseen.report.view import View
-from unseen.report.wording import of_designs, of_selection, of_split, of_test, of_values
+from unseen.report.wording import (
+    of_decision,
+    of_designs,
+    of_selection,
+    of_split,
+    of_test,
+    of_values,
+)
 from unseen.tasks import task_of
 
 _OPTION = re.compile(r"(?<= )--[a-z-]{2,12}\b")
@@ -78,6 +85,7 @@ def _rendered(template: str, view: View, **more: Any) -> str:
             findings=[each for each in findings if each.is_news],
             quiet=[each for each in findings if not each.is_news],
             of_split=of_split,
+            of_decision=of_decision,
             of_designs=of_designs,
             of_selection=of_selection,
             of_test=of_test,

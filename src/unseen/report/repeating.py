@@ -148,6 +148,7 @@ def _of_the_model(view: View) -> Iterator[str]:
             f"{of_test.metric_name(selection.metric)} on {of_selection.chosen_on(manifest)}, "
             f"and chose {best.name}{f' ({settings})' if settings else ''}."
         )
+        yield of_selection.calibration(best)
         if best.threshold is not None:
             yield f"It predicts {of_selection.threshold(manifest)}."
         if best.source != "predictions":

@@ -8,6 +8,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from unseen.core.decision import Requirement, Slicing
 from unseen.core.errors import counted
 from unseen.core.estimate import Estimate, figure
 from unseen.core.manifest import Manifest
@@ -15,7 +16,14 @@ from unseen.core.results import BASELINE, CandidateResult, Selection
 from unseen.core.shell import as_typed
 from unseen.core.task_spec import TaskSpec
 from unseen.report.view import View
-from unseen.report.wording import of_designs, of_selection, of_split, of_test, of_values
+from unseen.report.wording import (
+    of_decision,
+    of_designs,
+    of_selection,
+    of_split,
+    of_test,
+    of_values,
+)
 
 _MOST_CANDIDATES = 12
 _CHIEF_METRICS = ("r2", "rmse", "mae", "mse", "accuracy", "precision", "recall", "f1")
@@ -41,16 +49,45 @@ def as_text(screen: RenderableType) -> str:
 
 
 def scores_screen(
-    task: TaskSpec,
+    task: TaskSpec | None,
     metrics: Mapping[str, Estimate],
     against: Mapping[str, Estimate],
     difference: Mapping[str, Estimate],
+    slicings: Sequence[Slicing],
+    requirements: Sequence[Requirement],
 ) -> RenderableType:
-    heading = f"{counted(next(iter(metrics.values())).n, 'row')}: {of_split.task(task)}"
+    """Without a task, the scores are those of items."""
+    heading = counted(next(iter(metrics.values())).n, "row")
+    heading += f": {of_split.task(task)}" if task else ", each with a score"
     notes = (note for each in metrics.values() if each.interval for note in each.notes)
     lines = [("Note", f"{note[0].upper()}{note[1:]}.") for note in dict.fromkeys(notes)]
     table = _score_table(metrics, against, difference, "other")
-    return Group(_text(heading), table, *([_lines(lines)] if lines else []))
+    told = [_lines(lines)] if lines else []
+    return Group(_text(heading), table, *told, *_subgroups(slicings), *_gate(requirements))
+
+
+def _subgroups(slicings: Sequence[Slicing]) -> Iterator[RenderableType]:
+    for slicing in slicings:
+        table = _table(*of_decision.headers(slicing))
+        for each in of_decision.shown(slicing):
+            cells = of_decision.cells(each, slicing)
+            table.add_row(*map(_text, cells), style="bold" if each.differs else "")
+        heading = f"{of_decision.about_slicing(slicing)} {of_decision.left_out(slicing)}"
+        yield from ("", _lines([("By", heading)]), Padding.indent(table, 2))
+
+
+def _gate(requirements: Sequence[Requirement]) -> Iterator[RenderableType]:
+    if requirements:
+        table = _table("", "", "")
+        table.show_header = False
+        for each in requirements:
+            cells = of_decision.outcome(each), each.rule, of_decision.evidence(each)
+            table.add_row(*map(_text, cells), style="" if each.holds else "bold red")
+        yield from (
+            "",
+            _lines([("Gate", of_decision.gate(requirements))]),
+            Padding.indent(table, 2),
+        )
 
 
 def _score_table(
@@ -107,6 +144,12 @@ def _study(view: View, all_metrics: bool) -> Iterator[RenderableType]:
             _lines([("Test", heading)]),
             _score_table(shown, evaluation.baseline, evaluation.difference),
         )
+        if comparison := of_decision.comparison(view):
+            leads = evaluation.against_difference
+            compared = {n: s for n, s in shown.items() if leads[n].value is not None}
+            table = _score_table(compared, evaluation.against, leads, "other")
+            yield from ("", _lines([("Against", comparison)]), table)
+        yield from (*_subgroups(evaluation.slicings), *_gate(evaluation.requirements))
     yield from ("", _lines(list(_closing(view))))
 
 
@@ -141,8 +184,10 @@ def _about_winner(manifest: Manifest, selection: Selection) -> Iterator[tuple[st
     about = [best.id, of_selection.threshold(manifest)]
     about += [f"by fold {of_selection.fold_scores(best.folds)}"] if any(best.folds) else []
     yield "Winner", "; ".join(filter(None, about))
-    if ensemble := of_selection.about_ensemble(selection):
-        yield "", ensemble
+    for sentence in filter(
+        None, (of_selection.about_ensemble(selection), of_selection.calibration(best))
+    ):
+        yield "", sentence
     if expected := of_selection.expected(selection):
         yield "Expect", expected + (f"; more rows {curve.more_data}" if curve else "")
 
@@ -172,7 +217,7 @@ def _closing(view: View) -> Iterator[tuple[str, str]]:
         yield "Time", in_time
     for finding in manifest.model_findings:
         yield of_split.label(finding), finding.message
-    if len(view.looks) > bool(evaluation):
+    if len(view.looks) > bool(evaluation) or any(each.added for each in view.looks):
         for position, look in enumerate(of_test.earlier_looks(view)):
             yield "" if position else "Ledger", look
     if view.path is None:

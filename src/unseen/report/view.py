@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from unseen.core.decision import Requirement, differing, scores_by
 from unseen.core.estimate import Estimate
 from unseen.core.manifest import Manifest
 from unseen.core.results import CandidateResult, DesignScore, Forecast, Look, ScoreWithout
@@ -59,6 +60,11 @@ class View:
                 "baseline": evaluation and evaluation.baseline,
                 "baseline_name": manifest.baseline_name,
                 "difference": evaluation and evaluation.difference,
+                "against": evaluation and evaluation.against,
+                "against_difference": evaluation and evaluation.against_difference,
+                "by": scores_by(evaluation.slicings if evaluation else ()),
+                "differing": differing(evaluation.slicings if evaluation else ()),
+                "requirements": evaluation.requirements if evaluation else (),
                 "forecast": manifest.forecast,
                 "walk_forward": selection.walk_forward if selection else (),
                 "random_split": selection and selection.random_split,
@@ -95,7 +101,7 @@ def _documented(value: Any) -> Any:
             return {"metric": value.metric, "at": value.at, "reach": value.half_width}
         case DesignScore():
             return {name: _documented(getattr(value, name)) for name in _OF_A_DESIGN}
-        case CandidateResult() | ScoreWithout():
+        case CandidateResult() | ScoreWithout() | Requirement():
             return _documented(_fields(value))
         case dict():
             return {name: _documented(each) for name, each in value.items()}

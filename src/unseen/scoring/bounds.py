@@ -58,7 +58,8 @@ def bounds(
         case "r2":
             low, high = _loss_bounds(*_by_delta_method(measured, error, 1 - value, 1), level)
             return 1 - high, 1 - low, "skewed t"
-    return value - error.half_width, value + error.half_width, "jackknife t"
+    method = "t" if metric.scale == "mean" else "jackknife t"
+    return value - error.half_width, value + error.half_width, method
 
 
 def _by_delta_method(

@@ -10,6 +10,8 @@ from unseen.scoring.measured import Measured
 from unseen.scoring.metrics import Metric
 from unseen.scoring.variance import SamplingError, t_quantile
 
+# On one table, honest models seldom differ by more than this share of the error.
+SUSPECT_SHARE = 0.8
 # How far an interval extends below and above its value.
 type Margins = tuple[float, float]
 

@@ -23,7 +23,7 @@ from unseen.scoring.measured import Case, Measured, Undefined
 from unseen.tasks.base import Task
 
 type MetricFunction = Callable[..., float]
-type Needs = Literal["numbers", "labels", "scores", "probabilities"]
+type Needs = Literal["numbers", "values", "labels", "scores", "probabilities"]
 
 # Each made-up row stands so many times, so that its labels can have just its probability.
 _COPIES = 10

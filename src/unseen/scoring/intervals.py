@@ -1,5 +1,6 @@
 """From a metric and some rows to an Estimate. The metric and the design pick the method."""
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,12 +27,26 @@ class Scores:
     """One model's scores on some rows. After several `looks`, intervals hold for them all."""
 
     def __init__(
-        self, task: Task, y_true: GroundTruth, predicted: Predictions, looks: int = 1
+        self,
+        task: Task,
+        y_true: GroundTruth,
+        predicted: Predictions,
+        looks: int = 1,
+        level: float = LEVEL,
     ) -> None:
         self.task, self.y_true, self.predicted, self.looks = task, y_true, predicted, looks
-        self.level = 1 - (1 - LEVEL) / looks
+        self.level = 1 - (1 - level) / looks
         self.dependence = Dependence(task, y_true, predicted)
         self._estimates: dict[Metric, Estimate] = {}
+
+    def of_rows(self, rows: Ints) -> Scores:
+        return Scores(self.task, self.y_true.take(rows), self.predicted.take(rows), self.looks)
+
+    def among(self, comparisons: int) -> Scores:
+        """With intervals that hold jointly with those of so many others."""
+        wider = copy.copy(self)
+        wider.level, wider._estimates = 1 - (1 - self.level) / comparisons, {}
+        return wider
 
     def all(self, first: Metric | None = None) -> dict[str, Estimate]:
         return {each.name: self.estimate(each) for each in metrics_for(self.task, first)}
@@ -150,8 +165,8 @@ def jackknifed(
 
 
 def within_range(metric: Metric, value: float) -> float:
-    least = -math.inf if metric.scale in ("r2", "unknown") else 0.0
-    return min(max(value, least), math.inf if metric.scale in ("loss", "root", "unknown") else 1.0)
+    least = -math.inf if metric.scale in ("r2", "mean", "unknown") else 0.0
+    return min(max(value, least), 1.0 if metric.scale in ("share", "f1", "r2") else math.inf)
 
 
 def over_folds(metric: Metric, scores: Sequence[float], pooled: Estimate, fitted: int) -> Estimate:

@@ -1,5 +1,6 @@
 """The metrics by name. A new metric is one row of METRICS."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,7 +12,7 @@ from unseen.scoring.functions import MetricFunction, Needs, Scorer, probed
 from unseen.scoring.measured import Measure
 from unseen.tasks.base import Task
 
-type Scale = Literal["share", "f1", "loss", "root", "r2", "unknown"]
+type Scale = Literal["share", "f1", "loss", "root", "r2", "mean", "unknown"]
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,17 @@ BY_NAME = {
 }
 
 
+def metric_by_name(name: str) -> Metric | None:
+    name = name.strip().lower().replace("-", "_").replace(" ", "_").replace("²", "2")
+    return BY_NAME.get(name.removeprefix("neg_").removesuffix("_score"))
+
+
+def mean_metric(values: Sequence[Array]) -> Metric:
+    """For a score of each item. Scores that are all 0 or 1 make a share."""
+    is_share = all(((each == 0) | (each == 1)).all() for each in values)
+    return Metric("mean", regression.mean, "share" if is_share else "mean", True, "values")
+
+
 def named_metric(metric: str | MetricFunction) -> Metric | None:
     """The metric of this name, or that this scikit-learn function computes; None for any other."""
     if scorer := Scorer.of(metric):
@@ -84,14 +96,13 @@ def named_metric(metric: str | MetricFunction) -> Metric | None:
             scorer.higher_is_better,
         )
         return found if is_same else None
+    name = str(metric)
     if callable(metric):
         from_sklearn = str(getattr(metric, "__module__", "")).startswith("sklearn.")
         name = getattr(metric, "__name__", "") if from_sklearn else ""
-    else:
-        name = str(metric).strip().lower().replace("-", "_").replace(" ", "_").replace("²", "2")
-    found = BY_NAME.get(name.removeprefix("neg_").removesuffix("_score"))
+    found = metric_by_name(name)
     if found is None and not callable(metric):
-        hint = suggestion(name, [each.name for each in METRICS])
+        hint = suggestion(name.strip().lower(), [each.name for each in METRICS])
         raise UnseenError("bad-metric", f'no metric "{metric}". {hint}')
     return found
 

@@ -13,6 +13,10 @@ _LARGEST_RATIO = 1e60
 _SKEWNESS_OF_MSE, _SKEWNESS_OF_R2 = 1.75, 1.5
 
 
+def mean(case: Case) -> Measured:
+    return case.mean_of(case.predicted.values)
+
+
 def mse(case: Case) -> Measured:
     return case.once(_mse)
 

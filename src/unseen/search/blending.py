@@ -5,10 +5,8 @@ from collections.abc import Callable, Hashable, Mapping
 
 import numpy as np
 
-from unseen.core.arrays import Array, Floats, Ints, thinned
-from unseen.core.design import DEFAULT_FOLDS
+from unseen.core.arrays import Array, Floats, thinned
 from unseen.core.predictions import Predictions
-from unseen.scoring.variance import blocks_of
 from unseen.search.held_out import HeldOut
 
 _PICKS, _MOST_KINS, _MOST_ROWS = 20, 24, 20_000
@@ -54,22 +52,12 @@ class Blender:
 
     def cross_fitted(self, raw: Mapping[str, Predictions]) -> Predictions:
         """These predictions blended, each block of rows by weights that it did not help to set."""
-        block = self._blocks()
-        insides = [block == each for each in np.unique(block)]
-        pieces = []
-        for inside in insides:
-            weights = self.weights(~inside)
-            pieces.append(blend({name: raw[name].take(inside) for name in weights}, weights))
-        order = np.concatenate([np.flatnonzero(inside) for inside in insides])
-        return Predictions.joined(pieces).take(np.argsort(order))
 
-    def _blocks(self) -> Ints:
-        held = self._held
-        if len(held.folds) > 2:
-            fold = np.repeat(np.arange(len(held.folds)), [len(rows) for _, rows in held.folds])
-            return fold * DEFAULT_FOLDS // len(held.folds)
-        draws = held.data.draws[held.rows]
-        return blocks_of(held.y_true, draws, DEFAULT_FOLDS, DEFAULT_FOLDS)[0]
+        def by_the_others(inside: Array) -> Predictions:
+            weights = self.weights(~inside)
+            return blend({name: raw[name].take(inside) for name in weights}, weights)
+
+        return self._held.block_by_block(by_the_others)
 
 
 def blend(y_pred: Mapping[str, Predictions], weights: Mapping[str, float]) -> Predictions:

@@ -18,6 +18,7 @@ from unseen.scoring.thresholds import check_has_two_classes, tuning_metric
 from unseen.search.baseline import Baseline, best_baseline
 from unseen.search.ensembling import judged_ensemble
 from unseen.search.entered import entered_by_name, entered_outcomes
+from unseen.search.finishing import finished
 from unseen.search.fitter import Fit, Fitter
 from unseen.search.held_out import HeldOut, mostly_one_class
 from unseen.search.judging import Judged, judged_all, winner
@@ -138,6 +139,8 @@ def run_search(
     best = winner(judged, held)
     if best is None:
         raise _all_failed([each.result for each in judged])
+    chosen, best = best, finished(best, held, request.threshold)
+    judged = [best if each is chosen else each for each in judged]
     usual = {each.name for each in specs if each.wider or each.is_ensemble}
     return SearchResult(fitted, fits, judged, best, held, usual, baseline)
 

@@ -1,11 +1,13 @@
 """Score predictions for the rows that some folds hold out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from unseen.core.arrays import Floats, Ints
+from unseen.core.arrays import Floats, Ints, Mask
+from unseen.core.design import DEFAULT_FOLDS
 from unseen.core.estimate import Estimate
 from unseen.core.predictions import GroundTruth, Predictions
 from unseen.models.dataset import Dataset
@@ -97,6 +99,20 @@ class HeldOut:
     def by_fold(self, together: Predictions) -> list[Predictions]:
         ends = np.cumsum([len(held_out) for _, held_out in self.folds])
         return [together.take(rows) for rows in np.split(np.arange(ends[-1]), ends[:-1])]
+
+    @cached_property
+    def blocks(self) -> Ints:
+        """A few independent sets of the held-out rows: the folds, if there are enough."""
+        if len(self.folds) > 2:
+            fold = np.repeat(np.arange(len(self.folds)), [len(rows) for _, rows in self.folds])
+            return fold * DEFAULT_FOLDS // len(self.folds)
+        return blocks_of(self.y_true, self.data.draws[self.rows], DEFAULT_FOLDS, DEFAULT_FOLDS)[0]
+
+    def block_by_block(self, predict: Callable[[Mask], Predictions]) -> Predictions:
+        """For all held-out rows, from a function that answers for one block, which it is shown."""
+        insides = [self.blocks == each for each in np.unique(self.blocks)]
+        order = np.concatenate([np.flatnonzero(inside) for inside in insides])
+        return Predictions.joined([*map(predict, insides)]).take(np.argsort(order))
 
     def _influence_values(
         self, together: Predictions, by_fold: Sequence[Measured], block: Ints

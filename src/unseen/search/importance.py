@@ -38,7 +38,10 @@ def importance(
         with quietly(), thread_limit(1):
             for first in range(0, len(tables), step):
                 inputs = model[1:-1].transform(pl.concat(some := tables[first : first + step]))
-                y_pred = data.task.predict(model[-1], inputs, data.classes, metric.needs_scores)
+                y_pred = data.task.predict(
+                    model[-1], inputs, data.classes, metric.needs_scores or bool(model.calibration_)
+                )
+                y_pred = model.calibrated(y_pred)
                 pieces = np.arange(len(some) * len(held_out)).reshape(len(some), -1)
                 scores += [
                     value_of(metric, data.task, y_true, y_pred.take(rows)) for rows in pieces

@@ -10,14 +10,12 @@ from unseen.core.finding import Finding
 from unseen.core.progress import Progress
 from unseen.core.results import BASELINE, CandidateResult, ranked
 from unseen.partitioning.stored import Loaded
+from unseen.scoring.differences import SUSPECT_SHARE
 from unseen.search.comparison import SearchResult, default_candidates
 from unseen.search.fitter import Fitter
 from unseen.search.judging import Judged, compared, judged_all
 from unseen.search.spec import SearchSpec
 from unseen.search.verdicts import Skill
-
-# On one table, honest models seldom differ by more than this share of the error.
-_SUSPECT_SHARE = 0.8
 
 
 def too_good(
@@ -60,4 +58,4 @@ def _far_behind(searched: SearchResult, own: list[Judged]) -> CandidateResult | 
     rival = ranked(tuple(results), held.metric.higher_is_better)[0]
     skill = Skill.of(held.metric, held.data, baseline)
     error, rivals_error = (1 - skill(float(each.validation or 0)) for each in (best.result, rival))
-    return rival if error < _SUSPECT_SHARE * rivals_error and not rival.close_to_best else None
+    return rival if error < SUSPECT_SHARE * rivals_error and not rival.close_to_best else None

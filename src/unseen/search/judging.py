@@ -1,23 +1,27 @@
 """From each candidate's predictions to its scores, and from those to the winner."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from unseen.core.arrays import Floats
 from unseen.core.design import DEFAULT_FOLDS
 from unseen.core.estimate import Estimate
-from unseen.core.predictions import Predictions
+from unseen.core.predictions import GroundTruth, Predictions
 from unseen.core.results import BASELINE, CandidateResult, ranked
+from unseen.core.rules import Rule
 from unseen.scoring.choice import half_widths_from_best, on_common_scale, selection_bias
 from unseen.scoring.intervals import LEVEL, within_range
+from unseen.scoring.promises import aimed
 from unseen.scoring.thresholds import Threshold, cut, tuned, tuning_metric
 from unseen.scoring.variance import blocks_of
 from unseen.search.fitter import Fit
 from unseen.search.held_out import HeldOut
 from unseen.search.population import class_factors
 from unseen.store.journal import Outcome
+from unseen.tasks.base import Task
 
 # As a share of the single model's distance from a perfect score; a judgement.
 _LEAD_THAT_MATTERS = 0.001
@@ -28,12 +32,14 @@ class Judged:
     """A candidate's scores; unless it failed, also its held-out predictions and influences.
 
     One that was dropped has neither, and is `counted` by the correction as another.
+    `outcomes` are its fits, before any class factors, calibration or threshold.
     """
 
     result: CandidateResult
     y_pred: Predictions | None = None
     influence_values: Floats | None = None
     counted: Judged | None = None
+    outcomes: Sequence[Outcome] = ()
 
 
 def judged_all(
@@ -105,10 +111,10 @@ def corrected(judged: Sequence[Judged], best: Judged, held: HeldOut) -> Estimate
 
 
 def as_served(outcome: Outcome, held: HeldOut, result: CandidateResult) -> Outcome:
-    """A fit's predictions with the candidate's class factors and threshold."""
+    """A fit's predictions with the candidate's class factors, calibration and threshold."""
 
     def served(y_pred: Predictions) -> Predictions:
-        y_pred = y_pred.reweighed(result.class_factors)
+        y_pred = y_pred.reweighed(result.class_factors).calibrated(result.calibration)
         if result.id == BASELINE and result.class_factors and y_pred.scores is not None:
             return replace(y_pred, values=y_pred.scores.argmax(axis=1))
         return y_pred if result.threshold is None else cut(y_pred, held.data.task, result.threshold)
@@ -126,38 +132,44 @@ def _judged(
     together = Predictions.joined([each.held_out for each in outcomes])
     factors = () if result.source == "predictions" else class_factors(together, held)
     result = replace(result, class_factors=factors, threshold=None)
-    if factors:
+    if factors or result.calibration:
         together = Predictions.joined([as_served(each, held, result).held_out for each in outcomes])
     if threshold is not None and result.id != BASELINE:
-        if together.scores is None or not (together.are_probabilities or threshold == "tune"):
+        if together.scores is None or not (
+            together.are_probabilities or not isinstance(threshold, float)
+        ):
             reason = "a threshold needs probabilities, and it gives none"
             return Judged(replace(result, status="failed", reason=reason))
         chosen, together = _cut(together, held, threshold)
         result = replace(result, threshold=chosen)
-    outcomes = [as_served(each, held, result) for each in outcomes]
+    served = [as_served(each, held, result) for each in outcomes]
     validation = held.validation(held.by_fold(together))
     score = validation.estimate
     result = replace(
-        result, train=held.training(outcomes), validation=score, folds=validation.by_fold
+        result, train=held.training(served), validation=score, folds=validation.by_fold
     )
     if score.value is None and result.id != BASELINE:
         reason = f"{held.metric.name} is undefined: {score.note}"
         result = replace(result, status="failed", reason=reason)
-    return Judged(result, together, validation.influence_values)
+    return Judged(result, together, validation.influence_values, None, outcomes)
 
 
 def _cut(y_pred: Predictions, held: HeldOut, threshold: Threshold) -> tuple[float, Predictions]:
     """The threshold, and the predictions with it. No row is cut by one that it helped to tune."""
     task, y_true = held.data.task, held.y_true
-    if threshold != "tune":
+    if isinstance(threshold, float):
         return threshold, cut(y_pred, task, threshold)
-    metric = tuning_metric(held.metric)
-    chosen = tuned(metric, task, y_true, y_pred)
+    choose: Callable[[Task, GroundTruth, Predictions], float]
+    if isinstance(threshold, Rule):
+        choose = partial(aimed, threshold)
+    else:
+        choose = partial(tuned, tuning_metric(held.metric))
+    chosen = choose(task, y_true, y_pred)
     cuts = np.full(len(held.rows), chosen)
     if held.metric.needs == "labels":
         block = blocks_of(y_true, held.data.draws[held.rows], DEFAULT_FOLDS, DEFAULT_FOLDS)[0]
         for inside in (block == each for each in np.unique(block)):
-            cuts[inside] = tuned(metric, task, y_true.take(~inside), y_pred.take(~inside))
+            cuts[inside] = choose(task, y_true.take(~inside), y_pred.take(~inside))
     return chosen, cut(y_pred, task, cuts)
 
 

@@ -9,6 +9,7 @@ from joblib import cpu_count
 
 from unseen.core.errors import UnseenError, whole_number
 from unseen.core.results import SearchOptions
+from unseen.core.rules import Rule
 from unseen.scoring.thresholds import Threshold, checked_threshold
 
 
@@ -58,7 +59,7 @@ class SearchSpec:
             self.trials,
             self.seconds,
             self.nested,
-            self.threshold,
+            self.threshold.text if isinstance(self.threshold, Rule) else self.threshold,
             callable(self.metric),
         )
 

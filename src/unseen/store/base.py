@@ -19,11 +19,12 @@ ESTIMATOR = "estimator.skops"
 REFITTED_MODEL = "model-refitted.skops"
 IMAGES = "images.parquet"
 REFIT = "sealed/refit.parquet"
+PROFILE = "profile.json"
 REPORT = "report.html"
 JOURNAL = "fits.journal"
 SCRATCH = ".scratch"
 MODEL_FILES = (MODEL, ESTIMATOR, REFITTED_MODEL)
-SELECTION_FILES = (PREDICTIONS, *MODEL_FILES, JOURNAL)
+SELECTION_FILES = (PREDICTIONS, *MODEL_FILES, JOURNAL, PROFILE)
 PART_STEMS = {
     "train": "train",
     "validation": "validation",

@@ -22,6 +22,7 @@ MODULES = {
     "Wide": "unseen.models.wide",
     "WithLabels": "unseen.models.labels",
     "ForPopulation": "unseen.models.balanced",
+    "Calibration": "unseen.core.calibration",
     "Column": "unseen.core.schema",
     "Folds": "unseen.study.arrays",
     "SearchCV": "unseen.search_cv.search_cv",

@@ -12,9 +12,14 @@ def predictions_by_look(store: Store, model: str, keys: Hashes) -> dict[int, Pre
     found = {}
     for look in reversed(ledger.looks(store)):
         file = ledger.files_of(look.number)[0]
-        frame = (
-            read_frame(store, file, lambda scan: scan.sort("key")) if look.model == model else None
-        )
-        if frame is not None and ((rows := lookup(frame["key"].to_numpy(), keys)) >= 0).all():
-            found[look.number] = predictions_in(frame).take(rows)
+        if look.model == model and (y_pred := stored_predictions(store, file, keys)):
+            found[look.number] = y_pred
     return found
+
+
+def stored_predictions(store: Store, file: str, keys: Hashes) -> Predictions | None:
+    """None unless the file has some for all these rows."""
+    frame = read_frame(store, file, lambda scan: scan.sort("key"))
+    if frame is None or ((rows := lookup(frame["key"].to_numpy(), keys)) < 0).any():
+        return None
+    return predictions_in(frame).take(rows)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from unseen.core.decision import Requirement, differing, scores_by
 from unseen.core.design import Design
 from unseen.core.errors import UnseenError
 from unseen.core.estimate import Estimate
@@ -19,6 +20,7 @@ from unseen.store.folder import no_study
 
 if TYPE_CHECKING:
     from unseen.core.arrays import Ints
+    from unseen.study.predict.trust import Trust
     from unseen.study.winner import Chosen
     from unseen.tables.formats.frames import FrameTable
 
@@ -37,6 +39,8 @@ class Results:
         self._frame, self._frame_rows = frame, self._manifest.files.get(ROWS)
         self._chosen: Chosen | None = None
         self._pinned: Manifest | None = None
+        self._checker: Trust | None = None
+        self._drift: tuple[Finding, ...] = ()
 
     @property
     def path(self) -> Path | None:
@@ -115,6 +119,41 @@ class Results:
         """The test scores less the baseline's, compared row by row."""
         evaluation = self._results.evaluation
         return dict(evaluation.difference) if evaluation else {}
+
+    @property
+    def against(self) -> dict[str, Estimate]:
+        """The test scores of the other model that `evaluate` was given."""
+        evaluation = self._results.evaluation
+        return dict(evaluation.against) if evaluation else {}
+
+    @property
+    def against_difference(self) -> dict[str, Estimate]:
+        """The test scores less the other model's, compared row by row."""
+        evaluation = self._results.evaluation
+        return dict(evaluation.against_difference) if evaluation else {}
+
+    @property
+    def by(self) -> dict[str, dict[str, dict[str, Estimate]]]:
+        """The test scores of the subgroups: by column, value and metric."""
+        evaluation = self._results.evaluation
+        return scores_by(evaluation.slicings if evaluation else ())
+
+    @property
+    def differing(self) -> dict[str, dict[str, str]]:
+        """By column, the subgroups that are "better" or "worse" than the rest beyond chance."""
+        evaluation = self._results.evaluation
+        return differing(evaluation.slicings if evaluation else ())
+
+    @property
+    def requirements(self) -> list[Requirement]:
+        """The rules that `evaluate` was given, each with `rule`, `holds` and `estimate`."""
+        evaluation = self._results.evaluation
+        return list(evaluation.requirements) if evaluation else []
+
+    @property
+    def drift(self) -> tuple[Finding, ...]:
+        """What the last `predict` found of its rows. Empty if they were like the training rows."""
+        return self._drift
 
     @property
     def looks(self) -> int:

@@ -4,6 +4,8 @@ import logging
 from dataclasses import replace
 from typing import Any
 
+import msgspec
+
 from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
 from unseen.core.progress import waiting
@@ -21,6 +23,7 @@ from unseen.store.base import (
     JOURNAL,
     MODEL,
     PREDICTIONS,
+    PROFILE,
     SELECTION_FILES,
     Content,
     Store,
@@ -28,6 +31,7 @@ from unseen.store.base import (
 from unseen.store.journal import Journal
 from unseen.store.models import dump_model
 from unseen.store.rows import as_parquet
+from unseen.study.predict.trust import training_profile
 from unseen.study.serving import load_winner
 from unseen.study.winner import Chosen, fitted_on
 
@@ -62,6 +66,7 @@ def select(
         if candidate := searched.fitted.get(best.id):
             with waiting("Fitting the winner"):
                 model = fitted_on(candidate.steps, loaded, best, request.jobs)
+            changes[PROFILE] = [msgspec.json.encode(training_profile(loaded, selection.importance))]
             if store.path:
                 changes[MODEL] = [dump_model(model)]
                 is_own = best.source == "estimator"

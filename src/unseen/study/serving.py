@@ -42,21 +42,21 @@ def load_winner(store: Store, manifest: Manifest, trust: bool) -> Pipeline:
     if upgrade:
         look = manifest.evaluation.look if manifest.evaluation else None
         log.warning(upgrade.finding(look).message)
-    return NamedPipeline(model.steps)
+    return model
 
 
 def _served(store: Store, manifest: Manifest, trust: bool) -> tuple[Pipeline, Upgrade | None]:
     selection = selection_of(manifest)
     stored_under, upgrade = selection.versions.get("scikit-learn", "unknown"), selection.upgrade
     if stored_under == sklearn.__version__:
-        return load_model(store.read(MODEL) or b"", trust), None
+        return _loaded(store.read(MODEL) or b"", trust), None
     if upgrade and upgrade.later == sklearn.__version__:
-        return load_model(store.read(REFITTED_MODEL) or b"", trust), upgrade
+        return _loaded(store.read(REFITTED_MODEL) or b"", trust), upgrade
     tested = _TestedPredictions(store, manifest)
     for name, origin in ((REFITTED_MODEL, upgrade), (MODEL, None)):
         if content := store.read(name):
             try:
-                model = load_model(content, trust)
+                model = _loaded(content, trust)
                 if tested.are_reproduced_by(model):
                     return model, origin
             except UnseenError as error:
@@ -68,6 +68,12 @@ def _served(store: Store, manifest: Manifest, trust: bool) -> tuple[Pipeline, Up
     shown = evaluation.look if evaluation and evaluation.look in changes else None
     look = next((number for number, change in changes.items() if not change), shown)
     return model, Upgrade(stored_under, sklearn.__version__, look, changes[look] if look else 0)
+
+
+def _loaded(content: bytes, trust: bool) -> Pipeline:
+    """In format 1, the model is a plain pipeline."""
+    model = load_model(content, trust)
+    return model if isinstance(model, NamedPipeline) else NamedPipeline(model.steps)
 
 
 class _TestedPredictions:

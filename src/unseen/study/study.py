@@ -4,11 +4,12 @@ The stages are imported where they are used, so that `status` and `split` need n
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, overload
 
+from unseen.core.decision import Question
 from unseen.core.errors import UnseenError
 from unseen.core.estimate import Estimate
 from unseen.core.finding import Finding
@@ -98,8 +99,9 @@ class Study(Results):
             Search for about so long.
         nested : bool, default False
             Correct the winner's score by nested cross-validation, in place of the bootstrap.
-        threshold : float or "tune", optional
-            For two classes, the probability from which the scored class is predicted.
+        threshold : float or str, optional
+            For two classes, the probability from which the scored class is predicted; "tune"; or
+            a rule to keep on new rows, such as "precision>=0.9" or "recall>=0.8".
         jobs : int, optional
             Fits at a time. By default one for each core.
         predictions : path, table, array or dict of those, optional
@@ -138,7 +140,14 @@ class Study(Results):
         return self
 
     def evaluate(
-        self, predictions: Any = None, *, again: str | None = None, threshold: float | None = None
+        self,
+        predictions: Any = None,
+        *,
+        again: str | None = None,
+        threshold: float | None = None,
+        against: Any = None,
+        by: str | Sequence[str] | None = None,
+        require: str | Sequence[str] | None = None,
     ) -> dict[str, Estimate]:
         """Score the winner on the test set, and record that look in the ledger.
 
@@ -150,6 +159,14 @@ class Study(Results):
             The reason for another look. Scoring the same predictions again needs none.
         threshold : float, optional
             The probability from which `predictions` count as the scored class.
+        against : path, table or array, optional
+            Another model's predictions for `test_inputs`, to compare with in the same look. The
+            study then has `against` and `against_difference`.
+        by : str or list of str, optional
+            Columns for whose subgroups the study then has scores, as `by`.
+        require : str or list of str, optional
+            Rules such as "auc>=0.8" or "auc>=against-0.01", for the whole interval. The study
+            then has `requirements`, each with `rule` and `holds`.
 
         Returns
         -------
@@ -171,6 +188,16 @@ class Study(Results):
         >>> scores["mae"].n, study.looks
         (10, 1)
         """
+        return self._evaluate(Question.parse(by, require), again, predictions, threshold, against)
+
+    def _evaluate(
+        self,
+        question: Question,
+        again: str | None,
+        predictions: Any = None,
+        threshold: Any = None,
+        against: Any = None,
+    ) -> dict[str, Estimate]:
         from unseen.study.evaluate.stage import evaluate
 
         with self._store.locked():
@@ -181,11 +208,22 @@ class Study(Results):
                 chosen and manifest.selection and chosen.digest == manifest.selection.digest
             )
             metric = chosen.metric if chosen and is_current else None
-            if self._frame is not None:
-                predictions = self._frame.in_order_of(predictions, lambda: [self.test_inputs])
+            if (frame := self._frame) is not None:
+                predictions, against = (
+                    frame.in_order_of(each, lambda: [self.test_inputs])
+                    for each in (predictions, against)
+                )
             with waiting("Testing"):
                 result = evaluate(
-                    self._store, manifest, lambda: self.model, predictions, threshold, again, metric
+                    self._store,
+                    manifest,
+                    lambda: self.model,
+                    predictions,
+                    threshold,
+                    again,
+                    metric,
+                    against,
+                    question,
                 )
             self._pinned = self._pinned and self._manifest
             self._refresh_report()
@@ -196,10 +234,13 @@ class Study(Results):
         data: Any,
         *,
         refit: bool = False,
+        interval: float | None = None,
         out: PathLike | None = None,
         **reading: "Unpack[ReadingOptions]",
     ) -> Any:
         """Predict new rows with the winner.
+
+        If they differ from the training rows, a warning is logged, and kept as `drift`.
 
         Parameters
         ----------
@@ -207,6 +248,9 @@ class Study(Results):
             Rows that have the study's features. They are read as the study's own were.
         refit : bool, default False
             First fit the winner on the test rows too. That model is neither stored nor scored.
+        interval : float, optional
+            For a numeric target, add `prediction_low` and `prediction_high`, between which this
+            share of the true values should lie.
         out : path, optional
             Also write the result, as .csv, .tsv, .xlsx, .jsonl or .parquet.
         sheet : str or int, optional
@@ -224,7 +268,7 @@ class Study(Results):
         -------
         table or ndarray
             The rows with `prediction` and any `probability_<label>`; for an array, the
-            predictions alone.
+            predictions alone, or with `interval` those three columns.
 
         Examples
         --------
@@ -235,9 +279,25 @@ class Study(Results):
         ['x', 'prediction']
         """
         from unseen.study.predict.stage import predict
+        from unseen.study.predict.trust import Trust
+        from unseen.study.winner import selection_of
 
-        out = None if out is None else self._output(out, data)
-        return predict(self._store, self._results, lambda: self.model, data, refit, out, reading)
+        out, manifest = None if out is None else self._output(out, data), self._results
+        digest = selection_of(manifest).digest
+        if self._checker is None or self._checker.selection.digest != digest:
+            self._checker = Trust(self._store, manifest)
+        rows, self._drift = predict(
+            self._store,
+            manifest,
+            lambda: self.model,
+            data,
+            refit,
+            out,
+            reading,
+            self._checker,
+            interval,
+        )
+        return rows
 
     @overload
     def report(self, out: None = None, *, format: Literal["markdown"]) -> str: ...

@@ -1,9 +1,10 @@
 """The verbs that start from data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
+from unseen.core.decision import Question
 from unseen.core.errors import SealError
 from unseen.partitioning.spec import SplitOptions, SplitSpec
 from unseen.study.results import own_results
@@ -113,6 +114,8 @@ def run(
     seconds: float | None = None,
     nested: bool = False,
     threshold: float | str | None = None,
+    by: str | Sequence[str] | None = None,
+    require: str | Sequence[str] | None = None,
     again: str | None = None,
     jobs: int | None = None,
     out: PathLike | None = None,
@@ -129,19 +132,23 @@ def run(
         The column to predict; several for multi-label data. For a table in memory, this and the
         other roles may be the values themselves.
     model : str, estimator, tuple, list or dict, optional
-        A built-in name ("linear", "tree", "forest", "boosting", "neighbors", "mlp"), an estimator,
-        a pair of either with a grid or distributions, or several of those. By default the first
-        four names.
+        A built-in name, such as "linear", "tree", "forest" or "lightgbm"; an estimator; a pair of
+        either with a grid or distributions; or several of those. "ensemble" adds a weighted mean
+        of the others. By default, six kinds of model and their ensemble.
     metric : str, callable or scorer, optional
-        What the candidates are ranked by. By default R², AUC, accuracy or F1, as the task suggests.
+        What the candidates are ranked by. By default R², AUC, log loss, accuracy or F1, as the task
+        suggests.
     trials : int, optional
-        Try so many hyperparameter settings, drawn at random.
+        Try so many hyperparameter settings, steered by their results.
     seconds : float, optional
-        Draw settings for about so long.
+        Search for about so long.
     nested : bool, default False
         Correct the winner's score by nested cross-validation, in place of the bootstrap.
-    threshold : float or "tune", optional
-        For two classes, the probability from which the scored class is predicted.
+    threshold : float or str, optional
+        For two classes, the probability from which the scored class is predicted; "tune"; or a
+        rule to keep on new rows, such as "precision>=0.9" or "recall>=0.8".
+    by, require : str or list of str, optional
+        Columns whose subgroups are scored, and rules such as "auc>=0.8", as for `Study.evaluate`.
     jobs : int, optional
         Fits at a time. By default one for each core.
     again : str, optional
@@ -173,24 +180,32 @@ def run(
     from unseen.search.spec import SearchSpec
 
     search = SearchSpec.parse(model, metric, jobs, trials, seconds, nested, threshold)
-    study, refusal = run_study(data, SplitSpec.parse(target, options), out, search, again)
+    spec, question = SplitSpec.parse(target, options), Question.parse(by, require)
+    study, refusal = run_study(data, spec, out, search, again, question)
     if refusal:
         raise refusal
     return study
 
 
 def run_study(
-    data: Any, spec: SplitSpec, out: PathLike | None, search: SearchSpec, again: str | None
+    data: Any,
+    spec: SplitSpec,
+    out: PathLike | None,
+    search: SearchSpec,
+    again: str | None,
+    question: Question,
 ) -> tuple[Study, SealError | None]:
     """A look that is refused still leaves a report."""
     from unseen.search.comparison import check_request
+    from unseen.study.evaluate.question import check_question
 
     with (store := store_for(data, out, spec)).locked(create=True):
         study = split_into(store, data, spec, partial(check_request, search))
+        check_question(question, study._manifest, search.metric)
         with own_results(study):
             study._select(search)
             try:
-                study.evaluate(again=again)
+                study._evaluate(question, again)
             except SealError as refusal:
                 return study, refusal
             finally:

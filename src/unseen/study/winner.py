@@ -10,7 +10,7 @@ from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
 from unseen.core.results import CandidateResult, Selection
 from unseen.core.roles import Exclusion
-from unseen.models.final import bare_estimator, fit_final
+from unseen.models.final import NamedPipeline, bare_estimator, fit_final
 from unseen.models.quiet import quietly
 from unseen.models.steps import ReadColumns
 from unseen.partitioning.stored import FOR_FITTING, Loaded, load_parts
@@ -71,7 +71,8 @@ def predictions_of(model: Pipeline, features: Any, manifest: Manifest) -> Predic
     try:
         with quietly():
             inputs = model[1:-1].transform(features)
-            return task.predict(model["model"], inputs, class_values(task.classes))
+            y_pred = task.predict(model["model"], inputs, class_values(task.classes))
+            return NamedPipeline.calibrated(model, y_pred)
     except Exception as error:
         raise UnseenError(
             "predict-failed", f"the model failed on these rows ({first_line(error)}). Check them."

@@ -41,6 +41,14 @@ def folded(text: pl.Series) -> pl.Series:
     return (text if is_ascii else text.str.normalize("NFKC")).str.to_lowercase()
 
 
+def comparable(text: pl.Series) -> pl.Series:
+    """New rows may come with 1 for True, or with 42 for 00042."""
+    text = folded(text)
+    if not text.str.contains("^(true|false|0.)").any():
+        return text
+    return text.replace({"true": "1", "false": "0"}).str.replace(r"^0+(\d+)$", "${1}")
+
+
 def is_missing(text: pl.Series) -> pl.Series:
     return text.str.to_lowercase().is_in(_MISSING_LIST).fill_null(True)
 

@@ -75,6 +75,12 @@ def about_ensemble(selection: Selection) -> str:
     return ""
 
 
+def calibration(candidate: CandidateResult) -> str:
+    return "Its probabilities are calibrated, which lowered the log loss." * bool(
+        candidate.calibration
+    )
+
+
 def expected(selection: Selection) -> str:
     """The corrected score; empty for a study that was stored without one."""
     score = selection.corrected
@@ -86,11 +92,12 @@ def expected(selection: Selection) -> str:
 
 def threshold(manifest: Manifest) -> str:
     assert manifest.selection is not None and manifest.task is not None
-    cut = manifest.selection.best.threshold
+    cut, asked = manifest.selection.best.threshold, manifest.selection.asked.threshold
+    promise = f", to keep {asked}" if isinstance(asked, str) and asked != "tune" else ""
     return (
         ""
         if cut is None
-        else f"{listed([manifest.task.scored_class])} from a score of {setting(cut)}"
+        else f"{listed([manifest.task.scored_class])} from a score of {setting(cut)}{promise}"
     )
 
 

@@ -8,25 +8,29 @@ from typing import Any
 import numpy as np
 
 from unseen.core.arrays import Hashes
+from unseen.core.decision import Question
 from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
-from unseen.core.results import Evaluation
+from unseen.core.results import BASELINE, Evaluation
+from unseen.core.rules import AGAINST
 from unseen.external.aligning import aligned, labelled_predictions, model_name
 from unseen.external.reading import lone_probability_note, read_predictions
 from unseen.partitioning.stored import FOR_FITTING, Loaded, features_of_test, load_parts
 from unseen.scoring.differences import difference
 from unseen.scoring.intervals import Scores, metrics_for
 from unseen.scoring.metrics import BY_NAME, Metric, default_metric
+from unseen.scoring.requirements import checked_rules
 from unseen.scoring.thresholds import at_given_threshold
 from unseen.search.baseline import best_baseline
 from unseen.store import ledger
-from unseen.store.base import Store
+from unseen.store.base import Content, Store
 from unseen.store.digests import digest_of_look
-from unseen.store.looks import predictions_by_look
+from unseen.store.looks import predictions_by_look, stored_predictions
 from unseen.store.rows import as_parquet, keys_in, predictions_frame
 from unseen.study.evaluate.advice import against_baseline, reused_since, unreliable
 from unseen.study.evaluate.other_looks import other_looks, share_look
+from unseen.study.evaluate.question import answered, subgroups_of_test
 from unseen.study.predict.refit import check_is_not_the_refit
 from unseen.tasks import task_of
 
@@ -41,6 +45,8 @@ def evaluate(
     threshold: Any,
     again: str | None,
     own_metric: Metric | None,
+    against: Any,
+    question: Question,
 ) -> Evaluation:
     """Score the winner, or the `given` predictions. The look is recorded before any score."""
     if manifest.task is None:
@@ -49,6 +55,8 @@ def evaluate(
         )
     task, selection = task_of(manifest.task), manifest.selection
     test = load_parts(store, manifest, ["test"], only_roles=True)
+    subgroups = subgroups_of_test(store, manifest, question)
+    rival = None if against is None else _read(against, test)
     name, y_pred = _predictions(store, test, model, given, threshold)
     if given is None:
         # Loading the model may have recorded that it was refitted.
@@ -61,13 +69,28 @@ def evaluate(
     naive = best_baseline(known, metric)
     baseline = naive.predict(known, np.arange(len(known.keys)), test, np.arange(len(test.keys)))
 
-    if given is not None:
-        check_is_not_the_refit(store, test.keys, y_pred, task, again)
+    for outside in filter(None, (None if given is None else y_pred, rival)):
+        check_is_not_the_refit(store, test.keys, outside, task, again)
     digest = digest_of_look(test.keys, y_pred, test.y_true.values)
-    look, is_new = ledger.admit(store, name, digest, len(test.keys), again)
+    rivals_digest = digest_of_look(test.keys, rival, test.y_true.values) if rival else None
+    look, is_new = ledger.admit(store, name, digest, len(test.keys), again, rivals_digest)
+    files: dict[str, Content] = {}
+    if rival and not look.rival:
+        files[ledger.rival_file(look.number)] = as_parquet(
+            predictions_frame(test.keys, rival, task)
+        )
+    elif look.rival:
+        rival = stored_predictions(store, ledger.rival_file(look.number), test.keys) or rival
+    gate = checked_rules(question.require, metrics_for(task, metric), y_pred, rival)
     if is_new:
-        predictions = as_parquet(predictions_frame(test.keys, y_pred, task))
-        ledger.record(store, manifest, look, predictions, as_parquet(known.rows.select("key")))
+        frames = predictions_frame(test.keys, y_pred, task), known.rows.select("key")
+        files |= dict(zip(ledger.files_of(look.number), map(as_parquet, frames), strict=True))
+    named = (model_name(against), rivals_digest) if rivals_digest else None
+    rules = [rule.text for rule in question.require]
+    admitted, look = look, ledger.with_question(look, is_new, named, [*subgroups], rules)
+    if is_new or look != admitted:
+        ledger.record(store, manifest, look, files)
+    if is_new:
         share_look(store, manifest, test.keys)
 
     ours, plain = (Scores(task, test.y_true, each, look.number) for each in (y_pred, baseline))
@@ -82,6 +105,17 @@ def evaluate(
         *other_looks(store, manifest, test.keys),
     )
     result = Evaluation(look.number, name, scores, plain.all(metric), findings, leads, naive.name)
+    others = {BASELINE: plain}
+    if rival:
+        others[AGAINST] = Scores(task, test.y_true, rival, look.number)
+    result = answered(result, look, metric, subgroups, gate, ours, others)
+    if (shown := manifest.evaluation) and shown.look == look.number:
+        # What is not asked again stays in the report.
+        slicings, rules_shown = (
+            result.slicings or shown.slicings,
+            result.requirements or shown.requirements,
+        )
+        result = replace(result, slicings=slicings, requirements=rules_shown)
     store.commit(replace(manifest, evaluation=result), {})
     return result
 
@@ -115,13 +149,18 @@ def _predictions(
             predictions_of(fitted, each, manifest) for each in features_of_test(store, manifest)
         )
         return name, Predictions.joined([*pieces])
-    task = task_of(manifest.task)
-    table, index = labelled_predictions(given, manifest.roles.target)
-    cells = aligned(table, index, test, "test", test.positions("test"))
-    y_pred = read_predictions(cells, task, test.labels_are_text)
-    if task.scored is not None and cells.width == 1 and y_pred.scores is not None:
-        log.warning(lone_probability_note(task))
+    task, y_pred = task_of(manifest.task), _read(given, test)
     best = manifest.selection and manifest.selection.best
     if threshold is None and best and best.source == "predictions" and y_pred.scores is not None:
         threshold = best.threshold
     return model_name(given), at_given_threshold(y_pred, task, threshold)
+
+
+def _read(given: Any, test: Loaded) -> Predictions:
+    task = task_of(test.manifest.task)
+    table, index = labelled_predictions(given, test.manifest.roles.target)
+    cells = aligned(table, index, test, "test", test.positions("test"))
+    y_pred = read_predictions(cells, task, test.labels_are_text)
+    if task.scored is not None and cells.width == 1 and y_pred.scores is not None:
+        log.warning(lone_probability_note(task))
+    return y_pred

@@ -9,7 +9,7 @@ import polars as pl
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
 from unseen.core.schema import JSON_LINES, WORKBOOK, Reading
-from unseen.external.reading import PREDICTION, probability_column
+from unseen.external.reading import INTERVAL_COLUMNS, PREDICTION, probability_column
 from unseen.tables.cells import as_numbers
 from unseen.tables.columns import infer_columns, values_of
 from unseen.tables.formats.json_lines import LinesTable
@@ -56,7 +56,10 @@ def check_holds_predictions(out: Path, table: Table, manifest: Manifest) -> None
         passed, added = {*map(plain_name, names[:first])}, names[first + 1 :]
         given = {*map(plain_name, table.cells.columns)}
         is_alike = passed == given or {*map(plain_name, manifest.roles.features)} <= passed <= given
-        are_ours = (name in labels or re.match(probability_column(""), name) for name in added)
+        are_ours = (
+            name in (*labels, *INTERVAL_COLUMNS) or re.match(probability_column(""), name)
+            for name in added
+        )
         return is_alike and all(are_ours) and _could_be_predicted(cells[names[first]], task)
 
     check_replaceable(out, is_ours, "no predictions for such rows, or more than those")

@@ -9,11 +9,12 @@ from typing import Any
 import polars as pl
 
 from unseen.core.errors import UnseenError, listed
+from unseen.core.finding import Finding
 from unseen.core.manifest import Manifest
+from unseen.core.predictions import Predictions
 from unseen.core.progress import waiting
 from unseen.core.schema import Reading
-from unseen.external.reading import PREDICTION
-from unseen.models.dataset import Dataset
+from unseen.external.reading import INTERVAL_COLUMNS, PREDICTION
 from unseen.partitioning.spec import ReadingOptions, given_options
 from unseen.partitioning.stored import load_parts, stored_table
 from unseen.store.base import Store, part_file
@@ -23,7 +24,8 @@ from unseen.study.predict.output import (
     prediction_columns,
     write_predictions,
 )
-from unseen.study.winner import predictions_of, refitted_on_all, selection_of
+from unseen.study.predict.trust import Trust, checked_level
+from unseen.study.winner import predictions_of, refitted_on_all
 from unseen.tables.formats.frames import FrameTable
 from unseen.tables.reading import is_path, read_table
 from unseen.tables.streaming import in_memory
@@ -41,8 +43,11 @@ def predict(
     refit: bool,
     out: Path | None,
     reading: Mapping[str, Any],
-) -> Any:
-    selection_of(manifest)
+    trust: Trust,
+    interval: object,
+) -> tuple[Any, tuple[Finding, ...]]:
+    """The rows with their predictions, and what was found of those rows."""
+    level = checked_level(interval, manifest)
     told, known = Reading.parse(given_options(reading, ReadingOptions)), None
     inputs = store.path and store.path / part_file("test_inputs", manifest)
     if inputs and is_path(data) and Path(data).expanduser().resolve() == inputs.resolve():
@@ -56,23 +61,31 @@ def predict(
     with waiting("Fitting on every row, and predicting" if refit else "Predicting"):
         model = refitted_on_all(winner(), store, manifest) if refit else winner()
         table = replace(table, told_decimal=told.decimal, told_order=told.date_order)
-        return _with_predictions(table, model, manifest, out, known)
+        if not len(table):
+            raise UnseenError("empty-table", f"{table.name} has no rows. Give the rows to predict.")
+        for note in table.notes:
+            log.info(note)
+        features = known.features if known else model["read"].transform(table)
+        y_pred = predictions_of(model, features, manifest)
+        added = prediction_columns(y_pred, task_of(manifest.task))
+        if level:
+            added = added.hstack(trust.intervals(features, y_pred, level))
+        rows = _with_predictions(table, features, y_pred, added, manifest, out)
+    findings = tuple(each for each in trust.findings(features) if each.is_news)
+    for finding in findings:
+        log.warning(finding.message)
+    return rows, findings
 
 
 def _with_predictions(
-    table: Table, model: Any, manifest: Manifest, out: Path | None, known: Dataset | None
+    table: Table,
+    features: pl.DataFrame,
+    y_pred: Predictions,
+    added: pl.DataFrame,
+    manifest: Manifest,
+    out: Path | None,
 ) -> Any:
-    """The rows with their predictions, as the caller's kind of table; of an array, those alone.
-
-    `known` has their features already, if they are the study's own.
-    """
-    if not len(table):
-        raise UnseenError("empty-table", f"{table.name} has no rows. Give the rows to predict.")
-    for note in table.notes:
-        log.info(note)
-    features = known.features if known else model["read"].transform(table)
-    y_pred = predictions_of(model, features, manifest)
-    added = prediction_columns(y_pred, task_of(manifest.task))
+    """As the caller's kind of table; of an array, the predictions alone."""
     if image := manifest.data.image:
         added = added.select(pl.when(features[image.name].is_not_null()).then(pl.all()).name.keep())
     if clashes := [name for name in added.columns if name in table.cells.columns]:
@@ -83,6 +96,8 @@ def _with_predictions(
     if out is not None:
         write_predictions(out, table, typed, added)
     if isinstance(table, FrameTable):
+        if table.is_array and INTERVAL_COLUMNS[0] in added:
+            return added.to_numpy()
         if table.is_array:
             return y_pred.values if y_pred.values.ndim == 2 else added[PREDICTION].to_numpy()
         return table.native_with(added)

@@ -1,0 +1,148 @@
+"""Whether new rows differ from the training rows, by more than chance and by enough to matter.
+
+Every sign is the share of some event, such as being missing or under the training median. One test
+serves them all: the likelihood ratio of the two shares, on as many rows as each side is worth.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from unseen.checks.found import Found
+from unseen.checks.profile import Profile, Spread, as_compared
+from unseen.core.arrays import thinned
+from unseen.core.errors import counted, listed
+
+_MOST_ROWS, _MOST_TOLD = 2000, 4
+# The chance of any false alarm in a batch, by Bonferroni's bound.
+_RISK = 0.03
+# The least change in a share that is worth a word: of values that are missing or new, of the others
+# in a column with this share of the importance, and of the others in any column.
+_LEAST_NEW, _LEAST_IF_IMPORTANT, _IMPORTANT, _LEAST = 0.05, 0.15, 0.03, 0.3
+
+
+@dataclass(frozen=True)
+class _Event:
+    """The rows that it befell and the rows in all, in training and now."""
+
+    before: tuple[float, int]
+    now: tuple[int, int]
+    likeness: float
+    least: float
+    told: Callable[[], str]
+
+    @property
+    def change(self) -> float:
+        return abs(self.now[0] / self.now[1] - self.before[0] / self.before[1])
+
+
+def drift(profile: Profile, features: pl.DataFrame, rows: int | None = None) -> Found | None:
+    """`features` may be a sample of so many `rows`."""
+    clusters = max((rows or features.height) / profile.cluster_size, 1)
+    if features.height > _MOST_ROWS:
+        features = features[thinned(np.arange(features.height), _MOST_ROWS)]
+    found = []
+    for spread in profile.spreads:
+        events = [*_events(spread, features[spread.name], profile)]
+        # Half of the risk is shared equally, and half by importance.
+        risk = _RISK * (1 / len(profile.spreads) + spread.importance) / 2 / (len(spread.counts) + 2)
+        for event in (each for each in events if each.change >= each.least):
+            if _evidence(event, profile.clusters, clusters) > -math.log(risk):
+                found.append(((spread.importance + 1e-6) * event.change, spread, event))
+                break
+    if not found:
+        return None
+    found.sort(key=lambda each: -each[0])
+    told = [f"{listed([spread.name])} {event.told()}" for _, spread, event in found[:_MOST_TOLD]]
+    told += [f"and {counted(more, 'more column')}"] if (more := len(found[_MOST_TOLD:])) else []
+    evidence = f"The new rows differ from the training rows: {'; '.join(told)}"
+    if len({each.importance for each in profile.spreads}) > 1:
+        share = sum(spread.importance for _, spread, _ in found)
+        evidence += f". That is {share:.0%} of the importance of the model's features"
+    names = tuple(spread.name for _, spread, _ in found)
+    return Found("drift", evidence, "Check their source, units and spelling", "", names, rows)
+
+
+def _events(spread: Spread, values: pl.Series, profile: Profile) -> Iterator[_Event]:
+    """The plainest first. Of the events that are about the mix of values, only the likeliest."""
+    missing, rows = values.null_count(), len(values)
+    if missing / rows > spread.missing / profile.rows:
+        before, now = (spread.missing, profile.rows), (missing, rows)
+        told = f"is missing in {missing / rows:.0%} of them, and was in {before[0] / before[1]:.0%}"
+        yield _Event(before, now, spread.likeness[0], _LEAST_NEW, lambda: told)
+    if spread.counts and missing < rows:
+        least = _LEAST_IF_IMPORTANT if spread.importance >= _IMPORTANT else _LEAST
+        # A season explains another mix of values, but not a value that no season had.
+        of_new = 0 if profile.is_in_time else spread.likeness[1]
+        kind = _of_categories if spread.categories else _of_numbers
+        yield from kind(spread, values.drop_nulls() if missing else values, of_new, least)
+
+
+def _of_numbers(spread: Spread, values: pl.Series, of_new: float, least: float) -> Iterator[_Event]:
+    ordered, edges, known = np.sort(values.to_numpy()), spread.edges, spread.counts[-1]
+    counts, rows = ordered.searchsorted(edges, "right"), len(ordered)
+    if outside := int(ordered.searchsorted(edges[0]) + rows - counts[-1]):
+
+        def beyond() -> str:
+            span = f"{edges[0]:.6g} to {edges[-1]:.6g}"
+            return f"is outside the training range of {span} in {outside / rows:.0%} of them"
+
+        yield _Event((0, known), (outside, rows), of_new, _LEAST_NEW, beyond)
+    at = int(abs(counts / rows - np.divide(spread.counts, known)).argmax())
+
+    def moved() -> str:
+        shares = f"{counts[at] / rows:.0%} of them, and was in {spread.counts[at] / known:.0%}"
+        return f"is at most {edges[at]:.6g} in {shares}"
+
+    yield _Event(
+        (spread.counts[at], known), (int(counts[at]), rows), spread.likeness[1], least, moved
+    )
+
+
+def _of_categories(
+    spread: Spread, values: pl.Series, of_new: float, least: float
+) -> Iterator[_Event]:
+    tally = values.alias("category").value_counts()
+    position = {name: at for at, name in enumerate(spread.categories)}
+    written, repeats = tally["category"].cast(pl.String).to_list(), tally["count"].to_numpy()
+    if any(name not in position for name in written):
+        codes = [position.get(name, -1) for name in as_compared(tally["category"])]
+    else:
+        codes = [position[name] for name in written]
+    counts = np.bincount(np.add(codes, 1), repeats, len(position) + 1).astype(int)
+    unknown, counts, rows, known = int(counts[0]), counts[1:], len(values), sum(spread.counts)
+
+    def strange() -> str:
+        new = sorted(
+            (-int(n), name) for n, name, at in zip(repeats, written, codes, strict=True) if at < 0
+        )
+        examples = listed([name for _, name in new], 2)
+        return f"has unknown categories, such as {examples}, in {unknown / rows:.0%} of them"
+
+    # Good and Turing: a new row brings a new category as often as a known row had one to itself.
+    if unknown / rows > (lone := spread.counts.count(1)) / known:
+        yield _Event((lone, known), (unknown, rows), of_new, _LEAST_NEW, strange)
+    at = int(abs(counts / rows - np.divide(spread.counts, known)).argmax())
+
+    def moved() -> str:
+        shares = f"{counts[at] / rows:.0%} of them, and was in {spread.counts[at] / known:.0%}"
+        return f"is {listed([spread.categories[at]])} in {shares}"
+
+    if not spread.is_series:
+        before, now = (spread.counts[at], known), (counts[at], rows)
+        yield _Event(before, now, spread.likeness[1], least, moved)
+
+
+def _evidence(event: _Event, clusters_before: float, clusters_now: float) -> float:
+    """Less the logarithm of about the chance that equal shares would differ as much."""
+    table = []
+    for (count, rows), clusters in ((event.before, clusters_before), (event.now, clusters_now)):
+        design_effect = 1 + event.likeness * max(rows / clusters - 1, 0)
+        table.append([count / design_effect, (rows - count) / design_effect])
+    # What never befell a training row could well befall the next one.
+    counts = np.array(table) + np.array([[1], [0]])
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    return float((counts * np.log(counts.clip(1e-300) / expected)).sum())
