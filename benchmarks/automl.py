@@ -11,6 +11,7 @@ import subprocess
 import time
 import zlib
 from collections import Counter
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,7 @@ import unseen
 PEERS = "autogluon", "flaml"
 TABLES = 30
 MOST_OF_A_PACKAGE = 10
+ERRORS = {"regression": "RMSE", "binary": "1 - AUC", "multiclass": "log loss"}
 
 
 class Problem:
@@ -54,6 +56,12 @@ class Problem:
         if self.kind == "binary":
             return 1 - metrics.roc_auc_score(y_true, y_pred[:, 1])
         return metrics.log_loss(y_true, y_pred, labels=range(len(self.classes)))
+
+    @property
+    def plain_error(self):
+        known = self.coded(self.train)[self.target]
+        guess = np.bincount(known) / len(known) if self.classes else known.mean()
+        return self.error(np.array([guess] * len(self.test)))
 
     def ours(self, **options):
         """The error, the seconds of `select`, and the study."""
@@ -97,3 +105,46 @@ def problems(tuning=False):
             if not (roles.group or roles.time or roles.place):
                 taken[each.package] += 1
                 yield problem
+
+
+def measured(problem):
+    """By tool, the error and the seconds."""
+    found = {peer: problem.theirs(peer) for peer in PEERS}
+    *found["default"], study = problem.ours()
+    *found["budget"], _ = problem.ours(seconds=30)
+    return found, study.winner.name
+
+
+def ratio(problem, error, reference):
+    """A hundredth of the baseline's error is added to both, since either may be 0."""
+    return (error + problem.plain_error / 100) / (reference + problem.plain_error / 100)
+
+
+if __name__ == "__main__":
+    names = {"default": "`select`", "budget": "`select(seconds=30)`", "flaml": "FLAML, 10 s"}
+    names["autogluon"] = "AutoGluon, `best_quality`, 60 s"
+    ratios, seconds = ({name: [] for name in names} for _ in range(2))
+    rows = []
+    for problem in islice(problems(), TABLES):
+        found, winner = measured(problem)
+        for name, (error, taken) in found.items():
+            ratios[name].append(ratio(problem, error, found["autogluon"][0]))
+            seconds[name].append(taken)
+        cells = [problem.name, f"{len(problem.train):,}", ERRORS[problem.kind], winner]
+        cells += [f"{found[name][0]:.4g}" for name in names] + [f"{found['default'][1]:.1f}"]
+        rows.append(f"| {' | '.join(cells)} |")
+    print("| | error over AutoGluon's: geometric mean | median | tables lost | seconds in all |")
+    print("|---|---|---|---|---|")
+    for name, words in names.items():
+        logs = np.log(ratios[name])
+        mean = f"{np.exp(logs.mean()):.3f} ± {logs.std(ddof=1) / len(logs) ** 0.5:.3f}"
+        cells = (
+            words,
+            mean,
+            f"{np.median(ratios[name]):.3f}",
+            (logs > 0).sum(),
+            round(sum(seconds[name])),
+        )
+        print("|", " | ".join(map(str, cells)), "|")
+    print("\n| table | rows | error | winner | `select` | 30 s | FLAML | AutoGluon | seconds |")
+    print("|---" * 9 + "|", *rows, sep="\n")

@@ -16,6 +16,7 @@ from unseen.search.fitter import Fit
 from unseen.search.held_out import HeldOut
 from unseen.search.judging import Judged, judged_all
 from unseen.splitting.folds import Fold
+from unseen.store.journal import Outcome
 
 _FEWEST_FOLDS, _SHARE_OF_FOLDS = 4, 0.4
 # In standard errors of the paired difference from the leader.
@@ -83,6 +84,9 @@ class Heat:
         for name, own in dropped.items():
             in_heat = self._judged[name].result
             result = replace(in_heat, status="dropped", reason=reason, folds=(), validation=None)
+            result = replace(
+                result, train=held.training([f for f in own if isinstance(f, Outcome)])
+            )
             if leader is None:
                 results.append(Judged(result))
                 continue

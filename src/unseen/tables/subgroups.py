@@ -38,7 +38,9 @@ def subgroups_of(
         bins = pl.Series(np.unique(edges).searchsorted(numbers.fill_null(0).to_numpy()))
         keys = bins.zip_with(numbers.is_not_null(), pl.Series([None], dtype=bins.dtype))
     table, value = pl.DataFrame({"key": keys, "value": values}), pl.col("value")
-    each = table.group_by("key").agg(rows=pl.len(), least=value.min(), most=value.max())
+    # Of several spellings, the commonest names the subgroup.
+    least = value.mode().min() if column.kind == "text" else value.min()
+    each = table.group_by("key").agg(rows=pl.len(), least=least, most=value.max())
     each = each.sort("key", nulls_last=True)
     ends = zip(*(_spelled(each[end]) for end in ("least", "most")), strict=True)
     is_range = column.kind != "text"
