@@ -40,7 +40,7 @@ class Problem:
         self.test = self.table.loc[study.test_inputs.index]
 
     def split(self):
-        return unseen.split(self.table, self.target)
+        return unseen.split(self.table, self.target, sizes="80/10/10", folds=5)
 
     def coded(self, part):
         target = part[self.target]

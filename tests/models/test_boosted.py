@@ -20,7 +20,7 @@ def reloaded(model):
 @pytest.mark.parametrize("classes", [2, 3])
 def test_it_predicts_as_lightgbms_own_class_does_also_when_reloaded(classes):
     labels = np.array([*"cab"])[np.digitize(Y, [0, 1][: classes - 1])]
-    settings = {"n_estimators": 20, "num_leaves": 5, "learning_rate": 0.1, "colsample_bynode": 1}
+    settings = {"n_estimators": 20, "num_leaves": 5, "learning_rate": 0.1, "colsample_bytree": 1}
     ours = BoostedClassifier(**settings).fit(X, labels)
     theirs = (
         lightgbm.LGBMClassifier(**settings, verbose=-1, n_jobs=1).fit(X, labels).booster_.predict(X)

@@ -1,6 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy.stats import uniform
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeRegressor
@@ -113,7 +114,7 @@ def test_it_follows_each_design_with_own_estimators_as_members(design):
 @pytest.mark.parametrize("target", ["two", "three", ["two", "other"]], ids=str)
 def test_probabilities_blend_for_each_kind_of_class(target):
     y = pl.col("y")
-    table = mixed().with_columns(two=y > 3, other=y > 5, three=y.qcut(3, labels=[*"abc"]))
+    table = mixed().with_columns(two=y > 3, other=y > 5, three=(y > 1).cast(int) + (y > 6))
     study = unseen.split(table, target, feature=table.columns[:8], folds=3, no_infer=True)
     study.select(PAIR, metric="brier")
     assert study.winner.id == "ensemble"
@@ -122,7 +123,7 @@ def test_probabilities_blend_for_each_kind_of_class(target):
 
 
 def test_many_classes_are_ranked_by_log_loss_only_where_models_are_blended():
-    table = mixed(200).with_columns(pl.col("y").qcut(3, labels=[*"abc"]))
+    table = mixed(200).with_columns((pl.col("y") > 1).cast(int) + (pl.col("y") > 6))
     study = unseen.split(table, "y")
     assert [study.select(m).status()["metric"] for m in (PAIR, "tree")] == ["log_loss", "accuracy"]
 
@@ -150,8 +151,6 @@ def test_a_users_grid_is_tried_on_every_fold_even_with_a_budget():
 
 
 def test_trials_are_the_same_for_any_number_of_jobs_and_crowd_round_the_leader():
-    from scipy.stats import uniform
-
     space = Ridge(), {"alpha": uniform(0, 1e4)}
     study = unseen.split(mixed(), "y", folds=5)
     first, again = (

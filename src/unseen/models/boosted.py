@@ -30,10 +30,11 @@ class Boosted(BaseEstimator):  # type: ignore[misc]
         learning_rate: float = 0.06,
         num_leaves: int = 31,
         min_child_samples: int = 20,
-        colsample_bynode: float = 0.5,
+        colsample_bytree: float = 0.8,
         subsample: float = 1.0,
         reg_lambda: float = 0.0,
         extra_trees: bool = False,
+        max_bin: int = 255,
         random_state: int | None = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -41,10 +42,11 @@ class Boosted(BaseEstimator):  # type: ignore[misc]
         self.learning_rate = learning_rate
         self.num_leaves = num_leaves
         self.min_child_samples = min_child_samples
-        self.colsample_bynode = colsample_bynode
+        self.colsample_bytree = colsample_bytree
         self.subsample = subsample
         self.reg_lambda = reg_lambda
         self.extra_trees = extra_trees
+        self.max_bin = max_bin
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -55,7 +57,7 @@ class Boosted(BaseEstimator):  # type: ignore[misc]
 
         settings = self.get_params() | objective | {"subsample_freq": 1, "verbose": -1}
         # Left to itself, LightGBM chooses its way of summing by a timing.
-        settings |= {"deterministic": True, "force_col_wise": True, "n_jobs": self.n_jobs or 1}
+        settings |= {"deterministic": True, "force_row_wise": True, "n_jobs": self.n_jobs or 1}
         settings["random_state"] = (self.random_state or 0) % 2**31
         rounds = settings.pop("n_estimators")
         self.booster_ = lightgbm.train(settings, lightgbm.Dataset(X, y, weight=weight), rounds)

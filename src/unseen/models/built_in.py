@@ -21,7 +21,8 @@ from unseen.models.steps import AsCategories, Clip, Step
 
 # Past these many rows, so many more columns would take more memory than they are worth.
 _MOST_ROWS_BY_DEFAULT = {"splines": 100_000, "kernel": 30_000}
-_MANY_ROWS = 15_000
+_SEVERAL_ROWS, _MANY_ROWS = 8000, 15_000
+_MANY_CLASSES = 8
 _STRENGTHS = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000]
 
 
@@ -40,22 +41,24 @@ class Recipe:
 
 @dataclass(frozen=True)
 class BuiltIn:
-    """`make(classify, rows)` gives the recipe. `bend(settings, seed)` gives a step that adds
-    columns, and takes its own out of the settings."""
+    """`make(classes, rows)` gives the recipe, with 0 classes for numbers.
 
-    make: Callable[[bool, int], Recipe]
+    `bend(settings, seed)` gives a step that adds columns, and takes its own out of the settings.
+    """
+
+    make: Callable[[int, int], Recipe]
     features: Literal["unused", "plain", "scaled", "sparse"] = "plain"
     scales_target: bool = False
     bend: Callable[[dict[str, Any], int], Step] | None = None
 
     def preparation(
-        self, classify: bool, settings: dict[str, Any], labels: Sequence[str], seed: int
+        self, classes: int, settings: dict[str, Any], labels: Sequence[str], seed: int
     ) -> list[tuple[str, Step]]:
         """The steps before the estimator. Their settings are taken out of `settings`."""
         clip = settings.pop("clip", 4 if self.bend else None)
         if self.features == "unused":
             return []
-        target: Literal["class", "number"] = "class" if classify else "number"
+        target: Literal["class", "number"] = "class" if classes else "number"
         encode = Encode(
             self.features != "plain", target=target, all_words=self.features == "sparse"
         )
@@ -63,18 +66,18 @@ class BuiltIn:
         steps = [*named, ("prepare", encode), *([("clip", Clip(clip))] if clip else [])]
         return [*steps, ("bend", self.bend(settings, seed))] if self.bend else steps
 
-    def finished(self, estimator: Any, classify: bool) -> Any:
-        if self.scales_target and not classify:
+    def finished(self, estimator: Any, classes: int) -> Any:
+        if self.scales_target and not classes:
             return TransformedTargetRegressor(estimator, transformer=StandardScaler())
         return estimator
 
 
-def _baseline(classify: bool, rows: int) -> Recipe:
-    return Recipe(dummy.DummyClassifier() if classify else dummy.DummyRegressor())
+def _baseline(classes: int, rows: int) -> Recipe:
+    return Recipe(dummy.DummyClassifier() if classes else dummy.DummyRegressor())
 
 
-def _linear(classify: bool, rows: int) -> Recipe:
-    if classify:
+def _linear(classes: int, rows: int) -> Recipe:
+    if classes:
         model = linear_model.LogisticRegression(max_iter=300)
         return Recipe(model, [{"alpha": [10, 1, 0.1]}], [{"alpha": _STRENGTHS[:1:-1]}])
     # Clipping keeps one freak row from ruining the score; plain least squares is there for data
@@ -83,32 +86,34 @@ def _linear(classify: bool, rows: int) -> Recipe:
     return Recipe(linear_model.Ridge(), usual, [{"alpha": _STRENGTHS, "clip": [3, 4, 6]}])
 
 
-def _splines(classify: bool, rows: int) -> Recipe:
-    usual = [10, 1] if classify else [100, 10, 1, 0.1]
-    return Recipe(_penalised(classify), [{"alpha": usual}], [{"alpha": _STRENGTHS[3:]}])
+def _splines(classes: int, rows: int) -> Recipe:
+    usual = [10, 1] if classes else [100, 10, 1, 0.1]
+    return Recipe(_penalised(classes), [{"alpha": usual}], [{"alpha": _STRENGTHS[3:]}])
 
 
-def _kernel(classify: bool, rows: int) -> Recipe:
-    usual = {"gamma": [1], "alpha": [1] if classify else [10, 1, 0.1, 0.01]}
+def _kernel(classes: int, rows: int) -> Recipe:
+    usual = {"gamma": [1], "alpha": [1] if classes else [10, 1, 0.1, 0.01]}
     wider = {"gamma": [0.25, 0.5, 1, 2, 4], "alpha": _STRENGTHS[1:-3]}
-    return Recipe(_penalised(classify), [usual], [wider])
+    return Recipe(_penalised(classes), [usual], [wider])
 
 
-def _penalised(classify: bool) -> Any:
-    return linear_model.LogisticRegression(max_iter=300) if classify else linear_model.Ridge()
+def _penalised(classes: int) -> Any:
+    return (
+        linear_model.LogisticRegression(max_iter=300, tol=5e-4) if classes else linear_model.Ridge()
+    )
 
 
-def _tree(classify: bool, rows: int) -> Recipe:
-    kind = tree.DecisionTreeClassifier if classify else tree.DecisionTreeRegressor
+def _tree(classes: int, rows: int) -> Recipe:
+    kind = tree.DecisionTreeClassifier if classes else tree.DecisionTreeRegressor
     wider = {"max_depth": [3, 5, 6, 10, 12, 24], "min_samples_leaf": [1, 3, 10, 30]}
     return Recipe(kind(min_samples_leaf=_leaf(rows, 5)), [{"max_depth": [2, 4, 8, 16]}], [wider])
 
 
-def _forest(classify: bool, rows: int) -> Recipe:
+def _forest(classes: int, rows: int) -> Recipe:
     # Past this size, trees on samples score the same and keep the stored model small.
     sample = 50_000 if rows > 100_000 else None
     settings = {"min_samples_leaf": 1 if rows < 5_000 else 2, "max_samples": sample}
-    if classify:
+    if classes:
         model = ensemble.RandomForestClassifier(**settings)
     else:
         model = ensemble.RandomForestRegressor(**settings, max_features=0.5)
@@ -120,8 +125,8 @@ def _forest(classify: bool, rows: int) -> Recipe:
     return Recipe(model, wider=[wider])
 
 
-def _extra_trees(classify: bool, rows: int) -> Recipe:
-    kind = ensemble.ExtraTreesClassifier if classify else ensemble.ExtraTreesRegressor
+def _extra_trees(classes: int, rows: int) -> Recipe:
+    kind = ensemble.ExtraTreesClassifier if classes else ensemble.ExtraTreesRegressor
     sample = {"bootstrap": True, "max_samples": 50_000} if rows > 100_000 else {}
     model = kind(50, min_samples_leaf=2 if rows < 5_000 else 4, max_features=0.5, **sample)
     wider = {
@@ -132,14 +137,21 @@ def _extra_trees(classify: bool, rows: int) -> Recipe:
     return Recipe(model, wider=[wider])
 
 
-def _lightgbm(classify: bool, rows: int) -> Recipe:
-    kind = BoostedClassifier if classify else BoostedRegressor
+def _lightgbm(classes: int, rows: int) -> Recipe:
+    kind = BoostedClassifier if classes else BoostedRegressor
     is_large = rows >= _MANY_ROWS
-    model = kind(learning_rate=0.1 if is_large else 0.06, min_child_samples=_leaf(rows, 20))
+    model = kind(learning_rate=0.1 if is_large else 0.07, min_child_samples=_leaf(rows, 20))
+    # On few rows, most of the time goes to searching the bins.
+    model.set_params(max_bin=63 if rows < _SEVERAL_ROWS // 2 else 255)
+    shallow = {"num_leaves": [6], "subsample": [0.8], "colsample_bytree": [0.6]}
+    # Cuts at random places are smoother, which pays where rows are few.
+    smooth = {"num_leaves": [16], "extra_trees": [True], "min_child_samples": [_leaf(rows, 10)]}
+    deep = {"num_leaves": [48 if is_large else 24]}
+    usual: Space = [shallow, smooth if rows < _SEVERAL_ROWS else deep]
     wider = {
         "num_leaves": [3, 4, 6, 10, 16, 24, 48, 96],
         "learning_rate": [0.02, 0.04, 0.08],
-        "colsample_bynode": [0.2, 0.35, 0.5, 0.8],
+        "colsample_bytree": [0.3, 0.5, 0.7, 1.0],
         "subsample": [0.5, 0.8, 1.0],
         "min_child_samples": [3, 5, 10, 20, 50],
         "reg_lambda": [0.0, 1.0, 10.0],
@@ -148,13 +160,16 @@ def _lightgbm(classify: bool, rows: int) -> Recipe:
     ladder = [(30, 60, 120), (200, 400), (800,)]
     if is_large:
         ladder = [(75, 150, 300), (600, 1000)][: 1 if rows > 200_000 else 2]
-    return Recipe(model, [{"num_leaves": [6, 48 if is_large else 24]}], [wider], ladder)
+    if classes > _MANY_CLASSES:
+        # Each round has a tree for each class.
+        usual, ladder = usual[:1], ladder[: 1 if is_large else 2]
+    return Recipe(model, usual, [wider], ladder)
 
 
-def _boosting(classify: bool, rows: int) -> Recipe:
+def _boosting(classes: int, rows: int) -> Recipe:
     kind = (
         ensemble.HistGradientBoostingClassifier
-        if classify
+        if classes
         else ensemble.HistGradientBoostingRegressor
     )
     # Early stopping would make a split of its own, blind to groups and time. The study's folds
@@ -180,8 +195,8 @@ def _boosting(classify: bool, rows: int) -> Recipe:
     return Recipe(model, usual, [wider])
 
 
-def _neighbors(classify: bool, rows: int) -> Recipe:
-    kind = neighbors.KNeighborsClassifier if classify else neighbors.KNeighborsRegressor
+def _neighbors(classes: int, rows: int) -> Recipe:
+    kind = neighbors.KNeighborsClassifier if classes else neighbors.KNeighborsRegressor
 
     def counts(*values: int) -> list[int]:
         return [k for k in values if k <= rows // 4] + [1]
@@ -194,8 +209,8 @@ def _neighbors(classify: bool, rows: int) -> Recipe:
     return Recipe(kind(), [{"n_neighbors": counts(31, 15, 5)}], [wider])
 
 
-def _mlp(classify: bool, rows: int) -> Recipe:
-    kind = neural_network.MLPClassifier if classify else neural_network.MLPRegressor
+def _mlp(classes: int, rows: int) -> Recipe:
+    kind = neural_network.MLPClassifier if classes else neural_network.MLPRegressor
     epochs = min(max(200_000 // rows, 10), 200)
     model = kind(hidden_layer_sizes=(64,), alpha=0.01, max_iter=epochs)
     usual = {"learning_rate_init": [0.001, 0.003, 0.01], "batch_size": [128, 32]}

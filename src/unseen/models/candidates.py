@@ -76,7 +76,7 @@ def make_candidate(
 ) -> Candidate:
     """`model` is a built-in name or an estimator. To a built-in one, `labels` are categories."""
     built_in = BUILT_IN[model] if isinstance(model, str) else None
-    classify = task.has_classes
+    classes = len(task.classes)
     shown = {key: _plain(value) for key, value in params.items()}
     # Only under its own name, and with plain settings, can a built-in model be made again by name.
     by_name = built_in and model == name and all(shown[key] == params[key] for key in shown)
@@ -84,8 +84,8 @@ def make_candidate(
     try:
         settings = clone(dict(params), safe=False)
         if built_in:
-            before = built_in.preparation(classify, settings, labels, seed % 2**32)
-            estimator = built_in.make(classify, rows).estimator.set_params(**settings)
+            before = built_in.preparation(classes, settings, labels, seed % 2**32)
+            estimator = built_in.make(classes, rows).estimator.set_params(**settings)
         else:
             estimator = clone(model).set_params(**settings)
             first, *others = preparations(estimator, features)
@@ -98,14 +98,14 @@ def make_candidate(
         ]
         estimator.set_params(**dict.fromkeys(unseeded, seed % 2**32))
         tags = get_tags(estimator)
-        if tags.estimator_type == ("regressor" if classify else "classifier"):
+        if tags.estimator_type == ("regressor" if classes else "classifier"):
             raise TypeError(f"a {tags.estimator_type} cannot do {task.kind}")
         is_multi = tags.target_tags.multi_output or getattr(tags.classifier_tags, "multi_label", 0)
         if task.is_multilabel and not is_multi:
             estimator = MultiOutputClassifier(estimator)
     except Exception as error:
         return replace(candidate, fault=first_line(error))
-    estimator = built_in.finished(estimator, classify) if built_in else estimator
+    estimator = built_in.finished(estimator, classes) if built_in else estimator
     return replace(candidate, steps=Pipeline([*before, ("model", estimator)]))
 
 

@@ -5,12 +5,14 @@ from collections.abc import Callable, Hashable, Mapping
 
 import numpy as np
 
-from unseen.core.arrays import Array, Floats, thinned
+from unseen.core.arrays import Array, Floats, Ints, thinned
 from unseen.core.predictions import Predictions
 from unseen.search.held_out import HeldOut
 
 _PICKS, _MOST_KINS, _MOST_ROWS = 20, 24, 20_000
 _SUREST = 1e-4
+# A model is close to the best within so many standard errors. Set on the tuning half of the corpus.
+_CLOSE, _PICKS_IF_CLOSE, _MOST_CLOSE = 2, 3, 6
 
 
 class Blender:
@@ -43,12 +45,23 @@ class Blender:
         for at in np.argsort(self._loss(misses) @ weight, kind="stable"):
             best_of_kin.setdefault(self._kins[names[at]], at)
         pool = [*best_of_kin.values()][:_MOST_KINS]
-        misses, total, picked = misses[pool], np.zeros_like(misses[0]), Counter[str]()
-        for count in range(1, _PICKS + 1):
-            pick = (self._loss((total + misses) / count) @ weight).argmin()
-            total += misses[pick]
-            picked[names[pool[pick]]] += 1
+        misses = misses[pool]
+        picks = np.repeat(
+            self._close_to_first(self._loss(misses) * weight), _PICKS_IF_CLOSE
+        ).tolist()
+        total = misses[picks].sum(axis=0)
+        for count in range(len(picks) + 1, _PICKS + 1):
+            picks.append(int((self._loss((total + misses) / count) @ weight).argmin()))
+            total += misses[picks[-1]]
+        picked = Counter(names[pool[at]] for at in picks)
         return {name: count / _PICKS for name, count in picked.most_common()}
+
+    @staticmethod
+    def _close_to_first(losses: Array) -> Ints:
+        """These start with equal weights, since greed alone would chase the luck between them."""
+        lags = (losses - losses[0]).astype(float)
+        is_close = lags.mean(axis=1) <= _CLOSE * lags.std(axis=1) / lags.shape[1] ** 0.5
+        return np.flatnonzero(is_close)[:_MOST_CLOSE]
 
     def cross_fitted(self, raw: Mapping[str, Predictions]) -> Predictions:
         """These predictions blended, each block of rows by weights that it did not help to set."""

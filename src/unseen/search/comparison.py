@@ -50,7 +50,7 @@ class SearchResult:
 
 def check_request(request: SearchSpec, task: Task) -> None:
     """Find a mistyped option before anything is written or fitted."""
-    specs = model_specs(request.model, task.has_classes, rows=1)
+    specs = model_specs(request.model, len(task.classes), rows=1)
     _plan(specs, request, task, 1, 0).take(len(specs))
     named = request.metric is not None and named_metric(request.metric)
     if named and not Scorer.of(request.metric):
@@ -79,7 +79,7 @@ def _plan(
 
 def default_candidates(loaded: Loaded) -> list[Candidate]:
     manifest, task = loaded.manifest, loaded.dataset.task
-    specs = model_specs(None, task.has_classes, manifest.fitted_rows)
+    specs = model_specs(None, len(task.classes), manifest.fitted_rows)
     return _plan(
         specs, SearchSpec(), task, manifest.fitted_rows, manifest.design.seed, manifest
     ).take()
@@ -97,7 +97,7 @@ def run_search(
     manifest, data = loaded.manifest, loaded.dataset
     task, rows = data.task, manifest.fitted_rows
     check_request(request, task)
-    specs = model_specs(request.model, task.has_classes, rows, entered_by_name(predictions, set()))
+    specs = model_specs(request.model, len(task.classes), rows, entered_by_name(predictions, set()))
     entered = entered_by_name(predictions, {each.name for each in specs})
     if entered and request.nested:
         raise UnseenError(

@@ -17,24 +17,27 @@ from unseen.scoring.metrics import Metric
 from unseen.splitting.folds import Fold
 
 _MOST_FITTED, _MOST_SCORED, _MOST_FEATURES, _CELLS_AT_ONCE = 10_000, 1000, 200, 1 << 20
+_MOST_THRIFT = 3
 
 
 def importance(
-    winner: Candidate, result: CandidateResult, metric: Metric, data: Dataset, fold: Fold
+    winner: Candidate, result: CandidateResult, metric: Metric, data: Dataset, fold: Fold, jobs: int
 ) -> dict[str, float]:
     """On one fold, greatest first. Empty where there is nothing to compare, or too much."""
     names = data.features.columns
     if not 1 < len(names) <= _MOST_FEATURES:
         return {}
-    held_out = fold[1][np.argsort(redraw(data.draws[fold[1]], 6))[:_MOST_SCORED]]
+    # An ensemble takes about the time of one model.
+    thrift = min(len(winner.members), _MOST_THRIFT) or 1
+    held_out = fold[1][np.argsort(redraw(data.draws[fold[1]], 6))[: _MOST_SCORED // thrift]]
     features, y_true = data.features[held_out], data.y_true.take(held_out)
     shuffled = features[np.argsort(draws_by_position(len(held_out), 0))]
     tables = [features, *(features.with_columns(shuffled[name]) for name in names)]
     # Not quite all of the fold's rows, so that no fit of the search is ever made twice.
-    fitted_on = fold[0][max(len(fold[0]) - _MOST_FITTED, len(fold[0]) // 20 + 1) :]
+    fitted_on = fold[0][max(len(fold[0]) - _MOST_FITTED // thrift, len(fold[0]) // 20 + 1) :]
     step, scores = max(_CELLS_AT_ONCE // (len(held_out) * len(names)), 1), []
     try:
-        model = fit_final(winner.steps, ReadColumns((), ()), data, fitted_on, result)
+        model = fit_final(winner.steps, ReadColumns((), ()), data, fitted_on, result, jobs)
         with quietly(), thread_limit(1):
             for first in range(0, len(tables), step):
                 inputs = model[1:-1].transform(pl.concat(some := tables[first : first + step]))

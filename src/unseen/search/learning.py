@@ -21,7 +21,7 @@ from unseen.splitting.rows import Rows
 from unseen.store.journal import Outcome
 
 _SHARES = (1 / 8, 1 / 4, 1 / 2, 1)
-_FOLDS = 3
+_FOLDS, _FOLDS_OF_AN_ENSEMBLE = 3, 2
 _FEWEST_ROWS = 10
 # The skill that doubling the rows must bring, to be worth collecting them; a judgement.
 _WORTHWHILE = 0.01
@@ -37,7 +37,7 @@ def learning_curve(
     folds: Sequence[Fold],
 ) -> LearningCurve | None:
     """On the last few folds. A size at which the winner cannot be fitted or scored is left out."""
-    data, folds = fitter.data, folds[-_FOLDS:]
+    data, folds = fitter.data, folds[-(_FOLDS_OF_AN_ENSEMBLE if winner.members else _FOLDS) :]
     sized = {share: [(_some(data, a, share), b) for a, b in folds] for share in _SHARES}
     sized = {
         share: some

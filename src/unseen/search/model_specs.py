@@ -34,7 +34,7 @@ class ModelSpec:
 
 
 def model_specs(
-    models: Any, classify: bool, rows: int, taken: Collection[str] = ()
+    models: Any, classes: int, rows: int, taken: Collection[str] = ()
 ) -> list[ModelSpec]:
     """The baseline first. The default models give way to names that are `taken`."""
     specs, named = [], _by_name(ENSEMBLE if models is None else models)
@@ -51,7 +51,7 @@ def model_specs(
         is_built_in = isinstance(model, str) and model.lower() in BUILT_IN
         model = model.lower() if is_built_in else _estimator(model)
         if is_built_in and space is None:
-            recipe = BUILT_IN[model].make(classify, rows)
+            recipe = BUILT_IN[model].make(classes, rows)
             specs.append(ModelSpec(name, model, recipe.usual, recipe.wider, recipe.ladder))
         else:
             specs.append(ModelSpec(name, model, checked_space(name, space or {})))

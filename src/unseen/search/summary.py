@@ -49,7 +49,7 @@ def selection_from(
         folds = loaded.folds_to_fit(most=DEFAULT_FOLDS) if are_small else held.folds
         curve = learning_curve(candidate, best, honest, metric, skill, fitter, folds)
         with waiting("Weighing the features"):
-            matter = importance(candidate, best, metric, held.data, folds[-1])
+            matter = importance(candidate, best, metric, held.data, folds[-1], request.jobs)
     results = with_verdicts(compared(judged, searched.best, held), best, metric, skill)
     assert searched.best.y_pred is not None
     about: tuple[object, ...] = (
