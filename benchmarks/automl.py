@@ -8,6 +8,7 @@ half, and this measures the other.
 
 import os
 import subprocess
+import sys
 import time
 import zlib
 from collections import Counter
@@ -130,6 +131,7 @@ if __name__ == "__main__":
         for name, (error, taken) in found.items():
             ratios[name].append(ratio(problem, error, found["autogluon"][0]))
             seconds[name].append(taken)
+        print(problem.name, winner, found, file=sys.stderr, flush=True)
         cells = [problem.name, f"{len(problem.train):,}", ERRORS[problem.kind], winner]
         cells += [f"{found[name][0]:.4g}" for name in names] + [f"{found['default'][1]:.1f}"]
         rows.append(f"| {' | '.join(cells)} |")

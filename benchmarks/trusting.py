@@ -69,7 +69,7 @@ def intervals(study, new):
     holds = (low <= y_true) & (y_true <= high)
     thirds = [each.mean() for each in np.array_split(holds[np.argsort(y_pred, kind="stable")], 3)]
 
-    # crepes gets the same held-out residuals, and scales them by those of the nearest rows.
+    # crepes gets the same held-out residuals: half to scale by, and half to calibrate.
     known = load_parts(study._store, study._manifest, ["train"])
     held_out = pl.read_parquet(study._store.read("predictions.parquet"))
     held_out = known.rows.with_row_index("at").join(
@@ -78,10 +78,9 @@ def intervals(study, new):
     at, encode = held_out["at"].to_numpy(), Encode(scale=True).fit(known.dataset.features)
     residuals = known.y_true.values[at] - held_out["prediction"].to_numpy()
     X = encode.transform(known.dataset.features[at])
-    difficulty = DifficultyEstimator().fit(
-        X, residuals=residuals, oob=False, beta=0.01, scaler=True
-    )
-    peer = ConformalRegressor().fit(residuals, sigmas=difficulty.apply())
+    half = len(at) // 2
+    difficulty = DifficultyEstimator().fit(X[:half], residuals=residuals[:half], scaler=True)
+    peer = ConformalRegressor().fit(residuals[half:], sigmas=difficulty.apply(X[half:]))
     sigmas = difficulty.apply(encode.transform(new.dataset.features))
     least = 0 if known.y_true.values.min() >= 0 else -np.inf
     theirs = peer.predict_int(y_pred, sigmas=sigmas, confidence=0.9, y_min=least)
@@ -90,14 +89,12 @@ def intervals(study, new):
 
 
 def alarms(study, new, size):
-    """In batches of rows at random; with groups or time, of rows that follow one another."""
+    """In batches of rows at random; with groups or time, group by group or in order of time."""
     inputs, found = study.test_inputs, []
-    order = new.y_true.time if new.y_true.time is not None else new.y_true.unit
-    order = (
-        np.argsort(order, kind="stable")
-        if study.roles.time or study.roles.group
-        else RANDOM.permutation(len(inputs))
-    )
+    order = RANDOM.permutation(len(inputs))
+    if study.roles.time or study.roles.group:
+        key = new.y_true.time if study.roles.time else new.y_true.unit
+        order = order[np.argsort(key[order], kind="stable")]
     for start in RANDOM.permutation(max(len(inputs) // size, 1))[:10] * size:
         study.predict(inputs[order[start : start + size]])
         found.append(bool(study.drift))

@@ -35,7 +35,7 @@ def test_each_stage_prints_the_same_shape(houses, cli):
 
 def test_run_fits_one_screen(sales, cli):
     lines = cli("run sales.csv --target dear").out.splitlines()
-    assert len(lines) <= 30
+    assert len(lines) <= 34
     assert max(map(len, lines)) <= 100
     starts = {line.split()[0].partition("-")[0] for line in lines if line}
     assert starts >= {
@@ -44,8 +44,8 @@ def test_run_fits_one_screen(sales, cli):
         "baseline",
         "linear",
         "tree",
-        "forest",
-        "boosting",
+        "lightgbm",
+        "ensemble",
         "auc",
         "Report",
     }

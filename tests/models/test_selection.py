@@ -92,7 +92,9 @@ def test_a_failure_is_shown_and_the_rest_go_on(houses):
     study = unseen.split(houses, "price").select(models | {"ridge": Ridge()})
     reasons = {each.id: each.reason for each in study.candidates if each.status == "failed"}
     assert study.winner.id == "ridge"
-    assert reasons["broken"] == "RuntimeError: out of order"
+    assert (
+        reasons["broken"] == "RuntimeError: out of order (given the prepared matrix, without names)"
+    )
     assert "cannot do regression" in reasons["wrong"]
     assert "alfa" in reasons["typo"]
     assert "out of order" in repr(study)

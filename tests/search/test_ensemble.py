@@ -8,10 +8,13 @@ from sklearn.tree import DecisionTreeRegressor
 
 import unseen
 from unseen.core.predictions import GroundTruth, Predictions
+from unseen.core.results import CandidateResult
 from unseen.models.dataset import Dataset
 from unseen.scoring.metrics import BY_NAME
 from unseen.search.blending import Blender
 from unseen.search.held_out import HeldOut
+from unseen.search.judging import judged_all, winner
+from unseen.store.journal import Outcome
 from unseen.tasks import make_task
 
 PAIR = ["linear", "tree", "ensemble"]
@@ -35,7 +38,7 @@ def blender(y_true, y_pred):
     data = Dataset(pl.DataFrame(), GroundTruth(y_true), keys, keys, task, np.empty(0))
     held = HeldOut(BY_NAME["mse"], data, [(rows[:1], each) for each in np.split(rows, 5)])
     given = {name: Predictions(each) for name, each in y_pred.items()}
-    return Blender(given, {name: name for name in given}, held), given
+    return Blender(given, {name: (name, "") for name in given}, held), given
 
 
 def test_weights_are_near_the_inverse_variances_of_independent_errors():
@@ -177,3 +180,20 @@ def test_on_noise_the_corrected_score_stays_at_chance(budget):
         corrected.append(study.corrected.value)
     assert np.mean(corrected) == pytest.approx(0.5, abs=0.022)
     assert np.mean(raw) > np.mean(corrected) + 0.02
+
+
+@pytest.mark.parametrize(("name", "wins"), [("guess", "ensemble"), ("linear", "linear 0")])
+def test_the_luckiest_of_many_loses_to_the_ensemble_unless_it_can_be_read(name, wins):
+    random = np.random.default_rng(0)
+    errors = random.normal(size=(30, 200))
+    errors = errors[np.argsort((errors**2).mean(axis=1))]
+    held = blender(np.zeros(200), {"any": errors[0]})[0]._held
+
+    def judged(id, name, y_pred, **more):
+        blank = CandidateResult(id, name, {}, "ok", "built-in", **more)
+        fits = [Outcome(each) for each in held.by_fold(Predictions(y_pred))]
+        return judged_all([blank], {id: fits}, held, None)[0]
+
+    singles = [judged(f"{name} {at}", name, each) for at, each in enumerate(errors)]
+    ensemble = judged("ensemble", "ensemble", errors[0] * 1.01, members={"a": 0.5, "b": 0.5})
+    assert winner([*singles, ensemble], held).result.id == wins

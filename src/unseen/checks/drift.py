@@ -19,9 +19,10 @@ from unseen.core.errors import counted, listed
 _MOST_ROWS, _MOST_TOLD = 2000, 4
 # The chance of any false alarm in a batch, by Bonferroni's bound.
 _RISK = 0.03
-# The least change in a share that is worth a word: of values that are missing or new, of the others
-# in a column with this share of the importance, and of the others in any column.
-_LEAST_NEW, _LEAST_IF_IMPORTANT, _IMPORTANT, _LEAST = 0.05, 0.15, 0.03, 0.3
+# The least change in a share that is worth a word: of missing values; and of new and of known
+# values, in a column that has this much of the importance, and in any other.
+_LEAST_MISSING, _IMPORTANT = 0.05, 0.02
+_LEAST_IF_IMPORTANT, _LEAST_OTHERWISE = (0.05, 0.15), (0.2, 0.4)
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,8 @@ class _Event:
 
 def drift(profile: Profile, features: pl.DataFrame, rows: int | None = None) -> Found | None:
     """`features` may be a sample of so many `rows`."""
-    clusters = max((rows or features.height) / profile.cluster_size, 1)
+    # Later periods move together, so however many there are, they count as one.
+    clusters = 1 if profile.is_in_time else max((rows or features.height) / profile.cluster_size, 1)
     if features.height > _MOST_ROWS:
         features = features[thinned(np.arange(features.height), _MOST_ROWS)]
     found = []
@@ -61,7 +63,8 @@ def drift(profile: Profile, features: pl.DataFrame, rows: int | None = None) -> 
     evidence = f"The new rows differ from the training rows: {'; '.join(told)}"
     if len({each.importance for each in profile.spreads}) > 1:
         share = sum(spread.importance for _, spread, _ in found)
-        evidence += f". That is {share:.0%} of the importance of the model's features"
+        told_share = f"{share:.0%}" if share >= 0.01 else "under 1%"
+        evidence += f". That is {told_share} of the importance of the model's features"
     names = tuple(spread.name for _, spread, _ in found)
     return Found("drift", evidence, "Check their source, units and spelling", "", names, rows)
 
@@ -72,25 +75,28 @@ def _events(spread: Spread, values: pl.Series, profile: Profile) -> Iterator[_Ev
     if missing / rows > spread.missing / profile.rows:
         before, now = (spread.missing, profile.rows), (missing, rows)
         told = f"is missing in {missing / rows:.0%} of them, and was in {before[0] / before[1]:.0%}"
-        yield _Event(before, now, spread.likeness[0], _LEAST_NEW, lambda: told)
+        yield _Event(before, now, spread.likeness[0], _LEAST_MISSING, lambda: told)
     if spread.counts and missing < rows:
-        least = _LEAST_IF_IMPORTANT if spread.importance >= _IMPORTANT else _LEAST
-        # A season explains another mix of values, but not a value that no season had.
-        of_new = 0 if profile.is_in_time else spread.likeness[1]
+        is_important = spread.importance >= _IMPORTANT
+        least_new, least = _LEAST_IF_IMPORTANT if is_important else _LEAST_OTHERWISE
         kind = _of_categories if spread.categories else _of_numbers
-        yield from kind(spread, values.drop_nulls() if missing else values, of_new, least)
+        yield from kind(spread, values.drop_nulls() if missing else values, least_new, least)
 
 
-def _of_numbers(spread: Spread, values: pl.Series, of_new: float, least: float) -> Iterator[_Event]:
+def _of_numbers(
+    spread: Spread, values: pl.Series, least_new: float, least: float
+) -> Iterator[_Event]:
     ordered, edges, known = np.sort(values.to_numpy()), spread.edges, spread.counts[-1]
     counts, rows = ordered.searchsorted(edges, "right"), len(ordered)
-    if outside := int(ordered.searchsorted(edges[0]) + rows - counts[-1]):
+    low, high = _expected_range(spread)
+    if outside := int(ordered.searchsorted(low) + rows - ordered.searchsorted(high, "right")):
 
         def beyond() -> str:
             span = f"{edges[0]:.6g} to {edges[-1]:.6g}"
-            return f"is outside the training range of {span} in {outside / rows:.0%} of them"
+            share = (ordered.searchsorted(edges[0]) + rows - counts[-1]) / rows
+            return f"is outside the training range of {span} in {share:.0%} of them"
 
-        yield _Event((0, known), (outside, rows), of_new, _LEAST_NEW, beyond)
+        yield _Event((0, known), (outside, rows), 0, least_new, beyond)
     at = int(abs(counts / rows - np.divide(spread.counts, known)).argmax())
 
     def moved() -> str:
@@ -102,8 +108,16 @@ def _of_numbers(spread: Spread, values: pl.Series, of_new: float, least: float) 
     )
 
 
+def _expected_range(spread: Spread) -> tuple[float, float]:
+    """Wider for a column that differs between groups or periods, since a new one may lie beyond."""
+    low, high, likeness = spread.edges[0], spread.edges[-1], spread.likeness[1]
+    margin = (high - low) * likeness
+    # A positive quantity in a larger unit is still positive.
+    return max(low - margin, low * (1 - likeness / 2)) if low > 0 else low - margin, high + margin
+
+
 def _of_categories(
-    spread: Spread, values: pl.Series, of_new: float, least: float
+    spread: Spread, values: pl.Series, least_new: float, least: float
 ) -> Iterator[_Event]:
     tally = values.alias("category").value_counts()
     position = {name: at for at, name in enumerate(spread.categories)}
@@ -122,9 +136,10 @@ def _of_categories(
         examples = listed([name for _, name in new], 2)
         return f"has unknown categories, such as {examples}, in {unknown / rows:.0%} of them"
 
-    # Good and Turing: a new row brings a new category as often as a known row had one to itself.
-    if unknown / rows > (lone := spread.counts.count(1)) / known:
-        yield _Event((lone, known), (unknown, rows), of_new, _LEAST_NEW, strange)
+    # Good and Turing: a new cluster brings a new category as often as a known one had its own.
+    if unknown / rows > spread.lone / known:
+        likeness = spread.likeness[1] if spread.lone else 0
+        yield _Event((spread.lone, known), (unknown, rows), likeness, least_new, strange)
     at = int(abs(counts / rows - np.divide(spread.counts, known)).argmax())
 
     def moved() -> str:

@@ -21,6 +21,7 @@ class Spread:
 
     `likeness` is the intraclass correlation, within groups or periods, of its being missing and of
     its values. `importance` is its share of all features'. Of a `series`, any mix is usual.
+    `lone` rows have a category that no other cluster has.
     """
 
     name: str
@@ -31,6 +32,7 @@ class Spread:
     categories: tuple[str, ...] = ()
     counts: tuple[int, ...] = ()
     is_series: bool = False
+    lone: int = 0
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ def profile_of(
             cluster,
             importance.get(name, 0) / total if total else 1 / len(names),
             holdout.series,
+            None if time is None else pl.Series(time[rows]),
         )
         for name in names
     )
@@ -76,7 +79,13 @@ def as_compared(values: pl.Series) -> pl.Series:
     return comparable(values.cast(pl.String)).str.strip_suffix(".")
 
 
-def _spread(values: pl.Series, cluster: Ints, importance: float, series: Collection[str]) -> Spread:
+def _spread(
+    values: pl.Series,
+    cluster: Ints,
+    importance: float,
+    series: Collection[str],
+    time: pl.Series | None,
+) -> Spread:
     name, is_known = values.name, values.is_not_null().to_numpy()
     known, inner = values.drop_nulls(), cluster[is_known]
     missing, of_missing = len(values) - len(known), _likeness(is_known.astype(float), cluster)
@@ -86,18 +95,33 @@ def _spread(values: pl.Series, cluster: Ints, importance: float, series: Collect
         if 0 < len(tally) <= min(_MOST_CATEGORIES, max(len(known) // 2, 2)):
             flags = ((known == each).to_numpy().astype(float) for each in tally["category"][:3])
             likeness = of_missing, max(_likeness(each, inner) for each in flags)
+            places = known.to_frame().with_columns(cluster=inner).group_by("category")
+            each = places.agg(pl.len(), is_lone=pl.col("cluster").n_unique() == 1)
+            lone = int(each.filter("is_lone")["len"].sum())
             categories, counts = (tuple(each.to_list()) for each in tally)
             return Spread(
-                name, missing, likeness, importance, (), categories, counts, name in series
+                name, missing, likeness, importance, (), categories, counts, name in series, lone
             )
     # Later rows have later dates, whichever date it is.
-    elif len(known) and not values.dtype.is_temporal():
+    elif len(known) and not (values.dtype.is_temporal() or _tells_the_time(values, time)):
         ordered = known.sort().to_numpy()
         edges = np.unique(ordered[np.linspace(0, len(ordered) - 1, _EDGES).astype(int)])
         counts = tuple(ordered.searchsorted(edges, "right").tolist())
         likeness = of_missing, _likeness(known.rank().to_numpy(), inner)
         return Spread(name, missing, likeness, importance, tuple(edges.tolist()), (), counts)
     return Spread(name, missing, (of_missing, 0), importance)
+
+
+def _tells_the_time(values: pl.Series, time: pl.Series | None) -> bool:
+    """As a year or a running number does."""
+    if time is None or values.n_unique() < 2:
+        return False
+    pairs = pl.DataFrame({"time": time, "value": values}).drop_nulls()
+    steps = (
+        pairs.sort(pairs.columns, descending=[False, down])["value"].diff()
+        for down in (False, True)
+    )
+    return bool((next(steps) >= 0).all() or (next(steps) <= 0).all())
 
 
 def _likeness(values: Floats, cluster: Ints) -> float:

@@ -10,6 +10,7 @@ import click
 
 from unseen.cli.commands import unseen
 from unseen.cli.output import print_error
+from unseen.core import process
 from unseen.core.errors import UnseenError
 
 
@@ -17,6 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # Searching scikit-learn's modules for garbage, on import and on exit, takes 0.4 seconds.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    process.is_the_command = True
     sys.exit(exit_status(sys.argv[1:] if arguments is None else arguments))
 
 

@@ -230,7 +230,7 @@ def predict(
 
     opened, out = load(study, trust=trust), given["out"]
     with _results_only():
-        rows = len(opened.predict(data, **given))
+        rows = opened._predict(data, **given).count
     if as_json:
         told = {"schema": SCHEMA, "study": study, "out": out, "rows": rows, "refit": given["refit"]}
         print_json(plain(told | {"findings": opened.drift}))

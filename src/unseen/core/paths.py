@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from pathlib import Path
 
 from unseen.core.errors import UnseenError
@@ -18,3 +19,9 @@ def local_path(out: str | os.PathLike[str]) -> Path:
             "path as --out, and copy the result from there.",
         )
     return Path(out).expanduser()
+
+
+def allow_local_imports() -> None:
+    """An installed command does not look in the working directory, where a user's module is."""
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))

@@ -7,15 +7,17 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import joblib
 from sklearn import config_context, get_config
 from sklearn.utils import parallel
 from threadpoolctl import ThreadpoolController
 
-from unseen.loop.families import Family
 from unseen.loop.steps import steps_of
+
+if TYPE_CHECKING:
+    from unseen.loop.families import Family
 
 type Numbered[Value] = tuple[int, Callable[[], Value]]
 

@@ -10,6 +10,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from unseen.core.arrays import Array, Floats
 from unseen.store.trees import checked_lightgbm_text
 
+# Summing row by row is a little quicker, and needs a second copy of the rows.
+_MOST_ROWS_HELD_TWICE = 50_000
+
 
 @cache
 def has_lightgbm() -> bool:
@@ -31,6 +34,7 @@ class Boosted(BaseEstimator):  # type: ignore[misc]
         num_leaves: int = 31,
         min_child_samples: int = 20,
         colsample_bytree: float = 0.8,
+        colsample_bynode: float = 1.0,
         subsample: float = 1.0,
         reg_lambda: float = 0.0,
         extra_trees: bool = False,
@@ -43,6 +47,7 @@ class Boosted(BaseEstimator):  # type: ignore[misc]
         self.num_leaves = num_leaves
         self.min_child_samples = min_child_samples
         self.colsample_bytree = colsample_bytree
+        self.colsample_bynode = colsample_bynode
         self.subsample = subsample
         self.reg_lambda = reg_lambda
         self.extra_trees = extra_trees
@@ -57,7 +62,8 @@ class Boosted(BaseEstimator):  # type: ignore[misc]
 
         settings = self.get_params() | objective | {"subsample_freq": 1, "verbose": -1}
         # Left to itself, LightGBM chooses its way of summing by a timing.
-        settings |= {"deterministic": True, "force_row_wise": True, "n_jobs": self.n_jobs or 1}
+        way = "force_row_wise" if X.shape[0] < _MOST_ROWS_HELD_TWICE else "force_col_wise"
+        settings |= {"deterministic": True, way: True, "n_jobs": self.n_jobs or 1}
         settings["random_state"] = (self.random_state or 0) % 2**31
         rounds = settings.pop("n_estimators")
         self.booster_ = lightgbm.train(settings, lightgbm.Dataset(X, y, weight=weight), rounds)

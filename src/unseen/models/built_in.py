@@ -21,7 +21,7 @@ from unseen.models.steps import AsCategories, Clip, Step
 
 # Past these many rows, so many more columns would take more memory than they are worth.
 _MOST_ROWS_BY_DEFAULT = {"splines": 100_000, "kernel": 30_000}
-_SEVERAL_ROWS, _MANY_ROWS = 8000, 15_000
+_SEVERAL_ROWS, _MANY_ROWS, _HUGE = 8000, 15_000, 100_000
 _MANY_CLASSES = 8
 _STRENGTHS = [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000]
 
@@ -127,7 +127,7 @@ def _forest(classes: int, rows: int) -> Recipe:
 
 def _extra_trees(classes: int, rows: int) -> Recipe:
     kind = ensemble.ExtraTreesClassifier if classes else ensemble.ExtraTreesRegressor
-    sample = {"bootstrap": True, "max_samples": 50_000} if rows > 100_000 else {}
+    sample = {"bootstrap": True, "max_samples": 50_000} if rows > _HUGE else {}
     model = kind(50, min_samples_leaf=2 if rows < 5_000 else 4, max_features=0.5, **sample)
     wider = {
         "max_features": [0.2, 0.33, 0.5, 0.75, 1.0],
@@ -146,7 +146,11 @@ def _lightgbm(classes: int, rows: int) -> Recipe:
     shallow = {"num_leaves": [6], "subsample": [0.8], "colsample_bytree": [0.6]}
     # Cuts at random places are smoother, which pays where rows are few.
     smooth = {"num_leaves": [16], "extra_trees": [True], "min_child_samples": [_leaf(rows, 10)]}
-    deep = {"num_leaves": [48 if is_large else 24]}
+    deep: dict[str, list[float]] = {
+        "num_leaves": [48 if is_large else 24],
+        "colsample_bytree": [1.0],
+        "colsample_bynode": [0.5],
+    }
     usual: Space = [shallow, smooth if rows < _SEVERAL_ROWS else deep]
     wider = {
         "num_leaves": [3, 4, 6, 10, 16, 24, 48, 96],
@@ -158,8 +162,10 @@ def _lightgbm(classes: int, rows: int) -> Recipe:
         "extra_trees": [False, True],
     }
     ladder = [(30, 60, 120), (200, 400), (800,)]
-    if is_large:
-        ladder = [(75, 150, 300), (600, 1000)][: 1 if rows > 200_000 else 2]
+    if rows > _HUGE:
+        usual, ladder = [deep], [(100, 200, 400)]
+    elif is_large:
+        ladder = [(75, 150, 300), (600,)]
     if classes > _MANY_CLASSES:
         # Each round has a tree for each class.
         usual, ladder = usual[:1], ladder[: 1 if is_large else 2]

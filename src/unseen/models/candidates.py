@@ -2,7 +2,7 @@
 
 import math
 import uuid
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -21,6 +21,8 @@ from unseen.models.ensemble import EnsembleClassifier, EnsembleRegressor
 from unseen.models.own import preparations
 from unseen.tasks.base import Task
 
+# A model's name, and its settings but for those of strength.
+type Kin = tuple[str, str]
 # Settings that only say how strongly a model fits.
 _STRENGTHS = ("alpha", "n_estimators", "max_iter", "max_depth", "n_neighbors")
 
@@ -52,7 +54,7 @@ class Candidate:
         return replace(self, steps=Pipeline([("prepare", preparation), *self.steps.steps[1:]]))
 
     @cached_property
-    def kin(self) -> Hashable:
+    def kin(self) -> Kin:
         """Equal for candidates that are one model at different strengths."""
         return self.name, repr(
             sorted((k, v) for k, v in self.params.items() if k not in _STRENGTHS)

@@ -25,7 +25,7 @@ from unseen.report.wording import (
     of_values,
 )
 
-_MOST_CANDIDATES = 12
+_MOST_CANDIDATES, _MOST_LETTERS = 12, 44
 _CHIEF_METRICS = ("r2", "rmse", "mae", "mse", "accuracy", "precision", "recall", "f1")
 _STYLES = {"error": "red", "warning": "yellow", "note": ""}
 
@@ -163,7 +163,7 @@ def _candidates(selection: Selection) -> RenderableType:
 
 
 def _candidate_cells(each: CandidateResult, selection: Selection) -> list[str]:
-    named = each.id, of_selection.settings(each, selection.candidates)
+    named = each.id, of_selection.settings(each, selection.candidates, _MOST_LETTERS)
     if each.members:
         named = each.id, counted(len(each.members), "member")
     if each.id == BASELINE and selection.baseline_name in of_test.NAIVE_FORECASTS:

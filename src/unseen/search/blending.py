@@ -1,18 +1,20 @@
 """An ensemble's weights from held-out predictions, by greedy selection (Caruana et al., 2004)."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from unseen.core.arrays import Array, Floats, Ints, thinned
+from unseen.core.arrays import Array, Floats, thinned
 from unseen.core.predictions import Predictions
+from unseen.loop.families import grouped
+from unseen.models.candidates import Kin
 from unseen.search.held_out import HeldOut
 
-_PICKS, _MOST_KINS, _MOST_ROWS = 20, 24, 20_000
+_PICKS, _MOST_KINS_OF_A_MODEL, _MOST_ROWS = 20, 6, 20_000
 _SUREST = 1e-4
 # A model is close to the best within so many standard errors. Set on the tuning half of the corpus.
-_CLOSE, _PICKS_IF_CLOSE, _MOST_CLOSE = 2, 3, 6
+_CLOSE, _PICKS_IF_CLOSE, _MOST_CLOSE_OF_A_MODEL = 2, 3, 2
 
 
 class Blender:
@@ -22,7 +24,7 @@ class Blender:
     """
 
     def __init__(
-        self, y_pred: Mapping[str, Predictions], kins: Mapping[str, Hashable], held: HeldOut
+        self, y_pred: Mapping[str, Predictions], kins: Mapping[str, Kin], held: HeldOut
     ) -> None:
         self.names, self._kins, self._held = [*y_pred], kins, held
         self._rows = rows = thinned(np.arange(len(held.rows)), _MOST_ROWS)
@@ -41,27 +43,24 @@ class Blender:
         rows = slice(None) if is_used is None else is_used[self._rows]
         misses = self._misses[:, rows].reshape(len(self._misses), -1)
         weight = np.repeat(self._weight[rows], self._misses.shape[2]).astype(np.float32)
-        names, best_of_kin = self.names, dict[Hashable, int]()
+        names, best_of_kin = self.names, dict[Kin, int]()
         for at in np.argsort(self._loss(misses) @ weight, kind="stable"):
             best_of_kin.setdefault(self._kins[names[at]], at)
-        pool = [*best_of_kin.values()][:_MOST_KINS]
+        by_model = grouped(best_of_kin.values(), lambda at: self._kins[names[at]][0])
+        kept = {at for some in by_model for at in some[:_MOST_KINS_OF_A_MODEL]}
+        pool = [at for at in best_of_kin.values() if at in kept]
         misses = misses[pool]
-        picks = np.repeat(
-            self._close_to_first(self._loss(misses) * weight), _PICKS_IF_CLOSE
-        ).tolist()
+        picks: list[int] = []
+        models = [self._kins[names[at]][0] for at in pool]
+        for at in _close_to_first(self._loss(misses) * weight):
+            if sum(models[each] == models[at] for each in {*picks}) < _MOST_CLOSE_OF_A_MODEL:
+                picks += [at] * _PICKS_IF_CLOSE * (len(picks) + _PICKS_IF_CLOSE < _PICKS)
         total = misses[picks].sum(axis=0)
         for count in range(len(picks) + 1, _PICKS + 1):
             picks.append(int((self._loss((total + misses) / count) @ weight).argmin()))
             total += misses[picks[-1]]
         picked = Counter(names[pool[at]] for at in picks)
         return {name: count / _PICKS for name, count in picked.most_common()}
-
-    @staticmethod
-    def _close_to_first(losses: Array) -> Ints:
-        """These start with equal weights, since greed alone would chase the luck between them."""
-        lags = (losses - losses[0]).astype(float)
-        is_close = lags.mean(axis=1) <= _CLOSE * lags.std(axis=1) / lags.shape[1] ** 0.5
-        return np.flatnonzero(is_close)[:_MOST_CLOSE]
 
     def cross_fitted(self, raw: Mapping[str, Predictions]) -> Predictions:
         """These predictions blended, each block of rows by weights that it did not help to set."""
@@ -79,6 +78,13 @@ def blend(y_pred: Mapping[str, Predictions], weights: Mapping[str, float]) -> Pr
 
 def can_blend(y_pred: Predictions, held: HeldOut) -> bool:
     return held.data.task.is_numeric or (y_pred.scores is not None and y_pred.are_probabilities)
+
+
+def _close_to_first(losses: Array) -> list[int]:
+    """These start with equal weights, since greed alone would chase the luck between them."""
+    lags = (losses - losses[0]).astype(float)
+    is_close = lags.mean(axis=1) <= _CLOSE * lags.std(axis=1) / lags.shape[1] ** 0.5
+    return [*map(int, np.flatnonzero(is_close))]
 
 
 def _misses(y_pred: Predictions, y_true: Array) -> Floats:

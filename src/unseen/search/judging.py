@@ -24,7 +24,8 @@ from unseen.store.journal import Outcome
 from unseen.tasks.base import Task
 
 # As a share of the single model's distance from a perfect score; a judgement.
-_LEAD_THAT_MATTERS = 0.001
+_LEAD_THAT_MATTERS = 0.003
+_READABLE = "linear", "tree"
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,28 @@ def winner(judged: Sequence[Judged], held: HeldOut) -> Judged | None:
     order = ranked(tuple(each.result for each in rivals.values()), held.metric.higher_is_better)
     if not order:
         return None
-    best, single = order[0], next(each for each in order if not each.members)
-    if best.members:
-        lead = abs(float(best.validation or 0) - float(single.validation or 0))
-        error = abs(float(single.validation or 0) - held.metric.perfect)
-        best = best if len(best.members) > 1 and lead > _LEAD_THAT_MATTERS * error else single
-    return rivals[best.id]
+    singles = [rivals[each.id] for each in order if not each.members]
+    ensemble = next((rivals[each.id] for each in order if each.members), None)
+    return (
+        ensemble
+        if ensemble and _is_worth_it(ensemble.result, singles, judged, held)
+        else singles[0]
+    )
+
+
+def _is_worth_it(
+    ensemble: CandidateResult, singles: Sequence[Judged], judged: Sequence[Judged], held: HeldOut
+) -> bool:
+    """An ensemble's score owes nothing to luck in a choice, so it is held against the best single
+    model's corrected score. A model that a person can read is given the benefit of that doubt."""
+    others = [each for each in judged if not each.result.members]
+    readable = (each.result.validation for each in singles if each.result.name in _READABLE)
+    sign = 1 if held.metric.higher_is_better else -1
+    return len(ensemble.members) > 1 and all(
+        sign * (float(ensemble.validation or 0) - score)
+        > _LEAD_THAT_MATTERS * abs(score - held.metric.perfect)
+        for score in map(float, filter(None, (corrected(others, singles[0], held), *readable)))
+    )
 
 
 def compared(judged: Sequence[Judged], best: Judged, held: HeldOut) -> list[CandidateResult]:

@@ -1,13 +1,12 @@
 """From what the user asked for to the models that compete, each with its space of settings."""
 
 import importlib
-import sys
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from unseen.core.errors import UnseenError, first_line, suggestion
+from unseen.core.paths import allow_local_imports
 from unseen.core.results import BASELINE, ENSEMBLE
 from unseen.models.built_in import BUILT_IN, default_models
 from unseen.models.spaces import Space, checked_space, is_endless
@@ -123,9 +122,3 @@ def _imported(spec: str) -> Any:
             f"cannot import {spec} ({first_line(error)}). Write module:attribute, such as "
             "sklearn.linear_model:Lasso.",
         ) from error
-
-
-def allow_local_imports() -> None:
-    """An installed command does not look in the working directory, where a user's module is."""
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))

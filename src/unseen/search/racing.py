@@ -1,13 +1,13 @@
 """A heat on a few folds, after which candidates that can neither win nor help are dropped."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from unseen.core.estimate import Estimate
 from unseen.core.results import BASELINE, ranked
-from unseen.models.candidates import Candidate
+from unseen.models.candidates import Candidate, Kin
 from unseen.scoring.choice import on_common_scale
 from unseen.scoring.intervals import LEVEL, within_range
 from unseen.scoring.thresholds import Threshold
@@ -48,7 +48,7 @@ class Heat:
                 self._judged[judged.result.id] = judged
         self._candidates |= {each.id: each for each in candidates}
 
-    def best_of(self, kin: Hashable) -> Candidate | None:
+    def best_of(self, kin: Kin) -> Candidate | None:
         return next((each for each in self._ranked() if each.kin == kin), None)
 
     def standings(self) -> tuple[list[Candidate], set[str]]:

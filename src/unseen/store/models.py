@@ -1,16 +1,19 @@
 """Models as files, without pickle: loading one runs no code that the user has not trusted."""
 
+import contextlib
 import gc
 import inspect
 import sys
 import warnings
 from collections.abc import Iterator
+from importlib import import_module
 from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from unseen.core import process
 from unseen.core.errors import UnseenError, first_line, listed
 from unseen.store.class_names import with_current_names, with_stable_names
 from unseen.store.migrations import ADDED_ATTRIBUTES
@@ -26,11 +29,26 @@ _INGREDIENTS = (
 )
 
 
-def dump_model(model: Any) -> bytes:
-    from skops.io import dumps
+# What scikit-learn's own list of its estimators leaves out.
+_NO_ESTIMATORS = {"tests", "externals", "setup", "conftest", "experimental", "estimator_checks"}
 
+
+def _skops() -> Any:
+    """To list the estimators that it trusts, skops imports all of scikit-learn, which takes a
+    quarter of the time of `predict`. `_is_trusted` needs no such list, but a user's program may."""
+    if not process.is_the_command:
+        return import_module("skops.io")
+    utilities: Any = import_module("sklearn.utils")
+    listing, utilities.all_estimators = utilities.all_estimators, list
     try:
-        return with_stable_names(dumps(model))
+        return import_module("skops.io")
+    finally:
+        utilities.all_estimators = listing
+
+
+def dump_model(model: Any) -> bytes:
+    try:
+        return with_stable_names(_skops().dumps(model))
     except Exception as error:
         raise UnseenError(
             "cannot-store",
@@ -41,19 +59,17 @@ def dump_model(model: Any) -> bytes:
 
 def load_model(content: bytes, trust: bool) -> Any:
     """A model of an older scikit-learn gets the defaults of the parameters that it lacks."""
-    from skops.io import get_untrusted_types, loads
-
     from unseen.store.trees import damaged, has_sound_trees
 
     try:
         check_archive(content, "the stored model")
         content = with_current_names(content)
-        types = get_untrusted_types(data=content)
+        types = _skops().get_untrusted_types(data=content)
         if local := [name for name in types if name.endswith("<lambda>")]:
             raise LookupError(f"{local[0]} has no name; give the model a function made by def")
         if not (strangers := [] if trust else [name for name in types if not _is_trusted(name)]):
             with warnings.catch_warnings(action="ignore"):
-                model = loads(content, trusted=types)
+                model = _skops().loads(content, trusted=types)
             objects = [*_objects_within(model)]
             is_sound = has_sound_trees(objects)
     except Exception as error:
@@ -103,6 +119,9 @@ def _is_trusted(name: str) -> bool:
     if name in _INGREDIENTS:
         return True
     module, _, attribute = name.rpartition(".")
+    if name.startswith("sklearn.") and not _NO_ESTIMATORS & {*module.split(".")}:
+        with contextlib.suppress(ImportError):
+            import_module(module)
     found = getattr(sys.modules.get(module), attribute, None)
     if found is None and name.startswith("sklearn."):
         raise LookupError(f"this scikit-learn has no {name}")

@@ -9,11 +9,10 @@ from sklearn.pipeline import Pipeline
 
 from unseen.core.errors import UnseenError, listed
 from unseen.core.manifest import Manifest
+from unseen.core.paths import allow_local_imports
 from unseen.core.upgrade import Upgrade
-from unseen.models.candidates import make_candidate, make_ensemble
 from unseen.models.final import NamedPipeline
 from unseen.partitioning.stored import FOR_FITTING, load_parts
-from unseen.search.model_specs import allow_local_imports
 from unseen.store.base import ESTIMATOR, MODEL, REFITTED_MODEL, Changes, Store
 from unseen.store.looks import predictions_by_look
 from unseen.store.models import dump_model, load_model
@@ -106,17 +105,20 @@ class _TestedPredictions:
 
 
 def _refitted(store: Store, manifest: Manifest, trust: bool) -> Pipeline:
+    from unseen.models.built_in import BUILT_IN
+    from unseen.models.candidates import make_candidate, make_ensemble
+
     selection = selection_of(manifest)
     best, rows, seed = selection.best, manifest.fitted_rows, manifest.design.seed
-    if best.source == "built-in":
+    parts = [each for each in selection.candidates if each.id in (best.members or [best.id])]
+    if best.source == "built-in" and {each.name for each in parts} <= BUILT_IN.keys():
         task, labels = task_of(manifest.task), manifest.numbered_series
         made = {
             each.id: replace(
                 make_candidate(each.name, each.name, each.params, task, rows, seed, labels),
                 id=each.id,
             )
-            for each in selection.candidates
-            if each.id in (best.members or [best.id])
+            for each in parts
         }
         steps = (
             make_ensemble(best.name, best.members, made, task) if best.members else made[best.id]

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from unseen.partitioning.spec import ReadingOptions
     from unseen.report.plots.figure import Figure
     from unseen.search.spec import SearchSpec
+    from unseen.study.predict.stage import Predicted
 
 type PathLike = str | os.PathLike[str]
 
@@ -278,6 +279,11 @@ class Study(Results):
         >>> unseen.run(table, "y", model="linear").predict({"x": [0.5]}).columns
         ['x', 'prediction']
         """
+        return self._predict(data, refit, interval, out, **reading).rows()
+
+    def _predict(
+        self, data: Any, refit: bool, interval: object, out: PathLike | None, **reading: Any
+    ) -> "Predicted":
         from unseen.study.predict.stage import predict
         from unseen.study.predict.trust import Trust
         from unseen.study.winner import selection_of
@@ -286,7 +292,7 @@ class Study(Results):
         digest = selection_of(manifest).digest
         if self._checker is None or self._checker.selection.digest != digest:
             self._checker = Trust(self._store, manifest)
-        rows, self._drift = predict(
+        predicted = predict(
             self._store,
             manifest,
             lambda: self.model,
@@ -297,7 +303,8 @@ class Study(Results):
             self._checker,
             interval,
         )
-        return rows
+        self._drift = predicted.findings
+        return predicted
 
     @overload
     def report(self, out: None = None, *, format: Literal["markdown"]) -> str: ...

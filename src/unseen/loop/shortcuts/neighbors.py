@@ -18,7 +18,7 @@ from unseen.loop.inputs import Side
 from unseen.loop.shortcuts.stand_ins import counts_of, remembering, responding, twin, unless_zero
 
 _EQUAL_WITHIN = 1e-9
-_PROBES = 24
+_PROBES, _MOST_VOTES = 24, 20_000_000
 
 
 def every_k(models: Sequence[Any], fitting: Side, arguments: dict[str, Any]) -> list[Any]:
@@ -39,12 +39,25 @@ def every_k(models: Sequence[Any], fitting: Side, arguments: dict[str, Any]) -> 
             found[0][unsure], found[1][unsure] = model.kneighbors(safe_indexing(X, unsure), k)
         return found if return_distance else found[1]
 
+    def tallies(X: Any) -> Array:
+        """For each k, row and class, the votes of the k nearest."""
+        targets = fitted_targets(model)[nearest(X)[1].T]
+        return np.asarray(
+            (targets[..., None] == np.arange(len(model.classes_))).cumsum(0, np.int32)
+        )
+
+    votes = remembering(tallies)
+    is_vote = model.weights == "uniform" and not getattr(model, "outputs_2d_", True)
+
     def answers(method: str, X: Any, k: int) -> Any:
-        if is_brute_force(model) and nearest(X)[2][:, k - 1].any():
+        is_unsure = nearest(X)[2][:, k - 1].any()
+        if is_vote and not is_unsure and nearest(X)[1].size * len(model.classes_) < _MOST_VOTES:
+            tally = votes(X)[k - 1]
+            return model.classes_[tally.argmax(axis=1)] if method == "predict" else tally / k
+        if is_brute_force(model) and is_unsure:
             # Which of two equally near rows it keeps depends on all the rows being asked for.
             return getattr(twin(model, n_neighbors=k), method)(X)
         quick = as_tree_search(twin(model, n_neighbors=k, kneighbors=partial(kneighbors, k)))
-        is_vote = model.weights == "uniform" and not getattr(model, "outputs_2d_", True)
         if method == "predict" and is_vote:
             return model.classes_[quick.predict_proba(X).argmax(axis=1)]
         return getattr(quick, method)(X)

@@ -1,5 +1,6 @@
 """Words for the candidates and the winner."""
 
+import math
 from collections.abc import Sequence
 
 from unseen.core.errors import counted, listed
@@ -38,16 +39,24 @@ def chosen_on(manifest: Manifest) -> str:
     return f"the {counted(manifest.parts['validation'], 'validation row')}"
 
 
-def settings(candidate: CandidateResult, among: Sequence[CandidateResult] = ()) -> str:
-    """Without the settings that its model has in every one of several candidates `among`."""
+def settings(
+    candidate: CandidateResult, among: Sequence[CandidateResult] = (), letters: float = math.inf
+) -> str:
+    """Without the settings that its model has in every one of several candidates `among`.
+
+    Where a built-in model's take more than so many `letters`, only the first and last are given.
+    """
     if candidate.members:
         return ", ".join(f"{weight:.0%} {name}" for name, weight in candidate.members.items())
     kin = [each.params for each in among if each.name == candidate.name]
-    return ", ".join(
+    told = [
         f"{name}={setting(value)}"
         for name, value in candidate.params.items()
         if len(kin) < 2 or any(name not in each or each[name] != value for each in kin)
-    )
+    ]
+    if len(", ".join(told)) > letters and told[2:] and candidate.source == "built-in":
+        told = [told[0], "...", told[-1]]
+    return ", ".join(told)
 
 
 def against_best(candidate: CandidateResult, selection: Selection) -> str:
@@ -67,12 +76,19 @@ def verdict(candidate: CandidateResult) -> str:
 def about_ensemble(selection: Selection) -> str:
     """What a winning ensemble is made of, or why one with the best score did not win."""
     best, sign = selection.best, 1 if selection.higher_is_better else -1
+    ahead = next(
+        (
+            each
+            for each in selection.ranked()
+            if each.id != BASELINE and each.difference and sign * float(each.difference) > 0
+        ),
+        None,
+    )
     if best.members:
-        return f"It is a weighted mean: {settings(best)}."
-    leads = (each.difference for each in selection.candidates if each.members)
-    if any(lead and sign * float(lead) > 0 for lead in leads):
-        return "The ensemble gains too little over it to be worth its size."
-    return ""
+        luck = f" {ahead.id} leads by less than the luck of being chosen." if ahead else ""
+        return f"It is a weighted mean: {settings(best)}.{luck}"
+    is_passed_over = ahead and ahead.members
+    return "The ensemble gains too little over it to be worth its size." if is_passed_over else ""
 
 
 def calibration(candidate: CandidateResult) -> str:

@@ -1,6 +1,7 @@
 """The rows with their predictions beside them: in a file, or for the caller."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -94,8 +95,10 @@ def _decimal_mark(table: Table) -> str:
     return "," if any(column.decimal == "," for column in columns) else "."
 
 
-def write_predictions(out: Path, table: Table, typed: pl.DataFrame, added: pl.DataFrame) -> None:
-    """`typed` is what `passed_through` made of the table."""
+def write_predictions(
+    out: Path, table: Table, typed: Callable[[], pl.DataFrame], added: pl.DataFrame
+) -> None:
+    """`typed` gives what `passed_through` makes of the table."""
     is_workbook = out.suffix.lower() == WORKBOOK
     if isinstance(table, LinesTable) and out.suffix.lower() in JSON_LINES:
         write_whole(out, lambda draft: draft.write_bytes(table.beside(added)))
@@ -103,5 +106,5 @@ def write_predictions(out: Path, table: Table, typed: pl.DataFrame, added: pl.Da
         rows = ((*own, *more) for own, more in zip(table.rows, added.iter_rows(), strict=True))
         write_workbook([*table.cells.columns, *added.columns], rows, out)
     else:
-        cells = typed if is_workbook else table.verbatim()
+        cells = typed() if is_workbook else table.verbatim()
         write_table(cells.hstack(added), out, table.format, _decimal_mark(table) == ",")

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,15 @@ from unseen.tasks import task_of
 log = logging.getLogger("unseen")
 
 
+@dataclass(frozen=True)
+class Predicted:
+    """`rows` makes the table for the caller, which the command has no use for."""
+
+    count: int
+    findings: tuple[Finding, ...]
+    rows: Callable[[], Any]
+
+
 def predict(
     store: Store,
     manifest: Manifest,
@@ -45,8 +55,7 @@ def predict(
     reading: Mapping[str, Any],
     trust: Trust,
     interval: object,
-) -> tuple[Any, tuple[Finding, ...]]:
-    """The rows with their predictions, and what was found of those rows."""
+) -> Predicted:
     level = checked_level(interval, manifest)
     told, known = Reading.parse(given_options(reading, ReadingOptions)), None
     inputs = store.path and store.path / part_file("test_inputs", manifest)
@@ -70,35 +79,36 @@ def predict(
         added = prediction_columns(y_pred, task_of(manifest.task))
         if level:
             added = added.hstack(trust.intervals(features, y_pred, level))
-        rows = _with_predictions(table, features, y_pred, added, manifest, out)
+        added = _checked(added, table, features, manifest)
+        typed = cache(partial(passed_through, table, features, manifest))
+        if out is not None:
+            write_predictions(out, table, typed, added)
     findings = tuple(each for each in trust.findings(features) if each.is_news)
     for finding in findings:
         log.warning(finding.message)
-    return rows, findings
+    return Predicted(len(table), findings, partial(_for_caller, table, typed, y_pred, added))
 
 
-def _with_predictions(
-    table: Table,
-    features: pl.DataFrame,
-    y_pred: Predictions,
-    added: pl.DataFrame,
-    manifest: Manifest,
-    out: Path | None,
-) -> Any:
-    """As the caller's kind of table; of an array, the predictions alone."""
+def _checked(
+    added: pl.DataFrame, table: Table, features: pl.DataFrame, manifest: Manifest
+) -> pl.DataFrame:
     if image := manifest.data.image:
         added = added.select(pl.when(features[image.name].is_not_null()).then(pl.all()).name.keep())
     if clashes := [name for name in added.columns if name in table.cells.columns]:
         raise UnseenError(
             "column-exists", f"{table.name} already has {listed(clashes)}. Rename or remove that."
         )
-    typed = passed_through(table, features, manifest)
-    if out is not None:
-        write_predictions(out, table, typed, added)
+    return added
+
+
+def _for_caller(
+    table: Table, typed: Callable[[], pl.DataFrame], y_pred: Predictions, added: pl.DataFrame
+) -> Any:
+    """As the caller's kind of table; of an array, the predictions alone."""
     if isinstance(table, FrameTable):
         if table.is_array and INTERVAL_COLUMNS[0] in added:
             return added.to_numpy()
         if table.is_array:
             return y_pred.values if y_pred.values.ndim == 2 else added[PREDICTION].to_numpy()
         return table.native_with(added)
-    return typed.hstack(added)
+    return typed().hstack(added)
