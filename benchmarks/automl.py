@@ -2,13 +2,10 @@
 
 PEERS_PYTHON names a Python that has autogluon.tabular[lightgbm,catboost,xgboost] and flaml. The
 peers take 40 minutes, so their predictions are kept, and used again while the parts are the same.
-The corpus's packages fall into two halves by a hash of their name. The defaults are tuned on one
-half, and this measures the other.
 """
 
 import os
 import subprocess
-import sys
 import time
 import zlib
 from collections import Counter
@@ -17,14 +14,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from corpus import CACHE, corpus
+from corpus import CACHE, MOST_OF_A_PACKAGE, half
 from sklearn import metrics
 
 import unseen
 
 PEERS = "autogluon", "flaml"
 TABLES = 30
-MOST_OF_A_PACKAGE = 10
 ERRORS = {"regression": "RMSE", "binary": "1 - AUC", "multiclass": "log loss"}
 
 
@@ -95,9 +91,8 @@ def _spelled(label, classes):
 def problems(tuning=False):
     """Tables of independent rows without leaks: 400 to 20,000 rows, and 6 columns or more."""
     taken = Counter()
-    for each in sorted(corpus(), key=lambda each: zlib.crc32(each.path.stem.encode())):
-        is_for_tuning = zlib.crc32(each.package.encode()) % 2 == 0
-        if each.design not in ("rows", "either") or each.leaks or is_for_tuning != tuning:
+    for each in half(tuning):
+        if each.design not in ("rows", "either") or each.leaks:
             continue
         rows, columns = pd.read_csv(each.path, low_memory=False).shape
         if 400 <= rows <= 20_000 and columns >= 6 and taken[each.package] < MOST_OF_A_PACKAGE:
@@ -131,7 +126,6 @@ if __name__ == "__main__":
         for name, (error, taken) in found.items():
             ratios[name].append(ratio(problem, error, found["autogluon"][0]))
             seconds[name].append(taken)
-        print(problem.name, winner, found, file=sys.stderr, flush=True)
         cells = [problem.name, f"{len(problem.train):,}", ERRORS[problem.kind], winner]
         cells += [f"{found[name][0]:.4g}" for name in names] + [f"{found['default'][1]:.1f}"]
         rows.append(f"| {' | '.join(cells)} |")

@@ -1,54 +1,36 @@
-"""The test score of `run`'s winner, beside scikit-learn's default boosting and forest.
+"""The default models beside four plain ones, on real tables with groups or a time order."""
 
-All three are fitted on the same rows and scored on the same test rows.
-"""
-
-import sys
-import tempfile
+import logging
+import time
+from itertools import islice
 
 import numpy as np
-from public_tables import FOLDER, TABLES
-from sklearn import ensemble
-from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.multioutput import MultiOutputClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from corpus import splits
 
-import unseen
+PLAIN = ["linear", "tree", "forest", "boosting"]
+TABLES = 20
 
 
-def default(family, task):
-    encoder = OneHotEncoder(handle_unknown="ignore", max_categories=64, sparse_output=False)
-    encode = make_column_transformer(
-        ("passthrough", make_column_selector(dtype_include="number")), remainder=encoder
-    )
-    kind = "Regressor" if task == "regression" else "Classifier"
-    model = getattr(ensemble, family + kind)()
-    if task == "multilabel":
-        model = MultiOutputClassifier(model)
-    return make_pipeline(encode, model)
-
-
-def scores(name, seed):
-    with tempfile.TemporaryDirectory() as folder:
-        study = unseen.run(FOLDER / f"{name}.csv", **TABLES[name], seed=seed, out=f"{folder}/study")
-        metric, ours = next(iter(study.test.items()))
-        winner, found = study.winner.name, [ours.value]
-        for family in ("HistGradientBoosting", "RandomForest"):
-            study.select(default(family, study.task), metric=metric)
-            found.append(study.evaluate(again="a benchmark's peer")[metric].value)
-    return metric, winner, found
+def error_and_seconds(study, models):
+    """RMSE, 1 - AUC or log loss, with a hundredth of the baseline's added, since it may be 0."""
+    status, start = study.status(), time.perf_counter()
+    metric = "auc" if status["positive"] else "log_loss" if status["classes"] else "rmse"
+    study.select(models, metric=metric)
+    seconds, score = time.perf_counter() - start, study.evaluate(again="a benchmark")[metric]
+    ours, plain = (abs((metric == "auc") - float(each)) for each in (score, study.baseline[metric]))
+    return ours + plain / 100, seconds
 
 
 if __name__ == "__main__":
-    seeds = range(int(sys.argv[1]) if sys.argv[1:] else 1)
-    print("| table | metric | winner | unseen | boosting | forest |\n|---|---|---|---|---|---|")
-    means = []
-    for name in TABLES:
-        metrics, winners, found = zip(*(scores(name, seed) for seed in seeds), strict=True)
-        means.append(np.mean(found, axis=0))
-        cells = [name, metrics[0], ", ".join(sorted({*winners})), *(f"{s:.3f}" for s in means[-1])]
-        print("|", " | ".join(cells), "|", flush=True)
-    print("| mean | | |", " | ".join(f"{s:.3f}" for s in np.mean(means, axis=0)), "|")
-    leads = [ours - max(peers) for ours, *peers in means]
-    print(f"\nLead over the better peer: mean {np.mean(leads):.4f}, median {np.median(leads):.4f}")
+    logging.disable()
+    print("| new | tables | error: geometric mean | median | tables lost | time |")
+    print("|---" * 6 + "|")
+    for design in ("groups", "time"):
+        studies = islice(splits(design, "70/30", most_rows=5000), TABLES)
+        found = np.array([[error_and_seconds(s, m) for m in (None, PLAIN)] for s in studies])
+        ratios, seconds = found[:, 0, 0] / found[:, 1, 0], found[:, :, 1].sum(axis=0)
+        ratios = ratios[np.isfinite(ratios)]
+        logs = np.log(ratios)
+        mean = f"{np.exp(logs.mean()):.3f} ± {logs.std(ddof=1) / len(logs) ** 0.5:.3f}"
+        cells = design, len(ratios), mean, f"{np.median(ratios):.3f}", (ratios > 1).sum()
+        print("|", " | ".join(map(str, cells)), f"| {seconds[0] / seconds[1]:.2f} |", flush=True)

@@ -1,17 +1,16 @@
 """What `predict` and `--threshold` promise, measured on real tables of the corpus.
 
-Half of each table makes the study, and the other half is new. The corpus's packages fall into two
-halves as in automl.py; with the argument `tuning`, this takes the half on which limits were set.
+Half of each table makes the study, and the other half is new. With the argument `tuning`, this
+takes the tables on which the limits were set.
 """
 
 import logging
 import sys
-import zlib
-from collections import Counter
+from itertools import islice
 
 import numpy as np
 import polars as pl
-from corpus import corpus
+from corpus import splits
 from crepes import ConformalRegressor
 from crepes.extras import DifficultyEstimator
 
@@ -20,45 +19,17 @@ from unseen.models.preparing import Encode
 from unseen.partitioning.stored import load_parts
 
 MODELS = ["linear", "extra_trees"]
-MOST_ROWS, MOST_TABLES, MOST_OF_A_PACKAGE = 4000, 40, 10
+MOST_ROWS, MOST_TABLES = 5000, 40
 BATCHES = 1, 10, 100, 1000
 RANDOM = np.random.default_rng(0)
 
 
 def studies(design):
     """Each with its new rows, whose targets are known."""
-    labelled = {"rows": ("rows",), "groups": ("group", "panel"), "time": ("time", "panel")}[design]
-    taken = Counter()
-    for each in sorted(corpus(), key=lambda each: zlib.crc32(each.path.stem.encode())):
-        is_for_tuning = zlib.crc32(each.package.encode()) % 2 == 0
-        if each.design not in labelled or is_for_tuning != (sys.argv[1:] == ["tuning"]):
-            continue
-        table = pl.read_csv(each.path, infer_schema_length=None).drop_nulls(each.target)
-        if (
-            len(table) < 400
-            or taken[each.package] >= MOST_OF_A_PACKAGE
-            or taken.total() >= MOST_TABLES
-        ):
-            continue
-        table = (
-            table.sample(min(len(table), MOST_ROWS), seed=0)
-            if design == "rows"
-            else table.head(MOST_ROWS * 3)
-        )
-        roles = {
-            "rows": {},
-            "groups": {"group": each.groups[:1]},
-            "time": {"time": each.times[:1]},
-        }[design]
-        try:
-            study = unseen.split(table, each.target, sizes="50/50", drop=each.leaks, **roles)
-            if design == "rows" and (study.roles.group or study.roles.time):
-                continue
-            study.select(MODELS, jobs=1)
-        except unseen.UnseenError:
-            continue
-        taken[each.package] += 1
-        yield study, load_parts(study._store, study._manifest, ["test"])
+    for study in islice(
+        splits(design, "50/50", MOST_ROWS, sys.argv[1:] == ["tuning"]), MOST_TABLES
+    ):
+        yield study.select(MODELS, jobs=1), load_parts(study._store, study._manifest, ["test"])
 
 
 def intervals(study, new):

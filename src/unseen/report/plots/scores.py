@@ -18,7 +18,8 @@ def score_plots(manifest: Manifest) -> Iterator[tuple[str, Plot]]:
     selection, evaluation = manifest.selection, manifest.evaluation
     if evaluation:
         metric, score = next(iter(evaluation.test.items()))
-        scores = {"the model": score, "the baseline": evaluation.baseline[metric]}
+        rival = {"the other model": evaluation.against[metric]} if evaluation.rival else {}
+        scores = {"the model": score, **rival, "the baseline": evaluation.baseline[metric]}
         reading = "The dot is the test score, and the line its 95% interval."
         yield from _intervals(
             "test", "The model beside the baseline", metric, scores, reading, "test"

@@ -97,12 +97,12 @@ def headers(slicing: Slicing) -> list[str]:
     """A header that starts with > is aligned right."""
     first = slicing.subgroups[0]
     main = metric_name(next(iter(first.scores)))
-    lead = [f"{main} less the other's"] if first.against_difference else []
+    lead = [f">{main} less the other's"] if first.against_difference else []
     return [
         "subgroup",
         ">rows",
         f">{metric_name(slicing.metric)}",
-        "95% interval",
+        ">95% interval",
         *lead,
         "vs the rest",
     ]
@@ -110,7 +110,9 @@ def headers(slicing: Slicing) -> list[str]:
 
 def cells(subgroup: Subgroup, slicing: Slicing) -> list[str]:
     score, lead = score_of(subgroup, slicing), subgroup.against_difference
-    marks = ", ".join(filter(None, (subgroup.differs, "few rows" * subgroup.is_small)))
+    marks = ", ".join(
+        filter(None, (subgroup.differs or "can't tell", "few rows" * subgroup.is_small))
+    )
     leads = [lead.interval] if lead else []
     return [
         subgroup.value,
