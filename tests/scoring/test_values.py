@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from scipy import stats
@@ -51,3 +52,13 @@ def test_a_missing_score_is_left_out_and_a_word_is_refused(cli):
     assert '"x"' in cli("score i.csv --values c", status=2).err
     assert "--values" in cli("score i.csv --values a --truth b", status=2).err
     assert "--truth" in cli("score i.csv", status=2).err
+
+
+def test_one_item_does_not_beat_a_rival_that_failed_them_all():
+    assert unseen.score(values=[1] + [0] * 19, against=[0] * 20)["mean"].low < 0
+
+
+def test_subgroups_in_another_order_are_refused():
+    table = pd.DataFrame({"score": NEW, "kind": NEW > 0})
+    with pytest.raises(unseen.UnseenError, match="order"):
+        unseen.score(values=table["score"], by=table["kind"].sample(frac=1, random_state=0))

@@ -114,6 +114,7 @@ def test_a_rival_that_knows_the_test_rows_is_flagged_or_refused(study):
         ("--require r2>=80", "cannot reach"),
         ("--require mae<=1,500", "thousands"),
         ("--require mae<=against+5%", "percent"),
+        ("--require mae<=5%", "no share"),
         ("--require mae<=against", "--against"),
         ("--by regoin", '"region"'),
         ("--against short.csv", "lacks"),
@@ -166,3 +167,18 @@ def test_small_subgroups_are_pooled_or_marked_and_spellings_joined():
         "(others)": 7,
     }
     assert "under 30 rows" in told["(missing)"]["mean"].note
+
+
+def test_asking_something_else_hides_no_failed_rule_and_no_subgroup(study):
+    study.evaluate(require="r2>=0.99", by="region")
+    study.evaluate(require="r2>=0.1", by="x")
+    assert [each.holds for each in study.requirements] == [True]
+    assert [*study.by] == ["region", "x"]
+    for text in (study.report().read_text(), study.report(format="markdown"), repr(study)):
+        assert "and not met" in text
+
+
+def test_a_threshold_cuts_the_rival_too(sales):
+    study, shares = unseen.split(sales, "dear"), np.linspace(0.05, 0.95, 20)
+    study.evaluate(shares, against=shares, threshold=0.2)
+    assert study.against_difference["accuracy"].value == 0

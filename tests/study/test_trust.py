@@ -183,3 +183,25 @@ def test_audit_makes_the_same_check_on_test_rows_with_no_target():
 
     assert found(numbers(300, 1)).status == "passed"
     assert found(numbers(300, 1).with_columns(pl.col("wild") * 10.76)).columns == ("wild",)
+
+
+def test_in_time_a_season_is_no_drift_but_another_unit_is():
+    def weather(days):
+        noise = np.random.default_rng(days[0]).normal(0, 2, (2, len(days)))
+        degrees = 12 + 14 * np.sin(days / 365 * 2 * np.pi) + noise[0]
+        return pl.DataFrame({"day": days, "degrees": degrees, "y": degrees + noise[1]})
+
+    study = unseen.split(weather(np.arange(1500)), "y", time="day").select("linear")
+    for start in range(1500, 1860, 60):
+        study.predict(weather(np.arange(start, start + 60)))
+        assert study.drift == ()
+    for changed in (pl.col("degrees") * 1.8 + 32, pl.col("degrees") / 10):
+        study.predict(weather(np.arange(1500, 1800)).with_columns(changed))
+        assert study.drift[0].columns == ("degrees",)
+
+
+def test_a_huge_feature_and_an_empty_target_column_are_no_fault(stored):
+    said = stored.predict(numbers(5, 1).with_columns(wild=1e39), interval=0.9)
+    assert said["prediction_high"].is_finite().all()
+    audit = unseen.audit(train=numbers(500), test=numbers(200, 1).with_columns(y=None), target="y")
+    assert not audit.fails_at("warning")

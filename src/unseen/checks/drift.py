@@ -5,15 +5,17 @@ serves them all: the likelihood ratio of the two shares, on as many rows as each
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
+from numpy.lib.stride_tricks import sliding_window_view
 
 from unseen.checks.found import Found
 from unseen.checks.profile import Profile, Spread, as_compared
-from unseen.core.arrays import thinned
+from unseen.core.arrays import Floats, thinned
 from unseen.core.errors import counted, listed
 
 _MOST_ROWS, _MOST_TOLD = 2000, 4
@@ -23,6 +25,8 @@ _RISK = 0.03
 # values, in a column that has this much of the importance, and in any other.
 _LEAST_MISSING, _IMPORTANT = 0.05, 0.02
 _LEAST_IF_IMPORTANT, _LEAST_OTHERWISE = (0.05, 0.15), (0.2, 0.4)
+# In time, how far a share must lie beyond those of all past stretches, of up to so many periods.
+_BEYOND_SEASONS, _MOST_PERIODS = 0.25, 5
 
 
 @dataclass(frozen=True)
@@ -42,13 +46,14 @@ class _Event:
 
 def drift(profile: Profile, features: pl.DataFrame, rows: int | None = None) -> Found | None:
     """`features` may be a sample of so many `rows`."""
+    periods = (rows or features.height) / profile.cluster_size
     # Later periods move together, so however many there are, they count as one.
-    clusters = 1 if profile.is_in_time else max((rows or features.height) / profile.cluster_size, 1)
+    clusters = 1 if profile.is_in_time else max(periods, 1)
     if features.height > _MOST_ROWS:
         features = features[thinned(np.arange(features.height), _MOST_ROWS)]
     found = []
     for spread in profile.spreads:
-        events = [*_events(spread, features[spread.name], profile)]
+        events = [*_events(spread, features[spread.name], profile, periods)]
         # Half of the risk is shared equally, and half by importance.
         risk = _RISK * (1 / len(profile.spreads) + spread.importance) / 2 / (len(spread.counts) + 2)
         for event in (each for each in events if each.change >= each.least):
@@ -69,26 +74,28 @@ def drift(profile: Profile, features: pl.DataFrame, rows: int | None = None) -> 
     return Found("drift", evidence, "Check their source, units and spelling", "", names, rows)
 
 
-def _events(spread: Spread, values: pl.Series, profile: Profile) -> Iterator[_Event]:
+def _events(
+    spread: Spread, values: pl.Series, profile: Profile, periods: float
+) -> Iterator[_Event]:
     """The plainest first. Of the events that are about the mix of values, only the likeliest."""
     missing, rows = values.null_count(), len(values)
     if missing / rows > spread.missing / profile.rows:
         before, now = (spread.missing, profile.rows), (missing, rows)
         told = f"is missing in {missing / rows:.0%} of them, and was in {before[0] / before[1]:.0%}"
-        yield _Event(before, now, spread.likeness[0], _LEAST_MISSING, lambda: told)
+        yield _Event(before, now, spread.likeness_of_missing, _LEAST_MISSING, lambda: told)
     if spread.counts and missing < rows:
         is_important = spread.importance >= _IMPORTANT
         least_new, least = _LEAST_IF_IMPORTANT if is_important else _LEAST_OTHERWISE
-        kind = _of_categories if spread.categories else _of_numbers
+        kind = _of_categories if spread.categories else partial(_of_numbers, periods=periods)
         yield from kind(spread, values.drop_nulls() if missing else values, least_new, least)
 
 
 def _of_numbers(
-    spread: Spread, values: pl.Series, least_new: float, least: float
+    spread: Spread, values: pl.Series, least_new: float, least: float, periods: float
 ) -> Iterator[_Event]:
     ordered, edges, known = np.sort(values.to_numpy()), spread.edges, spread.counts[-1]
     counts, rows = ordered.searchsorted(edges, "right"), len(ordered)
-    low, high = _expected_range(spread)
+    low, high = spread.expected
     if outside := int(ordered.searchsorted(low) + rows - ordered.searchsorted(high, "right")):
 
         def beyond() -> str:
@@ -97,23 +104,30 @@ def _of_numbers(
             return f"is outside the training range of {span} in {share:.0%} of them"
 
         yield _Event((0, known), (outside, rows), 0, least_new, beyond)
-    at = int(abs(counts / rows - np.divide(spread.counts, known)).argmax())
 
-    def moved() -> str:
-        shares = f"{counts[at] / rows:.0%} of them, and was in {spread.counts[at] / known:.0%}"
-        return f"is at most {edges[at]:.6g} in {shares}"
+    def moved(at: int, likeness: float) -> _Event:
+        before, now = (spread.counts[at], known), (int(counts[at]), rows)
+        shares = f"{now[0] / rows:.0%} of them, and was in {before[0] / known:.0%}"
+        return _Event(
+            before, now, likeness, least, lambda: f"is at most {edges[at]:.6g} in {shares}"
+        )
 
-    yield _Event(
-        (spread.counts[at], known), (int(counts[at]), rows), spread.likeness[1], least, moved
-    )
+    yield moved(int(abs(counts / rows - np.divide(spread.counts, known)).argmax()), spread.likeness)
+    beyond_seasons = _beyond_any_stretch(spread.by_period, counts / rows, periods)
+    if beyond_seasons.max() >= _BEYOND_SEASONS:
+        yield moved(int(beyond_seasons.argmax()), 0)
 
 
-def _expected_range(spread: Spread) -> tuple[float, float]:
-    """Wider for a column that differs between groups or periods, since a new one may lie beyond."""
-    low, high, likeness = spread.edges[0], spread.edges[-1], spread.likeness[1]
-    margin = (high - low) * likeness
-    # A positive quantity in a larger unit is still positive.
-    return max(low - margin, low * (1 - likeness / 2)) if low > 0 else low - margin, high + margin
+def _beyond_any_stretch(
+    by_period: Sequence[Sequence[int]], shares: Floats, periods: float
+) -> Floats:
+    """At each edge, how far these shares lie outside those of every stretch of so many periods."""
+    length = min(round(periods), _MOST_PERIODS, len(by_period) // 3)
+    if not length:
+        return 0 * shares
+    counts = sliding_window_view(np.array(by_period), length, axis=0).sum(axis=2)
+    usual = counts / counts[:, -1:]
+    return np.asarray(np.maximum(usual.min(axis=0) - shares, shares - usual.max(axis=0)))
 
 
 def _of_categories(
@@ -138,7 +152,7 @@ def _of_categories(
 
     # Good and Turing: a new cluster brings a new category as often as a known one had its own.
     if unknown / rows > spread.lone / known:
-        likeness = spread.likeness[1] if spread.lone else 0
+        likeness = spread.likeness if spread.lone else 0
         yield _Event((spread.lone, known), (unknown, rows), likeness, least_new, strange)
     at = int(abs(counts / rows - np.divide(spread.counts, known)).argmax())
 
@@ -148,7 +162,7 @@ def _of_categories(
 
     if not spread.is_series:
         before, now = (spread.counts[at], known), (counts[at], rows)
-        yield _Event(before, now, spread.likeness[1], least, moved)
+        yield _Event(before, now, spread.likeness, least, moved)
 
 
 def _evidence(event: _Event, clusters_before: float, clusters_now: float) -> float:

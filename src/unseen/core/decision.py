@@ -33,7 +33,7 @@ class Requirement:
 class Subgroup:
     """`differs` says on which side of the other subgroups it lies, if that is beyond chance.
 
-    `against_difference` is the main metric's lead over the rival, on these rows.
+    `against_difference` is the lead over the rival, on these rows.
     """
 
     value: str
@@ -46,11 +46,12 @@ class Subgroup:
 
 @dataclass(frozen=True)
 class Slicing:
-    """The subgroups of a column, which were compared by `metric`."""
+    """The subgroups of a column, which were compared by `metric`, and to a rival by another."""
 
     column: str
     metric: str
     subgroups: tuple[Subgroup, ...]
+    against_metric: str | None = None
     after_look: bool = False
 
 

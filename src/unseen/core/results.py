@@ -209,12 +209,17 @@ class Look:
     require: tuple[str, ...] = ()
     added: tuple[Addition, ...] = ()
 
+    @property
+    def took_its_rival_later(self) -> bool:
+        return any(each.kind == "against" for each in self.added)
+
 
 @dataclass(frozen=True)
 class Evaluation:
     """The scores that a look showed. `difference` is the model's less the baseline's.
 
     `against` has the scores of the `rival`, and `against_difference` the model's less those.
+    `failed_earlier` are rules that this look did not meet, and that were then no longer asked.
     """
 
     look: int
@@ -230,6 +235,7 @@ class Evaluation:
     lower_is_better: tuple[str, ...] = ()
     slicings: tuple[Slicing, ...] = ()
     requirements: tuple[Requirement, ...] = ()
+    failed_earlier: tuple[Requirement, ...] = ()
 
 
 @dataclass(frozen=True)

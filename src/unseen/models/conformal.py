@@ -18,11 +18,13 @@ from unseen.core.errors import UnseenError
 from unseen.models.dataset import Dataset
 from unseen.models.preparing import Encode
 from unseen.models.routing import FitRouting
+from unseen.models.steps import Clip
 from unseen.tables.formats.sparse import is_sparse
 
 _MOST_ROWS, _TREES, _FEWEST_ROWS_IN_A_LEAF = 20_000, 12, 8
 # The share of the usual size that is added to every expected one, so that none is nearly 0.
 _STEADYING = 0.15
+_LARGEST = 1e30
 
 
 class Conformal:
@@ -78,6 +80,7 @@ class Conformal:
 
 
 def _beside(X: Any, y_pred: Floats) -> Any:
-    """Trees cut in single precision, in which a large prediction might not fit."""
-    column = np.arcsinh(y_pred)[:, None]
-    return sparse.hstack([X, column], "csr") if is_sparse(X) else np.hstack([X, column])
+    """Trees cut in single precision, in which a large value would not fit."""
+    column = y_pred[:, None]
+    whole = sparse.hstack([X, column], "csr") if is_sparse(X) else np.hstack([X, column])
+    return Clip(_LARGEST).transform(whole)

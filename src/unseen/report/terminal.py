@@ -150,6 +150,8 @@ def _study(view: View, all_metrics: bool) -> Iterator[RenderableType]:
             table = _score_table(compared, evaluation.against, leads, "other")
             yield from ("", _lines([("Against", comparison)]), table)
         yield from (*_subgroups(evaluation.slicings), *_gate(evaluation.requirements))
+        if failures := of_decision.earlier_failures(evaluation):
+            yield _lines([("", failures)])
     yield from ("", _lines(list(_closing(view))))
 
 

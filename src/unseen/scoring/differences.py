@@ -55,7 +55,7 @@ def _paired_margins(
     if 0 < first * second < math.inf and error.half_width < math.inf:
         covariance = (first**2 + second**2 - error.half_width**2) / 2
         correlation = float(np.clip(covariance / (first * second), -1, 1))
-    if not b.variance and theirs.is_constant:
+    if not b.variance and theirs.is_constant and metric.needs != "values":
         # A constant's AUC or recall is the same on any rows.
         their_margins = 0, 0
     (one, our_skew), (other, their_skew) = map(_half_width_and_skew, (our_margins, their_margins))

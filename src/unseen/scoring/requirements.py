@@ -7,9 +7,10 @@ from unseen.core.errors import UnseenError, listed, suggestion
 from unseen.core.predictions import Predictions
 from unseen.core.rules import AGAINST, Rule
 from unseen.scoring.differences import difference
-from unseen.scoring.intervals import Scores, within_range
+from unseen.scoring.intervals import Scores
 from unseen.scoring.metrics import Metric, metric_by_name
 
+_SHARES = "share", "f1", "r2"
 type Gate = list[tuple[Rule, Metric]]
 
 
@@ -28,7 +29,9 @@ def checked_rules(
             fault = f"names no metric of this task. {suggestion(rule.metric, [*by_name])}"
         elif rule.other == AGAINST and rival is None:
             fault = "compares with another model. Give its predictions with --against."
-        elif not rule.other and within_range(metric, rule.limit) != rule.limit:
+        elif "%" in rule.text and metric.scale not in _SHARES:
+            fault = f"has a percentage, but this {metric.name} is no share. Give a plain number."
+        elif metric.scale in _SHARES and rule.limit >= 2:
             fault = f"has a limit that {metric.name} cannot reach. Give a share as 0.8 or 80%."
         elif lacking := [who for who, each in sides.items() if each and not metric.can_score(each)]:
             fault = f"needs probabilities, and {lacking[0]} gives none. Use another metric."

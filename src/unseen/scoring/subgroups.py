@@ -30,17 +30,18 @@ def sliced(
     order, ends = np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()
     # Of two subgroups, each is the rest to the other: one comparison.
     comparisons = len(values) if len(values) > 2 else 1
+    shared = next((m for m in metrics if rival and m.can_score(rival.predicted)), None)
     subgroups, jointly = [], []
     for value, rows in zip(values, np.split(order, ends[:-1]), strict=True):
         own, is_small = ours.of_rows(rows), len(rows) < FEWEST_ROWS
         scores = {each.name: _marked(own.estimate(each), is_small) for each in metrics}
-        lead = difference(metrics[0], own, rival.of_rows(rows)) if rival else None
+        lead = difference(shared, own, rival.of_rows(rows)) if rival and shared else None
         subgroups.append(Subgroup(value, len(rows), scores, None, is_small, lead))
         jointly.append(own.among(comparisons).estimate(compared))
     weights = np.bincount(codes, ours.y_true.weight)
     sides = _sides(jointly, weights, compared)
     marked = (replace(each, differs=side) for each, side in zip(subgroups, sides, strict=True))
-    return Slicing(column, compared.name, tuple(marked))
+    return Slicing(column, compared.name, tuple(marked), shared.name if shared else None)
 
 
 def _marked(score: Estimate, is_small: bool) -> Estimate:

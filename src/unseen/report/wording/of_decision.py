@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from unseen.core.decision import Requirement, Slicing, Subgroup
 from unseen.core.errors import listed
 from unseen.core.estimate import Estimate, figure
+from unseen.core.results import Evaluation
 from unseen.core.rules import Rule
 from unseen.report.view import View
 from unseen.report.wording.of_test import metric_name
@@ -28,7 +29,7 @@ def comparison(view: View) -> str:
         is_better = (lead.low > 0) == (name not in evaluation.lower_is_better)
         verdict = f"is {'better' if is_better else 'worse'} than {rival}"
     look = view.looks[evaluation.look - 1] if evaluation.look <= len(view.looks) else None
-    is_late = look and any(each.kind == "against" for each in look.added)
+    is_late = look and look.took_its_rival_later
     late = f", which was {AFTER_LOOK}" if is_late else ""
     return (
         f"The model {verdict}{late}: its {metric_name(name)} differs by {lead}. If that model was "
@@ -46,6 +47,11 @@ def gate(requirements: Sequence[Requirement]) -> str:
         if failed
         else f"All {count} rules hold."
     )
+
+
+def earlier_failures(evaluation: Evaluation) -> str:
+    rules = [each.rule for each in evaluation.failed_earlier]
+    return f"Asked earlier of this look, and not met: {listed(rules)}." if rules else ""
 
 
 def outcome(requirement: Requirement) -> str:
@@ -95,9 +101,7 @@ def score_of(subgroup: Subgroup, slicing: Slicing) -> Estimate:
 
 def headers(slicing: Slicing) -> list[str]:
     """A header that starts with > is aligned right."""
-    first = slicing.subgroups[0]
-    main = metric_name(next(iter(first.scores)))
-    lead = [f">{main} less the other's"] if first.against_difference else []
+    lead = [f">{metric_name(name)} less the other's"] if (name := slicing.against_metric) else []
     return [
         "subgroup",
         ">rows",

@@ -132,7 +132,7 @@ def look(view: View, evaluation: Evaluation) -> str:
 def earlier_looks(view: View) -> list[str]:
     return [
         f"Look {each.number}: {each.model}, {each.at[:10]}"
-        + (f", against {each.rival}" if each.rival else "")
+        + (f", against {each.rival}" if each.rival and not each.took_its_rival_later else "")
         + (f", because: {each.reason}" if each.reason else "")
         + "".join(f"; then --{later.kind} {later.value}" for later in each.added)
         for each in view.looks

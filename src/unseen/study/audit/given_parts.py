@@ -24,7 +24,7 @@ from unseen.partitioning.read import with_roles_of_folders
 from unseen.partitioning.spec import Request, as_list
 from unseen.store.base import Store
 from unseen.store.memory import MemoryStore
-from unseen.tables.cells import as_labels, holds_sentences
+from unseen.tables.cells import as_labels, holds_sentences, present
 from unseen.tables.images.paths import image_column, image_files
 from unseen.tables.reading import read_table
 from unseen.tables.streaming import Streamed, Streaming
@@ -136,6 +136,14 @@ def _part(name: str, table: Table, first: Table, targets: list[str]) -> _Part:
     if not len(table):
         raise UnseenError("empty-table", f"{table.name} has no rows. Give a part with some.")
     own = {column: match_name(column, table.cells.columns) for column in first.cells.columns}
+    if name == "test":
+        # A target column that is left empty is none.
+        is_empty = (
+            t
+            for t in targets
+            if own[t] and present(table.frame([str(own[t])]).to_series()).is_empty()
+        )
+        own |= dict.fromkeys([*is_empty])
     for column in (column for column in own if own[column] is None and column not in targets):
         raise UnseenError(
             "no-column", f'{table.name} lacks "{column}", which the training part has. Add it.'

@@ -81,6 +81,17 @@ def answered(
     return replace(result, findings=(*result.findings, *_if_trained_on_them(result, metrics)))
 
 
+def with_earlier_answers(result: Evaluation, earlier: Evaluation) -> Evaluation:
+    """For the same look. Asking something else hides neither a subgroup nor a rule that failed."""
+    slicings = {each.column: each for each in (*earlier.slicings, *result.slicings)}
+    rules = result.requirements or earlier.requirements
+    failed = {r.rule: r for r in (*earlier.failed_earlier, *earlier.requirements) if not r.holds}
+    unasked = (each for rule, each in failed.items() if all(rule != r.rule for r in rules))
+    return replace(
+        result, slicings=(*slicings.values(),), requirements=rules, failed_earlier=(*unasked,)
+    )
+
+
 def _if_trained_on_them(result: Evaluation, metrics: list[Metric]) -> Iterator[Finding]:
     """Predictions for rows that a model was fitted on look just like those of a great model."""
     metric = next(

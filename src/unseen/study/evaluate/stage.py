@@ -30,7 +30,7 @@ from unseen.store.looks import predictions_by_look, stored_predictions
 from unseen.store.rows import as_parquet, keys_in, predictions_frame
 from unseen.study.evaluate.advice import against_baseline, reused_since, unreliable
 from unseen.study.evaluate.other_looks import other_looks, share_look
-from unseen.study.evaluate.question import answered, subgroups_of_test
+from unseen.study.evaluate.question import answered, subgroups_of_test, with_earlier_answers
 from unseen.study.predict.refit import check_is_not_the_refit
 from unseen.tasks import task_of
 
@@ -57,6 +57,8 @@ def evaluate(
     test = load_parts(store, manifest, ["test"], only_roles=True)
     subgroups = subgroups_of_test(store, manifest, question)
     rival = None if against is None else _read(against, test)
+    if rival and given is not None and rival.scores is not None:
+        rival = at_given_threshold(rival, task, threshold)
     name, y_pred = _predictions(store, test, model, given, threshold)
     if given is None:
         # Loading the model may have recorded that it was refitted.
@@ -110,12 +112,7 @@ def evaluate(
         others[AGAINST] = Scores(task, test.y_true, rival, look.number)
     result = answered(result, look, metric, subgroups, gate, ours, others)
     if (shown := manifest.evaluation) and shown.look == look.number:
-        # What is not asked again stays in the report.
-        slicings, rules_shown = (
-            result.slicings or shown.slicings,
-            result.requirements or shown.requirements,
-        )
-        result = replace(result, slicings=slicings, requirements=rules_shown)
+        result = with_earlier_answers(result, shown)
     store.commit(replace(manifest, evaluation=result), {})
     return result
 

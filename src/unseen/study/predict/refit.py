@@ -40,14 +40,14 @@ def check_is_not_the_refit(
         raise UnseenError(
             "refit-on-test",
             "these predictions were made with --refit, which trains on the test rows. Evaluate "
-            "the winner itself, without --predictions.",
+            "the winner itself, without them.",
         )
     winner = both.get_column(_OF_WINNER + name, default=None)
     if not again and winner is not None and _is_rounded_from(ours, refit, winner.to_numpy()):
         raise UnseenError(
             "refit-on-test",
             "these predictions are those of --refit, which trains on the test rows. "
-            "Evaluate the winner itself, without --predictions. If another model made "
+            "Evaluate the winner itself, without them. If another model made "
             'them, give --again "REASON".',
         )
 

@@ -123,10 +123,8 @@ def score(  # type: ignore[misc]
     models = [(prediction_table(each).cells, None) for each in given.values()]
     for name, (y_pred, _) in zip(given, models, strict=True):
         check_length(name, y_pred.height, y_true.height)
-        own = given[name]
-        if hasattr(first, "iloc") and hasattr(own, "iloc") and not only_counts(own.index):
-            check_same_order(name, own, "y" if values is None else "values", first)
-    roles, slices = _roles(weight, groups, time, y_true.height), _slices(by, y_true.height)
+        _check_order(name, given[name], first, "y" if values is None else "values")
+    roles, slices = _roles(weight, groups, time, y_true.height), _slices(by, first, y_true.height)
     if values is not None:
         if any(cells.width > 1 for cells, _ in models):
             raise UnseenError("bad-predictions", "give one score for each item, in one column.")
@@ -141,6 +139,11 @@ def score(  # type: ignore[misc]
     return _chosen(scored, metric)
 
 
+def _check_order(name: str, given: Any, first: Any, first_name: str) -> None:
+    if hasattr(first, "iloc") and hasattr(given, "iloc") and not only_counts(given.index):
+        check_same_order(name, given, first_name, first)
+
+
 def _roles(weight: Any, groups: Any, time: Any, rows: int) -> GroundTruth:
     weights = None
     if weight is not None:
@@ -149,7 +152,7 @@ def _roles(weight: Any, groups: Any, time: Any, rows: int) -> GroundTruth:
     return GroundTruth(np.empty(rows), weights, units_of(groups, rows)[0], times_of(time, rows))
 
 
-def _slices(by: Any, rows: int) -> list[tuple[pl.Series, Column]]:
+def _slices(by: Any, first: Any, rows: int) -> list[tuple[pl.Series, Column]]:
     if isinstance(by, str):
         raise UnseenError("bad-option", "`by` names a column. Give `data`, or the values.")
     if hasattr(by, "columns"):
@@ -162,8 +165,9 @@ def _slices(by: Any, rows: int) -> list[tuple[pl.Series, Column]]:
         else {getattr(by, "name", None) or "by": by}
     )
     columns = [as_series(each).alias(str(name)) for name, each in named.items()]
-    for each in columns:
+    for each, own in zip(columns, named.values(), strict=True):
         check_length("by", len(each), rows)
+        _check_order("by", own, first, "the scored rows")
     return [(each, infer_columns(each.to_frame())[0]) for each in columns]
 
 
