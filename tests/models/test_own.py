@@ -11,16 +11,19 @@ import polars as pl
 import pytest
 import xgboost
 from sklearn import ensemble
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression, Ridge, SGDRegressor
+from sklearn.linear_model import LogisticRegression, Ridge, SGDClassifier, SGDRegressor
 from sklearn.model_selection import GridSearchCV, GroupKFold
-from sklearn.neural_network import MLPRegressor
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import unseen
 from unseen.loop import stopping
+from unseen.loop.steps import Step
+from unseen.models.routing import FitRouting
+from unseen.splitting.rows import Rows
 
 RATIOS = """
 def with_ratio(frame):
@@ -135,9 +138,11 @@ def test_early_stopping_divides_no_group_and_watches_the_latest_rows(
     assert next(each for each in rounds if each is not None) < 199
 
 
-def test_on_independent_rows_scikit_learn_stops_as_it_does_alone(shops):
-    study = unseen.split(shops, "sales", feature=["area", "age"]).select(STOPPERS[2], jobs=1)
-    assert study.model[-1]._use_validation_data and len(study.model[-1].validation_score_)
+def test_on_independent_rows_scikit_learn_draws_the_rows_itself(shops, monkeypatch):
+    monkeypatch.delattr(stopping, "_way_of")
+    study = unseen.split(shops, "sales", feature=["area", "age"], no_infer=True).select(
+        STOPPERS[2], jobs=1
+    )
     assert study.model[-1].n_iter_ < 200
 
 
@@ -178,3 +183,50 @@ def test_every_column_that_an_estimator_gets_has_a_name(houses, model):
         effect = dict(zip(names, fitted[-1].coef_, strict=True))
         assert effect["area"] == pytest.approx(3, abs=0.4)
         assert effect["town=oak"] - effect["town=ash"] == pytest.approx(160, abs=15)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        lightgbm.LGBMClassifier(early_stopping_round=5, min_child_samples=5, verbose=-1),
+        SGDClassifier("log_loss", early_stopping=True, class_weight="balanced"),
+        MLPClassifier(3, solver="lbfgs", early_stopping=True, max_iter=20),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_early_stopping_does_not_depend_on_how_the_labels_are_spelled(shops, model):
+    scores = set()
+    for labels in ([0, 1], [1, 2], ["no", "yes"]):
+        table = shops.with_columns(y=np.array(labels)[(shops["sales"] > 2.8).cast(int)])
+        study = unseen.split(
+            table, "y", id="area", group="owner", feature=["age", "town"], out=str(labels[0])
+        )
+        scores.add(study.select(model, jobs=1).winner.validation.value)
+    assert len(scores) == 1
+    assert scores.pop() > 0.7
+
+
+@pytest.mark.parametrize("named", [["kind"], "name:kind"], ids=str)
+def test_numbers_that_are_called_categorical_are_categories(shops, named):
+    table = shops.with_columns(kind=pl.col("town").rank("dense"))
+    model = lightgbm.LGBMRegressor(n_estimators=5, categorical_feature=named, verbose=-1)
+    fitted = unseen.split(table, "sales", feature=["area", "kind"]).select(model).model[-1]
+    assert fitted.booster_.dump_model()["feature_infos"]["kind"]["values"]
+
+
+def test_a_name_inside_an_inner_search_is_found(shops):
+    model = GridSearchCV(Histogram(max_iter=3), {"monotonic_cst": [{"area": 1}, None]}, cv=2)
+    fitted = unseen.split(shops, "sales", feature=["area", "age"]).select(model).model
+    assert np.isfinite(fitted[-1].cv_results_["mean_test_score"]).all()
+    assert [*fitted.get_feature_names_out()] == ["area", "age"]
+
+
+def test_with_time_and_groups_the_groups_that_start_last_are_held_back():
+    rows = np.arange(300)
+    routing = FitRouting(
+        Rows(rows.astype(np.uint64), unit=rows // 3, time=rows // 3 + rows % 3), None
+    )
+    is_held_back = routing.arguments(Step("", None, True), clone(STOPPERS[0]), rows)[
+        stopping.STOP_ON
+    ]
+    assert (is_held_back == (rows >= 270)).all()

@@ -197,3 +197,8 @@ def test_the_luckiest_of_many_loses_to_the_ensemble_unless_it_can_be_read(name, 
     singles = [judged(f"{name} {at}", name, each) for at, each in enumerate(errors)]
     ensemble = judged("ensemble", "ensemble", errors[0] * 1.01, members={"a": 0.5, "b": 0.5})
     assert winner([*singles, ensemble], held).result.id == wins
+
+
+def test_one_validation_group_allows_no_ensemble():
+    table = mixed(300).with_columns(site=np.arange(300) % 10)
+    assert "ensemble" not in by_id(unseen.split(table, "y", group="site").select(PAIR))

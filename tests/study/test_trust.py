@@ -75,7 +75,7 @@ def test_an_overconfident_winner_is_calibrated_and_keeps_its_order(threshold):
     assert (
         np.unique(raw, return_inverse=True)[1] == np.unique(calibrated, return_inverse=True)[1]
     ).all()
-    assert model.predict_proba(new)[:, 1] == pytest.approx(calibrated)
+    assert model[:].predict_proba(new)[:, 1] == pytest.approx(calibrated)
     assert ((said["prediction"] == "yes") == (calibrated >= (threshold or 0.5))).all()
     assert (model.predict(new) == said["prediction"].to_numpy()).all()
     assert threshold or type(model[-1]) is DecisionTreeClassifier

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 from sklearn.metrics import log_loss, mean_squared_error
+from sklearn.utils.class_weight import compute_class_weight
 
 from unseen.core.arrays import Array
 from unseen.core.sklearn_private import safe_indexing
@@ -34,6 +35,8 @@ def needs_rows_to_stop_on(model: Any) -> bool:
 
 def stops_on_random_rows(model: Any, rows: int) -> bool:
     if _package(model) != "sklearn" or getattr(model, "validation_fraction", None) is None:
+        return False
+    if getattr(model, "solver", None) == "lbfgs":
         return False
     asked = getattr(model, "early_stopping", model.n_iter_no_change is not None)
     return rows > _ROWS_FOR_AUTO if asked == "auto" else bool(asked)
@@ -66,6 +69,8 @@ def _way_of(model: Any) -> Callable[[Any, Part, Part], None]:
 
 def _lightgbm(model: Any, fitting: Part, watched: Part) -> None:
     X, y, weight = watched
+    # Its classifier encodes the labels that it is fitted on, but not those of eval_y.
+    y = np.unique(fitting[1]).searchsorted(y) if is_classifier(model) else y
     weights = {"eval_sample_weight": [*weight.values()]} if weight else {}
     model.fit(*fitting[:2], **fitting[2], eval_X=X, eval_y=y, **weights)
 
@@ -101,6 +106,10 @@ def _by_epochs(model: Any, fitting: Part, watched: Part) -> None:
     """Networks and SGD take no rows to stop on either. The best epoch's model is kept."""
     X, y, weight = fitting
     classes = {"classes": np.unique(y) if y.ndim == 1 else np.arange(y.shape[1])}
+    own = model.get_params()
+    if own.get("class_weight") == "balanced":
+        balanced = compute_class_weight("balanced", classes=classes["classes"], y=y, **weight)
+        model.set_params(class_weight=dict(zip(classes["classes"], balanced, strict=True)))
     losses, best = [], model.set_params(early_stopping=False)
     for _ in range(model.max_iter):
         model.partial_fit(X, y, **weight, **(classes if is_classifier(model) else {}))
@@ -108,7 +117,7 @@ def _by_epochs(model: Any, fitting: Part, watched: Part) -> None:
         best = deepcopy(model) if losses[-1] <= min(losses) else best
         if _has_stalled(losses, model.n_iter_no_change, model.tol or 0):
             break
-    vars(model).update(vars(best), early_stopping=True)
+    vars(model).update(vars(best) | own)
 
 
 def _loss(model: Any, y_pred: Array, watched: Part) -> float:

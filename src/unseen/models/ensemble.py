@@ -18,8 +18,9 @@ class Ensemble(BaseEstimator):  # type: ignore[misc]
         self.members = members
         self.weights = weights
 
-    def fit(self, X: Any, y: Any) -> Self:
-        return self.made_of([clone(member).fit(X, y) for _, member in self.members], y)
+    def fit(self, X: Any, y: Any, sample_weight: Floats | None = None) -> Self:
+        weight = {} if sample_weight is None else {"model__sample_weight": sample_weight}
+        return self.made_of([clone(member).fit(X, y, **weight) for _, member in self.members], y)
 
     def made_of(self, fitted: Sequence[Any], y: Any) -> Self:
         """With members that were fitted on the targets `y`."""

@@ -56,6 +56,12 @@ class NamedPipeline(Pipeline):  # type: ignore[misc]
         self.calibration_ = None
         return super().fit(X, y, **arguments)
 
+    def __getitem__(self, at: Any) -> Any:
+        part = super().__getitem__(at)
+        if isinstance(at, slice) and part.steps[-1:] == self.steps[-1:]:
+            part.calibration_ = self.calibration_
+        return part
+
     def calibrated(self, y_pred: Predictions) -> Predictions:
         """From the last step's predictions, the pipeline's."""
         mapped = y_pred.calibrated(self.calibration_)
@@ -67,8 +73,11 @@ class NamedPipeline(Pipeline):  # type: ignore[misc]
         return isinstance(model, FixedThresholdClassifier)
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
-        names = input_features
-        for step in steps_of(Pipeline(self.steps)):
+        names, steps = input_features, steps_of(Pipeline(self.steps))
+        last = steps[-1].estimator
+        if hasattr(last, "feature_names_in_") and not hasattr(last, "transform"):
+            return last.feature_names_in_
+        for step in steps:
             if not step.is_last or hasattr(step.estimator, "transform"):
                 names = step.estimator.get_feature_names_out(names)
         return names

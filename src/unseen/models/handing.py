@@ -40,17 +40,22 @@ class HandOver(Step):
 
 
 class WithNames(Encode):
-    """The prepared matrix as a frame. Text columns among `whole` stay one column of categories."""
+    """The prepared matrix as a frame.
 
-    def __init__(self, whole: Sequence[str] = (), fill: bool = True) -> None:
+    Each `categorical` column, and each text column that is `named`, stays one column of categories.
+    """
+
+    def __init__(
+        self, named: Sequence[str] = (), categorical: Sequence[str] = (), fill: bool = True
+    ) -> None:
         super().__init__(fill=fill)
-        self.whole = whole
+        self.named = named
+        self.categorical = categorical
 
     def fit_transform(self, X: pl.DataFrame, y: Any = None, **arguments: Any) -> Any:  # type: ignore[override]
-        texts = (X[name] for name in self.whole if X[name].dtype == pl.String)
-        self.categories_ = {
-            each.name: each.drop_nulls().unique().sort().to_list() for each in texts
-        }
+        names = (n for n in self.named if n in self.categorical or X[n].dtype == pl.String)
+        levels = (X[name].drop_nulls().unique().sort().cast(pl.String) for name in names)
+        self.categories_ = {each.name: each.to_list() for each in levels}
         return self._framed(super().fit_transform(self._coded(X), y, **arguments), X)
 
     def transform(self, X: pl.DataFrame) -> Any:
@@ -62,7 +67,10 @@ class WithNames(Encode):
         return np.array([n if n in given else _AWKWARD.sub("_", n) for n in names], object)
 
     def _categories(self, X: pl.DataFrame) -> list[pl.Series]:
-        return [X[n].cast(pl.Enum(levels), strict=False) for n, levels in self.categories_.items()]
+        return [
+            X[n].cast(pl.String).cast(pl.Enum(levels), strict=False)
+            for n, levels in self.categories_.items()
+        ]
 
     def _coded(self, X: pl.DataFrame) -> pl.DataFrame:
         return X.with_columns(each.to_physical().cast(pl.Float64) for each in self._categories(X))

@@ -1,6 +1,6 @@
 """What a user's estimator is given: first what it seems to want, then other forms if it fails."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from sklearn.base import BaseEstimator
@@ -19,7 +19,7 @@ GIVEN: dict[type[Step], str] = {
     AsText: "the text of each row",
 }
 # Parts of the names of settings that may refer to features.
-_ABOUT_FEATURES = ("monoton", "categorical", "cat_features", "interaction")
+_ABOUT_ORDER, _ABOUT_CATEGORIES = ("monoton", "interaction"), ("categorical", "cat_features")
 
 
 def preparations(estimator: Any, features: Collection[str]) -> list[Step]:
@@ -29,17 +29,40 @@ def preparations(estimator: Any, features: Collection[str]) -> list[Step]:
     steps = [step for step in steps if hasattr(step, "fit")]
     imputes = any("Imputer" in type(step).__name__ for step in steps)
     fill = not (imputes or all(get_tags(step).input_tags.allow_nan for step in steps))
-    named = {key: [*filter(features.__contains__, _words(each))] for key, each in settings.items()}
-    named = {key: names for key, names in named.items() if any(p in key for p in _ABOUT_FEATURES)}
-    whole = sorted({name for names in named.values() for name in names})
-    forms: list[Step] = [Encode(fill=fill), HandOver(), WithNames(whole, fill), AsText()]
+    named, categorical = (
+        sorted(
+            {
+                n
+                for key, each in _with_grids(settings)
+                if any(p in key for p in parts)
+                for n in _words(each)
+                if n in features
+            }
+        )
+        for parts in ((*_ABOUT_ORDER, *_ABOUT_CATEGORIES), _ABOUT_CATEGORIES)
+    )
+    forms: list[Step] = [
+        Encode(fill=fill),
+        HandOver(),
+        WithNames(named, categorical, fill),
+        AsText(),
+    ]
     inner = [each for each in settings.values() if isinstance(each, BaseEstimator)]
     if any(map(_takes_tables, inner)):
         return forms[1:]
-    if whole:
+    if named:
         return [forms[2], forms[1]]
     is_sklearn_alone = type(estimator).__module__.startswith("sklearn.") and not inner
     return forms[:1] if is_sklearn_alone else forms
+
+
+def _with_grids(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Also those that a search inside the estimator will try."""
+    for key, value in settings.items():
+        yield key, value
+        if key.endswith(("param_grid", "param_distributions")):
+            for grid in [value] if isinstance(value, Mapping) else value:
+                yield from grid.items()
 
 
 def _takes_tables(step: Any) -> bool:

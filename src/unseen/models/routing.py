@@ -93,8 +93,16 @@ class FitRouting:
         if not (at_random or needs_rows_to_stop_on(estimator)):
             return None
         share = estimator.validation_fraction if at_random else _SHARE_TO_STOP_ON
-        fold = self.fold_of_each(rows, max(round(1 / share if share < 1 else len(rows) / share), 2))
-        return np.asarray(fold == fold.max()) if fold.any() else None
+        count = max(round(1 / share if share < 1 else len(rows) / share), 2)
+        if (time := self.rows.time) is None:
+            fold = self.fold_of_each(rows, count)
+        else:
+            # A unit goes whole into the period in which it starts.
+            unit = dense_codes(rows if self.rows.unit is None else self.rows.unit[rows])[0]
+            starts = np.full(unit.max() + 1, time[rows].max())
+            np.minimum.at(starts, unit, time[rows])
+            fold = even_periods(starts[unit], count)
+        return np.asarray(fold == fold.max()) if np.ptp(fold) else None
 
     def _are_linked(self, rows: Ints) -> bool:
         is_designed = self.rows.unit is not None or self.rows.time is not None

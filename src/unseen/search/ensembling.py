@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from unseen.core.predictions import Predictions
 from unseen.core.results import BASELINE, CandidateResult
 from unseen.models.candidates import Candidate
@@ -36,7 +38,8 @@ def judged_ensemble(
     threshold: Threshold | None,
 ) -> Judged | None:
     """It is scored with cross-fitted weights, and keeps those of all the held-out rows."""
-    if (blender := blender_of(judged, candidates, held)) is None:
+    # Weights that were set on one group could be scored on no other.
+    if np.ptp(held.blocks) == 0 or (blender := blender_of(judged, candidates, held)) is None:
         return None
     weights = blender.weights()
     raw = {

@@ -45,7 +45,7 @@ def _calibrated(best: Judged, held: HeldOut, threshold: Threshold | None) -> Jud
         or result.class_factors
     ):
         return None
-    if len(np.unique(held.blocks)) < 2:
+    if np.ptp(held.blocks) == 0:
         return None
 
     def map_of_others(inside: Mask) -> Predictions:

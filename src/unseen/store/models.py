@@ -73,9 +73,10 @@ def load_model(content: bytes, trust: bool) -> Any:
             objects = [*_objects_within(model)]
             is_sound = has_sound_trees(objects)
     except Exception as error:
+        step = "Define that in a module, and select" if "'__main__'" in str(error) else "Run select"
         raise UnseenError(
             "cannot-load",
-            f"the stored model cannot be loaded ({first_line(error)}). Run select again.",
+            f"the stored model cannot be loaded ({first_line(error)}). {step} again.",
         ) from error
     if strangers:
         raise UnseenError(
