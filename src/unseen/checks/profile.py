@@ -11,7 +11,7 @@ from unseen.core.holdout import Holdout
 from unseen.tables.cells import comparable
 
 MOST_ROWS = 20_000
-_STEADY, _EXTREMES = 1.25, 4
+_STEADY, _EXTREMES, _RUN = 1.25, 4, 5
 _MOST_COLUMNS, _MOST_CATEGORIES, _EDGES, _PERIODS = 100, 2000, 11, 20
 
 
@@ -67,15 +67,25 @@ def profile_of(
         sum(importance.get(name, 0) for name in names),
         None if time is None else time[rows],
     )
-    spreads = []
+    # A batch in time may be a few neighbouring rows, or one series, which are more alike still.
+    groupings = [cluster]
+    if moments is not None:
+        series = (
+            features[n].gather(rows).rank("dense").fill_null(0)
+            for n in holdout.series
+            if n in features
+        )
+        runs = np.argsort(np.argsort(moments, kind="stable")) // _RUN
+        groupings += [runs, *(each.to_numpy() for each in series)]
+    clusters, spreads = np.array(groupings, np.intp), []
     for name in names:
         values = features[name].gather(rows)
         is_known = values.is_not_null().to_numpy()
         share = importance.get(name, 0) / total if total else 1 / len(names)
         spread = Spread(
-            name, values.null_count(), _likeness(is_known.astype(float), cluster), share
+            name, values.null_count(), _share_between(is_known.astype(float), cluster), share
         )
-        known, inner = values.drop_nulls(), cluster[is_known]
+        known, inner = values.drop_nulls(), clusters[:, is_known]
         if values.dtype == pl.String or name in holdout.series:
             spread = _with_categories(
                 replace(spread, is_series=name in holdout.series), known, inner
@@ -86,8 +96,8 @@ def profile_of(
             spread = spread if is_clock else _with_numbers(spread, known, inner, time is not None)
         spreads.append(spread)
     # Uneven clusters are worth fewer even ones.
-    clusters, size = len(rows) ** 2 / (in_sample @ in_sample), sizes @ sizes / features.height
-    return Profile(len(rows), float(clusters), float(size), time is not None, tuple(spreads))
+    worth, size = len(rows) ** 2 / (in_sample @ in_sample), sizes @ sizes / features.height
+    return Profile(len(rows), float(worth), float(size), time is not None, tuple(spreads))
 
 
 def as_compared(values: pl.Series) -> pl.Series:
@@ -95,8 +105,8 @@ def as_compared(values: pl.Series) -> pl.Series:
     return comparable(values.cast(pl.String)).str.strip_suffix(".")
 
 
-def _with_categories(spread: Spread, known: pl.Series, cluster: Ints) -> Spread:
-    table = pl.DataFrame({"category": as_compared(known), "cluster": cluster})
+def _with_categories(spread: Spread, known: pl.Series, clusters: Ints) -> Spread:
+    table = pl.DataFrame({"category": as_compared(known), "cluster": clusters[0]})
     tally = table.group_by("category").agg(pl.len(), is_lone=pl.col("cluster").n_unique() == 1)
     if not 0 < len(tally) <= min(_MOST_CATEGORIES, max(len(known) // 2, 2)):
         return spread
@@ -104,15 +114,15 @@ def _with_categories(spread: Spread, known: pl.Series, cluster: Ints) -> Spread:
     flags = ((table["category"] == each).to_numpy() for each in tally["category"][:3])
     return replace(
         spread,
-        likeness=max(_likeness(each.astype(float), cluster) for each in flags),
+        likeness=max(_likeness(each.astype(float), clusters) for each in flags),
         categories=tuple(tally["category"]),
         counts=tuple(tally["len"]),
         lone=int(tally.filter("is_lone")["len"].sum()),
     )
 
 
-def _with_numbers(spread: Spread, known: pl.Series, cluster: Ints, is_in_time: bool) -> Spread:
-    values = known.to_numpy()
+def _with_numbers(spread: Spread, known: pl.Series, clusters: Ints, is_in_time: bool) -> Spread:
+    values, cluster = known.to_numpy(), clusters[0]
     edges = np.unique(np.quantile(values, np.linspace(0, 1, _EDGES), method="lower"))
     low, high = (
         edges[0] - _reach(-values, cluster, is_in_time),
@@ -128,7 +138,7 @@ def _with_numbers(spread: Spread, known: pl.Series, cluster: Ints, is_in_time: b
         by_period = [each.cumsum().tolist() for each in tallies]
     return replace(
         spread,
-        likeness=_likeness(known.rank().to_numpy(), cluster),
+        likeness=_likeness(known.rank().to_numpy(), clusters),
         edges=tuple(edges.tolist()),
         counts=tuple(np.bincount(bins).cumsum().tolist()),
         # A positive quantity in a larger unit is still positive.
@@ -154,8 +164,12 @@ def _tells_the_time(known: pl.Series, time: Array) -> bool:
     return np.ptp(values) > 0 and any((each >= 0).all() for each in steps)
 
 
-def _likeness(values: Floats, cluster: Ints) -> float:
-    """The share of the variance that lies between clusters."""
+def _likeness(values: Floats, clusters: Ints) -> float:
+    """`clusters` has a line for each way of grouping the rows."""
+    return max(_share_between(values, each) for each in clusters)
+
+
+def _share_between(values: Floats, cluster: Ints) -> float:
     sizes = np.bincount(cluster)
     spare = len(values) - np.count_nonzero(sizes)
     if not (spare and values.var()):
