@@ -5,9 +5,10 @@ serves them all: the likelihood ratio of the two shares, on as many rows as each
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 import polars as pl
@@ -113,18 +114,14 @@ def _of_numbers(
         )
 
     yield moved(int(abs(counts / rows - np.divide(spread.counts, known)).argmax()), spread.likeness)
-    beyond_seasons = _beyond_any_stretch(spread.by_period, counts / rows, periods)
-    if beyond_seasons.max() >= _BEYOND_SEASONS:
-        yield moved(int(beyond_seasons.argmax()), 0)
+    if length := min(round(periods), _MOST_PERIODS, len(spread.by_period) // 3):
+        beyond_seasons = _beyond_any_stretch(spread.by_period, counts / rows, length)
+        if beyond_seasons.max() >= _BEYOND_SEASONS:
+            yield moved(int(beyond_seasons.argmax()), 0)
 
 
-def _beyond_any_stretch(
-    by_period: Sequence[Sequence[int]], shares: Floats, periods: float
-) -> Floats:
+def _beyond_any_stretch(by_period: Sequence[Sequence[int]], shares: Floats, length: int) -> Floats:
     """At each edge, how far these shares lie outside those of every stretch of so many periods."""
-    length = min(round(periods), _MOST_PERIODS, len(by_period) // 3)
-    if not length:
-        return 0 * shares
     counts = sliding_window_view(np.array(by_period), length, axis=0).sum(axis=2)
     usual = counts / counts[:, -1:]
     return np.asarray(np.maximum(usual.min(axis=0) - shares, shares - usual.max(axis=0)))
@@ -133,13 +130,8 @@ def _beyond_any_stretch(
 def _of_categories(
     spread: Spread, values: pl.Series, least_new: float, least: float
 ) -> Iterator[_Event]:
-    tally = values.alias("category").value_counts()
-    position = {name: at for at, name in enumerate(spread.categories)}
-    written, repeats = tally["category"].cast(pl.String).to_list(), tally["count"].to_numpy()
-    if any(name not in position for name in written):
-        codes = [position.get(name, -1) for name in as_compared(tally["category"])]
-    else:
-        codes = [position[name] for name in written]
+    written, repeats = zip(*sorted(Counter(values.to_list()).items()), strict=True)
+    codes = _codes(written, spread.categories)
     counts = np.bincount(np.add(codes, 1), repeats, len(position) + 1).astype(int)
     unknown, counts, rows, known = int(counts[0]), counts[1:], len(values), sum(spread.counts)
 
@@ -163,6 +155,13 @@ def _of_categories(
     if not spread.is_series:
         before, now = (spread.counts[at], known), (counts[at], rows)
         yield _Event(before, now, spread.likeness, least, moved)
+
+
+@lru_cache(256)
+def _codes(written: tuple[object, ...], categories: tuple[str, ...]) -> tuple[int, ...]:
+    """-1 for a category that is unknown. One batch after another mostly has the same ones."""
+    position = {name: at for at, name in enumerate(categories)}
+    return tuple(position.get(name, -1) for name in as_compared(pl.Series(written)))
 
 
 def _evidence(event: _Event, clusters_before: float, clusters_now: float) -> float:
