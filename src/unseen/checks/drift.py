@@ -132,7 +132,7 @@ def _of_categories(
 ) -> Iterator[_Event]:
     written, repeats = zip(*sorted(Counter(values.to_list()).items()), strict=True)
     codes = _codes(written, spread.categories)
-    counts = np.bincount(np.add(codes, 1), repeats, len(position) + 1).astype(int)
+    counts = np.bincount(np.add(codes, 1), repeats, len(spread.categories) + 1).astype(int)
     unknown, counts, rows, known = int(counts[0]), counts[1:], len(values), sum(spread.counts)
 
     def strange() -> str:

@@ -20,6 +20,7 @@ from unseen.loop.steps import fit_step, spread_over, steps_of
 from unseen.loop.stopping import fit_model
 from unseen.loop.workers import side_by_side, thread_limit
 from unseen.models.balanced import ForPopulation
+from unseen.models.boosted import Boosted
 from unseen.models.dataset import Dataset
 from unseen.models.ensemble import Ensemble
 from unseen.models.labels import WithLabels, needs_codes
@@ -148,7 +149,9 @@ def _fitted(
         else:
             X = fit_step(model, X, y, arguments)
         # Folds of these rows would be wrong for any later fit.
-        model.set_params(**{key: own[key] for key in adapted if key.endswith("cv")})
+        # Our boosted trees predict the same with any number of threads, so they get all back.
+        restored = (key for key in adapted if key.endswith("cv") or isinstance(model, Boosted))
+        model.set_params(**{key: own[key] for key in restored})
     return fitted
 
 
