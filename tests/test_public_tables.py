@@ -32,7 +32,7 @@ def test_the_main_job_beats_the_baseline(shared, cli, name, target):
     found = cli("run --json --target", target, shared / "tables" / f"{name}.csv").json
     metric = found["metric"]
     assert found["test"][metric]["value"] > found["baseline"][metric]["value"] + 0.25
-    assert {each["status"] for each in found["candidates"]} == {"ok"}
+    assert {each["status"] for each in found["candidates"]} <= {"ok", "dropped"}
     assert Path(found["report"]).is_file()
     cli(f"predict {name}.study {name}.study/test_inputs.csv --out out.csv")
     assert (

@@ -267,3 +267,11 @@ def test_public_tables(shared, name, target, accused):
     accused = {*study.train.columns[-2:]} if accused is None else accused
     codes = ("target-leak", "too-good", "outcome-time", "interpolated-rows")
     assert {c for f in study.findings if f.code in codes for c in f.columns or [f.code]} == accused
+
+
+def test_a_huge_number_crashes_no_check():
+    random = np.random.default_rng(0)
+    table = {name: random.normal(size=60) for name in "abc"} | {"y": random.integers(0, 3, 60)}
+    table["a"][::7] *= 1e240
+    audit = unseen.audit(table, target="y", task="classification")
+    assert "crashed" not in {each.status for each in audit.findings}

@@ -138,7 +138,10 @@ def _comes_near_a_tie(differences: Floats) -> bool:
     if len(distinct := np.unique(differences)) < 2:
         return False
     nearest = np.quantile(abs(differences), _SHARE_NEAR)
-    return bool(nearest <= max(_NEAR_A_TIE * differences.std(), np.diff(distinct).min()))
+    # Scaled first, since the squares of huge numbers overflow.
+    largest = abs(distinct).max()
+    spread = (differences / largest).std() * largest
+    return bool(nearest <= max(_NEAR_A_TIE * spread, np.diff(distinct).min()))
 
 
 def _most_telling(variables: Sequence[Variable], aims: Floats, most: int) -> list[Variable]:

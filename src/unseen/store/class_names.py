@@ -17,7 +17,7 @@ MODULES = {
     **dict.fromkeys(("BoostedRegressor", "BoostedClassifier"), "unseen.models.boosted"),
     **dict.fromkeys(("EnsembleRegressor", "EnsembleClassifier"), "unseen.models.ensemble"),
     "Encode": "unseen.models.preparing",
-    "NamedPipeline": "unseen.models.final",
+    "NamedPipeline": "unseen.models.pipeline",
     "Words": "unseen.models.words",
     "Wide": "unseen.models.wide",
     "WithLabels": "unseen.models.labels",

@@ -11,7 +11,7 @@ from unseen.core.errors import UnseenError, listed
 from unseen.core.manifest import Manifest
 from unseen.core.paths import allow_local_imports
 from unseen.core.upgrade import Upgrade
-from unseen.models.final import NamedPipeline
+from unseen.models.pipeline import NamedPipeline
 from unseen.partitioning.stored import FOR_FITTING, load_parts
 from unseen.store.base import ESTIMATOR, MODEL, REFITTED_MODEL, Changes, Store
 from unseen.store.looks import predictions_by_look

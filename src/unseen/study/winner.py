@@ -10,7 +10,8 @@ from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
 from unseen.core.results import CandidateResult, Selection
 from unseen.core.roles import Exclusion
-from unseen.models.final import NamedPipeline, bare_estimator, fit_final
+from unseen.models.final import bare_estimator, fit_final
+from unseen.models.pipeline import NamedPipeline
 from unseen.models.quiet import quietly
 from unseen.models.steps import ReadColumns
 from unseen.partitioning.stored import FOR_FITTING, Loaded, load_parts
@@ -65,14 +66,14 @@ def refitted_on_all(model: Pipeline, store: Store, manifest: Manifest) -> Pipeli
     return refitted
 
 
-def predictions_of(model: Pipeline, features: Any, manifest: Manifest) -> Predictions:
+def predictions_of(model: NamedPipeline, features: Any, manifest: Manifest) -> Predictions:
     """`features` are typed already, so the pipeline's reading step is passed over."""
     task = task_of(manifest.task)
     try:
         with quietly():
             inputs = model[1:-1].transform(features)
             y_pred = task.predict(model["model"], inputs, class_values(task.classes))
-            return NamedPipeline.calibrated(model, y_pred)
+            return model.calibrated(y_pred)
     except Exception as error:
         raise UnseenError(
             "predict-failed", f"the model failed on these rows ({first_line(error)}). Check them."

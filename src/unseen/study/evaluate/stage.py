@@ -12,7 +12,7 @@ from unseen.core.decision import Question
 from unseen.core.errors import UnseenError
 from unseen.core.manifest import Manifest
 from unseen.core.predictions import Predictions
-from unseen.core.results import BASELINE, Evaluation
+from unseen.core.results import BASELINE, Evaluation, Look
 from unseen.core.rules import AGAINST
 from unseen.external.aligning import aligned, labelled_predictions, model_name
 from unseen.external.reading import lone_probability_note, read_predictions
@@ -76,22 +76,15 @@ def evaluate(
     digest = digest_of_look(test.keys, y_pred, test.y_true.values)
     rivals_digest = digest_of_look(test.keys, rival, test.y_true.values) if rival else None
     look, is_new = ledger.admit(store, name, digest, len(test.keys), again, rivals_digest)
-    files: dict[str, Content] = {}
-    if rival and not look.rival:
-        files[ledger.rival_file(look.number)] = as_parquet(
-            predictions_frame(test.keys, rival, task)
-        )
-    elif look.rival:
+    if look.rival:
         rival = stored_predictions(store, ledger.rival_file(look.number), test.keys) or rival
     gate = checked_rules(question.require, metrics_for(task, metric), y_pred, rival)
-    if is_new:
-        frames = predictions_frame(test.keys, y_pred, task), known.rows.select("key")
-        files |= dict(zip(ledger.files_of(look.number), map(as_parquet, frames), strict=True))
     named = (model_name(against), rivals_digest) if rivals_digest else None
     rules = [rule.text for rule in question.require]
     admitted, look = look, ledger.with_question(look, is_new, named, [*subgroups], rules)
     if is_new or look != admitted:
-        ledger.record(store, manifest, look, files)
+        new = y_pred if is_new else None, None if admitted.rival else rival
+        ledger.record(store, manifest, look, _files_of(look, test, known, *new))
     if is_new:
         share_look(store, manifest, test.keys)
 
@@ -115,6 +108,17 @@ def evaluate(
         result = with_earlier_answers(result, shown)
     store.commit(replace(manifest, evaluation=result), {})
     return result
+
+
+def _files_of(
+    look: Look, test: Loaded, known: Loaded, y_pred: Predictions | None, rival: Predictions | None
+) -> dict[str, Content]:
+    """For those of the predictions that are given."""
+    task, (own, training) = task_of(test.manifest.task), ledger.files_of(look.number)
+    given = {own: y_pred, ledger.rival_file(look.number): rival}
+    frames = {name: predictions_frame(test.keys, y, task) for name, y in given.items() if y}
+    frames |= {training: known.rows.select("key")} if y_pred else {}
+    return {name: as_parquet(frame) for name, frame in frames.items()}
 
 
 def _as_tested(
