@@ -74,6 +74,7 @@ def estimators(ratios):
     }
 
 
+@pytest.mark.slow
 def test_each_wins_is_stored_and_predicts_from_another_process(shops, tmp_path, monkeypatch):
     (tmp_path / "ratios.py").write_text(RATIOS)
     monkeypatch.syspath_prepend(tmp_path)

@@ -13,7 +13,7 @@ import numpy as np
 
 from unseen.checks.sample import Variable
 from unseen.checks.target_leaks import Target
-from unseen.core.arrays import Floats, Ints, dense_codes
+from unseen.core.arrays import Floats, Ints, dense_codes, standard_deviation
 
 _MOST_COLUMNS, _MOST_SUBTRACTED, _MOST_LEVELS, _MOST_CLASSES = 16, 5, 30, 12
 _MOST_SPLITS, _MOST_USED, _FEW_VALUES = 6, 5, 10
@@ -138,9 +138,7 @@ def _comes_near_a_tie(differences: Floats) -> bool:
     if len(distinct := np.unique(differences)) < 2:
         return False
     nearest = np.quantile(abs(differences), _SHARE_NEAR)
-    # Scaled first, since the squares of huge numbers overflow.
-    largest = abs(distinct).max()
-    spread = (differences / largest).std() * largest
+    spread = float(standard_deviation(differences))
     return bool(nearest <= max(_NEAR_A_TIE * spread, np.diff(distinct).min()))
 
 

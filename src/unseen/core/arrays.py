@@ -192,3 +192,9 @@ def components(one: Ints, other: Ints, count: int) -> Ints:
 def thinned[Items: list[Any] | Array](items: Items, most: int) -> Items:
     """At most this many, evenly spaced from the first."""
     return cast(Items, items[:: -(-len(items) // most) or 1])
+
+
+def standard_deviation(values: Floats) -> Floats:
+    """Of each column. Scaled by a power of two first, since huge numbers overflow as squares."""
+    exponent = np.frexp(abs(values).max(axis=0))[1]
+    return np.asarray(np.ldexp(np.ldexp(values, -exponent).std(axis=0), exponent))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from unseen.core.arrays import Floats, Ints, Mask, components, thinned
+from unseen.core.arrays import Floats, Ints, Mask, components, standard_deviation, thinned
 from unseen.core.schema import Column
 from unseen.tables.columns import values_of
 from unseen.tables.table import Table
@@ -41,7 +41,7 @@ def interpolated_sets(
     if len(numbers) < 3 or len(points) < _FEWEST_ROWS:
         return None
     # In whitened units, columns that follow from others add no direction.
-    scales = points.std(axis=0) + 1e-300
+    scales = standard_deviation(points) + 1e-300
     spreads, axes = np.linalg.eigh(np.cov(points / scales, rowvar=False))
     whiten = (axes / scales[:, None])[:, spreads > 0.02] / np.sqrt(spreads[spreads > 0.02])
     if whiten.shape[1] < 3:
